@@ -1,0 +1,28 @@
+"""The `pastcast` command. Each command is thin, and imports what it needs when it runs."""
+
+import sys
+
+import typer
+
+from pastcast.cli import conversion, data, stages, studies
+from pastcast.errors import UserError
+from pastcast.terminal import log
+
+app = typer.Typer(
+    help="Train a forecaster, and publish a site that replays it beside the evidence.",
+    epilog="Example: pastcast build prices.csv, and then: pastcast serve out/prices",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for module in (stages, data, studies, conversion):
+    app.add_typer(module.app)
+
+
+def main() -> None:
+    try:
+        app(prog_name="pastcast")
+    except (UserError, OSError) as error:
+        log(f"Error: {error}")
+        sys.exit(2)

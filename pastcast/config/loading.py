@@ -1,0 +1,175 @@
+"""From a SOURCE and command-line options to a checked config."""
+
+import shlex
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from pastcast.config.models import KIND_SETTINGS, kind_of
+from pastcast.config.schema import Config
+from pastcast.config.section import Section
+from pastcast.errors import UserError, did_you_mean
+
+RECIPES = Path(__file__).parent.parent / "recipes"
+DEFAULT_RECIPE = "stocks"
+DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".gz", ".zip", ".parquet", ".xlsx"}
+DEFAULT_KINDS = {"lstm": "stacked-lstm", "mlp": "mlp"}
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # names the default output folder
+    config: Config  # with absolute paths
+    command: str  # builds this again, and names no local folder
+
+
+def load_source(
+    source: str | Path | None = None, *, data: Path | None = None, settings: Sequence[str] = ()
+) -> Source:
+    """Reads a TOML file, a data file or folder, or a recipe's name, then applies `settings`."""
+    if source is None and data is not None:
+        source, data = data, None
+    path = _locate(source)
+    is_config = path.suffix.lower() == ".toml"
+    raw = _read_toml(path) if is_config else {"data": {"path": str(path)}}
+    _anchor_paths(raw, path.parent)
+    changes = dict(map(_parse_setting, settings))
+    words = ["pastcast", "build", path.stem if path.parent == RECIPES else path.name]
+    for setting in settings:
+        key, _, text = setting.partition("=")
+        is_path = key.strip() in ("data.path", "site.templates") or ".py:" in text
+        words += ["--set", f"{key}={Path(text.strip(chr(34))).name}" if is_path else setting]
+    if data is not None:
+        changes["data.path"] = str(data)
+        words += ["--data", data.resolve().name]
+    return Source(source_name(source), _changed(raw, changes), shlex.join(words))
+
+
+def source_name(source: str | Path | None) -> str:
+    """`GLD` for `data/GLD.csv.gz`."""
+    path = Path(Path(source or DEFAULT_RECIPE).resolve().name)
+    while path.suffix.lower() in DATA_SUFFIXES | {".toml"}:
+        path = Path(path.stem)
+    return path.name
+
+
+def with_settings(config: Config, changes: Mapping[str, Any]) -> Config:
+    """A copy of `config` with other values at some dotted keys."""
+    return _changed(config.model_dump(exclude_unset=True), changes)
+
+
+def recipe_names() -> list[str]:
+    return sorted(path.stem for path in RECIPES.glob("*.toml"))
+
+
+def _locate(source: str | Path | None) -> Path:
+    name = str(source or DEFAULT_RECIPE)
+    if name in recipe_names() and not Path(name).is_file():
+        return RECIPES / f"{name}.toml"
+    if Path(name).exists():
+        return Path(name).resolve()
+    raise UserError(
+        f"{name} is not a file, a folder or a recipe. {did_you_mean(name, recipe_names())}"
+    )
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise UserError(f"{path.name} is not UTF-8 text. Save it again as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(
+            f"{path.name} is not valid TOML: {error}. Text needs quotes, and a path with "
+            "backslashes needs single quotes."
+        ) from None
+
+
+def _parse_setting(setting: str) -> tuple[str, Any]:
+    key, equals, text = (part.strip() for part in setting.partition("="))
+    if not equals or not key:
+        raise UserError(f"--set takes KEY=VALUE, such as train.epochs=1, not {setting!r}.")
+    try:
+        value = tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key, text
+    takes_text = key == "title" or key.startswith("site.")
+    return key, text if takes_text and not (
+        isinstance(value, str) and text[0] == text[-1]
+    ) else value
+
+
+def _changed(raw: dict[str, Any], changes: Mapping[str, Any]) -> Config:
+    raw = deepcopy(raw)
+    for key, value in changes.items():
+        *tables, last = key.split(".")
+        table = raw
+        for name in tables:
+            table = table.setdefault(name, {})
+            if not isinstance(table, dict):
+                raise UserError(f"Cannot set {key}: {name} is a value, not a table.")
+        table[last] = value
+    for name, model in _model_tables(raw):
+        if name in DEFAULT_KINDS:
+            model.setdefault("kind", DEFAULT_KINDS[name])
+    _anchor_paths(raw, Path.cwd())
+    try:
+        return Config.model_validate(raw)
+    except ValidationError as error:
+        # A value that suits no member of a union is reported once.
+        problems = {_key(problem): _explain(problem, raw) for problem in error.errors()[::-1]}
+        raise UserError("\n".join(reversed(problems.values()))) from None
+
+
+def _model_tables(raw: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+    models = raw.get("models")
+    items = models.items() if isinstance(models, dict) else []
+    return [(name, model) for name, model in items if isinstance(model, dict)]
+
+
+def _anchor_paths(raw: dict[str, Any], folder: Path) -> None:
+    places = [(raw.get("data"), "path"), (raw.get("site"), "templates")]
+    places += [(model, "kind") for _, model in _model_tables(raw) if kind_of(model) == "custom"]
+    for table, key in places:
+        if isinstance(table, dict) and isinstance(table.get(key), str):
+            table[key] = str((folder / Path(table[key]).expanduser()).resolve())
+
+
+def _key(problem: ErrorDetails) -> str:
+    parts = [str(part) for part in problem["loc"]]
+    # After a model's name, pydantic puts its kind.
+    return ".".join(parts[:2] + parts[3:4] if parts[0] == "models" else parts[:2])
+
+
+def _explain(problem: ErrorDetails, raw: dict[str, Any]) -> str:
+    key = _key(problem)
+    if problem["type"] == "extra_forbidden":
+        known = list(_known_keys(raw))
+        misplaced = [name for name in known if name.split(".")[-1] == key.split(".")[-1]]
+        hint = f"Did you mean {misplaced[0]}?" if misplaced else did_you_mean(key, known)
+        return f"{key} is not a setting. {hint}"
+    if problem["type"].startswith("union_tag"):
+        kinds = [kind for kind in KIND_SETTINGS if kind != "custom"] + ["file.py:function"]
+        given = problem.get("ctx", {}).get("tag", "")
+        return f"{key}.kind must name a kind of network. {did_you_mean(given, kinds)}"
+    if key.startswith("split."):
+        return f"{key} must be a date, such as 2024-01-31, or a step number."
+    message = problem["msg"].removeprefix("Value error, ")
+    shown = "" if isinstance(problem["input"], dict) else f" It is {problem['input']!r}."
+    return f"{key}: {message}.{shown}"
+
+
+def _known_keys(raw: dict[str, Any]) -> Iterator[str]:
+    for name, field in Config.model_fields.items():
+        yield name
+        if isinstance(field.default, Section):
+            yield from (f"{name}.{key}" for key in type(field.default).model_fields)
+    for name, model in _model_tables(raw) or [("lstm", {"kind": DEFAULT_KINDS["lstm"]})]:
+        if settings := KIND_SETTINGS.get(kind_of(model) or ""):
+            yield from (f"models.{name}.{key}" for key in settings.model_fields)

@@ -1,0 +1,7 @@
+"""The `[backtest]` and `[sweep]` tables."""
+
+from pastcast.config.section import Section
+
+
+class BacktestConfig(Section):
+    folds: int = 3

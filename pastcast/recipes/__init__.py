@@ -1,0 +1,1 @@
+"""Bundled configurations, each a TOML file."""

@@ -1,0 +1,1 @@
+"""Jinja pages, with a partial per section."""

@@ -1,0 +1,48 @@
+"""A user's data as it was read, and then as a model gets it."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from pastcast.arrays import Array
+from pastcast.audit_record import Finding
+from pastcast.clock import Clock
+
+
+@dataclass(frozen=True)
+class Table:
+    """A row for each instrument and distinct time at which a target has a value, in that order.
+
+    Label columns (`data.lookahead`) are the exception: a row whose label is empty stays.
+    """
+
+    clock: Clock
+    instruments: list[str]
+    instrument: Array  # [row], an index into instruments
+    time: Array  # [row]
+    columns: pd.DataFrame  # every numeric column, in float64, with NaN where empty
+    targets: list[str]
+    # From open, high, low, close and volume to a column. Prices match the close's adjustment.
+    roles: dict[str, str] = field(default_factory=dict)
+    weight: Array | None = None  # [row]; 0 where ineligible
+    sequence: Array | None = None  # [row]; changes where the user's sequence column does
+    choices: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Rows that are one step apart within each sequence, by instrument and then time."""
+
+    clock: Clock
+    instruments: list[str]
+    instrument: Array  # [row]
+    time: Array  # [row]
+    sequence: Array  # [row], ascending; a new one at each instrument, long gap or user's boundary
+    # Filled forward within a sequence, so NaN only before a column's first value there.
+    # In a filled row, open, high and low equal the last close, and volume is 0.
+    columns: pd.DataFrame
+    targets: list[str]
+    roles: dict[str, str]
+    observed: Array  # [row, target]; False where the value was filled or is NaN
+    weight: Array  # [row]
