@@ -1,0 +1,4 @@
+// The WebAssembly side of `Kernels` in site/runtime/kernels.ts, which documents each function.
+
+export { addProduct, mix, product, relu, sigmoid, tanh } from "./elementwise";
+export { multiplyAdd } from "./multiply";
