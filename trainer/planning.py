@@ -124,7 +124,12 @@ def _repeats(changes: Array, season: int) -> bool:
     if len(signs) <= season:
         return False
     signs -= signs.mean(axis=0)
-    agreement = (signs[season:] * signs[:-season]).mean() / max((signs**2).mean(), 1e-12)
-    # For normal changes, this turns the correlation of signs into that of the changes.
-    correlation = np.sin(np.pi / 2 * min(agreement, 1))
-    return bool(correlation > max(STRONG_SEASON, 5 / np.sqrt(len(signs))))
+
+    def correlation(lag: int) -> float:
+        agreement = (signs[lag:] * signs[:-lag]).mean() / max((signs**2).mean(), 1e-12)
+        # For normal changes, this turns the correlation of signs into that of the changes.
+        return float(np.sin(np.pi / 2 * min(agreement, 1)))
+
+    # Momentum correlates at every lag. A season fades in between, and comes back.
+    between = min(correlation(max(season * part // 4, 1)) for part in (1, 2, 3))
+    return bool(correlation(season) - max(between, 0) > max(STRONG_SEASON, 5 / np.sqrt(len(signs))))

@@ -1,3 +1,127 @@
+"""The commands that make a run and its site, and that use them."""
+
+import json
+import shlex
+import threading
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from pastcast.api import stages
+from pastcast.cli.options import (
+    DataOption,
+    FolderArgument,
+    JsonOption,
+    OutOption,
+    SetOption,
+    SourceArgument,
+    output_folder,
+)
+from pastcast.errors import UserError
+from pastcast.terminal import log
+
 app = typer.Typer()
+
+
+@app.command(epilog="Example: pastcast build prices.csv --set forecast.horizon=5")
+def build(
+    source: SourceArgument = None,
+    data: DataOption = None,
+    out: OutOption = None,
+    settings: SetOption = None,
+) -> None:
+    """Train, export and build the site."""
+    folder = stages.build(source, data=data, out=out, settings=settings or [])
+    _print_summary(folder)
+    _suggest("serve", folder)
+
+
+@app.command(epilog="Example: pastcast train gold --data gold.csv")
+def train(
+    source: SourceArgument = None,
+    data: DataOption = None,
+    out: OutOption = None,
+    settings: SetOption = None,
+) -> None:
+    """Fit and score every model, and write DIR/run."""
+    folder = stages.train(source, data=data, out=out, settings=settings or [])
+    _print_summary(folder)
+    _suggest("export", folder)
+
+
+@app.command(epilog="Example: pastcast export out/prices --onnx")
+def export(
+    folder: FolderArgument = None,
+    onnx: Annotated[bool, typer.Option("--onnx", help="Write ONNX models too.")] = False,
+) -> None:
+    """Turn DIR/run into TF.js models and JSON data, in DIR/bundle."""
+    print(stages.export(output_folder(folder), onnx=onnx))
+    _suggest("site", output_folder(folder))
+
+
+@app.command(epilog="Example: pastcast site out/prices")
+def site(folder: FolderArgument = None) -> None:
+    """Turn DIR/bundle into a static site, in DIR/site."""
+    print(stages.site(output_folder(folder)))
+    _suggest("serve", output_folder(folder))
+
+
+@app.command(epilog="Example: pastcast serve out/prices --port 8080")
+def serve(
+    folder: FolderArgument = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+) -> None:
+    """Serve a built site, or a converted model, to this computer alone."""
+    from pastcast.serving import serving
+
+    folder = output_folder(folder)
+    pages = [own for own in (folder / "site", folder) if (own / "index.html").is_file()]
+    if not pages:
+        raise UserError(f"There is no site in {folder}. Build it: pastcast site, or make site.")
+    with serving(pages[0], port=port) as address:
+        print(address, flush=True)
+        log("Press Ctrl-C to stop.")
+        threading.Event().wait()
+
+
+@app.command(epilog="Example: pastcast report out/prices --json")
+def report(folder: FolderArgument = None, as_json: JsonOption = False) -> None:
+    """Print a run's verdict, scores and diagnosis."""
+    from pastcast import reporting
+    from pastcast.run import Run
+
+    manifest = Run.open(output_folder(folder)).manifest
+    if as_json:
+        print(json.dumps(reporting.report_json(manifest), indent=2))
+    else:
+        reporting.print_summary(manifest)
+        reporting.print_details(manifest)
+
+
+@app.command(epilog="Example: pastcast predict out/prices --data newer.csv > forecast.csv")
+def predict(
+    data: Annotated[Path, typer.Option(help="A file like the one that the run was trained on.")],
+    folder: FolderArgument = None,
+    model: Annotated[str | None, typer.Option(help="Default: the headline network.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Forecast past the end of a file with a stored run, as CSV or JSON."""
+    from pastcast.spreadsheets import to_safe_csv
+
+    forecasts = stages.predict(output_folder(folder), data, model=model)
+    if as_json:
+        print(json.dumps(forecasts.to_dict(orient="records"), indent=2))
+    else:
+        print(to_safe_csv(forecasts), end="")
+
+
+def _print_summary(folder: Path) -> None:
+    from pastcast.reporting import print_summary
+    from pastcast.run import Run
+
+    print_summary(Run.open(folder).manifest)
+
+
+def _suggest(command: str, folder: Path) -> None:
+    log(f"Next: {shlex.join(['pastcast', command, str(folder)])}")

@@ -75,9 +75,9 @@ class CnnBilstmConfig(NetworkConfig):
     kernel_size: PositiveInt = 3
     units: Sizes = Field(default=[100, 50])
     dense: PositiveInt = 50
-    l2_conv: NonNegativeFloat = 0.001
-    l2_recurrent: NonNegativeFloat = 0.01
-    l2_dense: NonNegativeFloat = 0.005
+    l2_conv: NonNegativeFloat = 1e-5
+    l2_recurrent: NonNegativeFloat = 1e-4
+    l2_dense: NonNegativeFloat = 5e-5
 
 
 class TransformerConfig(NetworkConfig):

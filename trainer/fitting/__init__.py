@@ -1,0 +1,1 @@
+"""Fits one network. Importing this starts Keras."""

@@ -1,0 +1,20 @@
+"""The device that Keras computes on."""
+
+import logging
+
+import keras
+
+# Each new model is traced once, and TensorFlow takes that for a mistake.
+logging.getLogger("tensorflow").addFilter(lambda record: "retracing" not in str(record.msg))
+
+
+def has_gpu() -> bool:
+    if keras.backend.backend() == "tensorflow":
+        import tensorflow
+
+        return bool(tensorflow.config.list_physical_devices("GPU"))
+    return "cuda" in str(keras.ops.zeros(1).device).lower()
+
+
+def describe_device() -> str:
+    return f"{'GPU' if has_gpu() else 'CPU'}, {keras.backend.backend()}"

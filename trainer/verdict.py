@@ -1,0 +1,34 @@
+"""A network's result in plain words."""
+
+from pastcast.records import Evaluation, Skill
+
+
+def sentence(name: str, test: Evaluation) -> str:
+    """For example: "No detectable skill: lstm's error is 0.1% lower than that of no-change"."""
+    lead = {
+        "better": f"{name} beats the best simple forecast",
+        "inconclusive": f"{name} shows no detectable skill",
+        "worse": f"{name} is worse than a simple forecast",
+    }[test.skill.verdict]
+    parts = [f"{lead}: its error is {_compared(test.skill)}."]
+    if test.delayed_copy:
+        steps = f"{test.delayed_copy} step{'s' * (test.delayed_copy > 1)}"
+        parts.append(f"Its point forecast is little more than a copy of the series, {steps} late.")
+    if bands := test.quantile_skill:
+        how = {"inconclusive": "not detectably different from"}.get(bands.verdict)
+        how = how or f"{abs(bands.value or 0):.1%} {bands.verdict} than"
+        parts.append(f"Its forecast of the spread is {how} that of {bands.baseline}.")
+    return " ".join(parts)
+
+
+def _compared(skill: Skill) -> str:
+    if skill.value is None:
+        return f"set against that of {skill.baseline}, which made none"
+    if round(skill.value, 3) == 0:
+        size = f"the same as that of {skill.baseline}"
+    else:
+        way = "lower" if skill.value > 0 else "higher"
+        size = f"{abs(skill.value):.1%} {way} than that of {skill.baseline}"
+    if skill.low is None or skill.high is None:
+        return f"{size}, on too few rows for an interval"
+    return f"{size} (95% interval for the skill: {skill.low:+z.1%} to {skill.high:+z.1%})"
