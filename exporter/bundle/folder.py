@@ -1,0 +1,91 @@
+"""Reads and writes the bundle folder, where `export` and `site` meet."""
+
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from pastcast.errors import UserError
+from pastcast.records import Manifest
+
+FORMAT = 1
+ONNX_NAME = "model.onnx"
+
+
+class Outcomes(BaseModel):
+    """The headline network's test forecasts of one target, reduced to what is drawn."""
+
+    target: str
+    levels: list[tuple[float, float]]  # a sample of (actual, forecast)
+    changes: list[tuple[float, float]]  # the same, less the no-change forecast
+    in_percent: bool  # of the no-change forecast; holds for changes and errors
+    error_edges: list[float]
+    error_counts: list[int]  # the outer bins hold the tails too
+    bias: float
+    outline: list[float]  # the first instrument's test period, for the preview image
+
+
+class Download(BaseModel):
+    file: str
+    about: str
+    size: int
+
+
+class Contents(BaseModel):
+    """`bundle.json`."""
+
+    format: int
+    run_id: str
+    manifest: Manifest  # with no local path
+    replay: dict[str, Any]  # `Replay` in site/app/data/replay.ts
+    outcomes: Outcomes
+    downloads: list[Download]
+
+
+class Bundle:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.downloads = folder / "downloads"
+
+    @classmethod
+    def open(cls, out: Path) -> "Bundle":
+        """The bundle in an output folder."""
+        bundle = cls(out / "bundle")
+        if not (bundle.folder / "bundle.json").is_file():
+            fix = "Export first: pastcast export, or make export."
+            if not (out / "run").is_dir():
+                fix = "Train and export first: pastcast build, or make train export."
+            raise UserError(f"There is no bundle in {out}. {fix}")
+        return bundle
+
+    @cached_property
+    def contents(self) -> Contents:
+        stored = json.loads((self.folder / "bundle.json").read_text(encoding="utf-8"))
+        if stored["format"] != FORMAT:
+            raise UserError(
+                f"{self.folder} was written by another version of pastcast. "
+                "Export again: pastcast export."
+            )
+        return Contents.model_validate(stored)
+
+    def model_folder(self, name: str) -> Path:
+        return self.folder / "models" / name
+
+    def public_files(self) -> Iterator[Path]:
+        """What a site serves. ONNX models are among the downloads."""
+        for part in ("data", "models", "downloads"):
+            for path in sorted((self.folder / part).rglob("*")):
+                if path.is_file() and path.name != ONNX_NAME:
+                    yield path
+
+    def write_contents(self, contents: Contents) -> None:
+        (self.folder / "bundle.json").write_text(contents.model_dump_json(), encoding="utf-8")
+
+    def write_data(self, name: str, content: dict[str, Any]) -> None:
+        path = self.folder / "data" / f"{name}.json"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        text = json.dumps(content, separators=(",", ":"), allow_nan=False)
+        path.write_text(text, encoding="utf-8")

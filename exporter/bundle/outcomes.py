@@ -1,0 +1,41 @@
+"""Reduces the headline network's test forecasts to what the evidence charts draw."""
+
+import numpy as np
+
+from pastcast.exporter.bundle.chunks import NO_CHANGE
+from pastcast.exporter.bundle.folder import Outcomes
+from pastcast.exporter.bundle.overview import summarise
+from pastcast.run import Run
+
+SAMPLE = 900
+BINS = 41  # odd, so that zero is the middle of one
+
+
+def summarise_outcomes(run: Run) -> Outcomes:
+    manifest = run.manifest
+    rows = run.predictions(manifest.headline)
+    first_target = (rows["target"] == rows["target"].iloc[0]).to_numpy()
+    rows = rows[first_target]
+    levels = rows[["actual", "forecast"]].to_numpy()
+    unchanged = run.predictions(NO_CHANGE)["forecast"].to_numpy()[first_target, None]
+
+    # In percent, a dear instrument does not drown the others.
+    in_percent = manifest.plan.logarithmic and bool((unchanged > 0).all())
+    changes = (levels - unchanged) * (100 / unchanged if in_percent else 1)
+    errors = changes[:, 1] - changes[:, 0]
+    reach = float(np.quantile(np.abs(errors), 0.99) or np.abs(errors).max() or 1)
+    counts, edges = np.histogram(errors.clip(-reach, reach), bins=BINS, range=(-reach, reach))
+
+    sample = np.random.default_rng(0).choice(len(rows), min(SAMPLE, len(rows)), replace=False)
+    first_instrument = rows[rows["instrument"] == rows["instrument"].iloc[0]]
+    outline = first_instrument.drop_duplicates("time")[["actual"]].to_numpy()
+    return Outcomes(
+        target=rows["target"].iloc[0],
+        levels=levels[sample].tolist(),
+        changes=changes[sample].tolist(),
+        in_percent=in_percent,
+        error_edges=edges.tolist(),
+        error_counts=counts.tolist(),
+        bias=errors.mean(),
+        outline=summarise(outline)[:, 0].tolist(),
+    )

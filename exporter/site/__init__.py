@@ -1,0 +1,73 @@
+"""From a bundle to a static site."""
+
+import hashlib
+import shutil
+from pathlib import Path
+
+from pastcast.config.site import SiteConfig
+from pastcast.errors import UserError
+from pastcast.exporter.bundle.folder import Bundle
+from pastcast.exporter.site.page import render_page
+from pastcast.exporter.site.preview import draw_preview
+from pastcast.run import Run
+from pastcast.staging import LEDGER, staged
+
+ASSETS = Path(__file__).parent.parent / "assets"
+ASSET_NAMES = ("app.js", "worker.js", "app.css", "licenses.txt")
+
+
+def build_site(out: Path) -> Path:
+    """Writes `out/site` from `out/bundle`, and returns its path."""
+    bundle = Bundle.open(out)
+    settings = _settings(out, bundle)
+    files = _assets() | {
+        path.relative_to(bundle.folder).as_posix(): path for path in bundle.public_files()
+    }
+    # Every file but the page lies in a folder named by its content. A cached page then finds
+    # its own files or none, and never those of another build.
+    versioned = f"v-{_digest(files)}"
+    page = render_page(bundle.contents, settings, folder=versioned)
+    site = out / "site"
+    with staged(site) as folder:
+        for name, source in files.items():
+            copy = folder / versioned / name
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, copy)
+        (folder / "index.html").write_text(page, encoding="utf-8")
+        draw_preview(bundle.contents).save(folder / "preview.png", optimize=True)
+        if not _is_the_users(site / ".nojekyll"):
+            (folder / ".nojekyll").touch()  # or GitHub Pages drops a model called _lstm
+    return site
+
+
+def _settings(out: Path, bundle: Bundle) -> SiteConfig:
+    """The bundle is public, so only the run knows where the user's templates are."""
+    if not (out / "run").is_dir():
+        return SiteConfig.model_validate(bundle.contents.manifest.site)
+    manifest = Run.open(out).manifest
+    if manifest.run_id != bundle.contents.run_id:
+        raise UserError(
+            f"{bundle.folder} comes from another run than {out / 'run'}. "
+            "Export again: pastcast export, or make export."
+        )
+    return SiteConfig.model_validate(manifest.site)
+
+
+def _assets() -> dict[str, Path]:
+    files = {name: ASSETS / name for name in ASSET_NAMES}
+    if not all(path.is_file() for path in files.values()):
+        raise UserError("The browser code is not built. In the checkout, run: npm run build")
+    return files
+
+
+def _digest(files: dict[str, Path]) -> str:
+    digest = hashlib.sha256()
+    for name, path in files.items():
+        digest.update(name.encode() + hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()[:12]
+
+
+def _is_the_users(path: Path) -> bool:
+    ledger = path.with_name(LEDGER)
+    ours = ledger.exists() and f'"{path.name}"' in ledger.read_text(encoding="utf-8")
+    return path.exists() and not ours

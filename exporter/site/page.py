@@ -1,0 +1,74 @@
+"""Renders `index.html`. `docs/site.md` lists what a template is given."""
+
+import itertools
+from pathlib import Path
+
+import jinja2
+
+from pastcast.config.site import SiteConfig
+from pastcast.errors import UserError, did_you_mean
+from pastcast.exporter.bundle.folder import Contents
+from pastcast.exporter.site import charts, words
+from pastcast.records import Manifest
+
+OWN_TEMPLATES = jinja2.PackageLoader("pastcast.templates", "")
+OTHER_COLOURS = [f"other-{number}" for number in range(1, 6)]
+
+
+def render_page(contents: Contents, settings: SiteConfig, *, folder: str) -> str:
+    manifest = contents.manifest
+    environment = jinja2.Environment(
+        loader=_loader(settings.templates),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= words.FILTERS
+    environment.globals |= {
+        "run": manifest,
+        "headline": manifest.models[manifest.headline],
+        "site": settings.model_copy(update={"templates": None}),
+        "folder": folder,
+        "replay": contents.replay | {"folder": folder},
+        "outcomes": contents.outcomes,
+        "downloads": contents.downloads,
+        "colours": _colours(manifest),
+        "charts": charts,
+        "words": words,
+    }
+    try:
+        return environment.get_template("index.html").render()
+    except jinja2.TemplateError as error:
+        if settings.templates is None:
+            raise
+        syntax = isinstance(error, jinja2.TemplateSyntaxError)
+        where = f"{error.name}, line {error.lineno}: " if syntax else ""
+        raise UserError(
+            f"A template in {settings.templates} has a mistake: {where}{error}"
+        ) from None
+
+
+def _loader(overrides: Path | None) -> jinja2.BaseLoader:
+    """The user's templates come first, and reach the originals as `pastcast/NAME`."""
+    if overrides is None:
+        return OWN_TEMPLATES
+    if not overrides.is_dir():
+        raise UserError(f"site.templates must be a folder, and there is none at {overrides}.")
+    users = jinja2.FileSystemLoader(overrides, encoding="utf-8-sig")
+    own = [name for name in OWN_TEMPLATES.list_templates() if name.endswith(".html")]
+    given = [name for name in users.list_templates() if name.endswith(".html")]
+    if given and not set(given) & set(own):
+        raise UserError(
+            f"Nothing in {overrides} replaces a template. {did_you_mean(given[0], own)}"
+        )
+    originals = jinja2.PrefixLoader({"pastcast": OWN_TEMPLATES})
+    return jinja2.ChoiceLoader([users, OWN_TEMPLATES, originals])
+
+
+def _colours(manifest: Manifest) -> dict[str, str]:
+    """The style sheet's name for each model's colour. The network in focus is always `model`."""
+    others = [name for name in manifest.models if name != manifest.point_baseline]
+    others.sort(key=lambda name: (name == manifest.headline, name not in manifest.networks))
+    colours = dict(zip(others, itertools.cycle(OTHER_COLOURS), strict=False))
+    return colours | {manifest.point_baseline: "rival"}

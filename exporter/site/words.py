@@ -1,0 +1,106 @@
+"""Numbers, times and spans as the page writes them."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from pastcast.clock import DAY, HOUR, MINUTE, SECOND, WEEK, Clock
+from pastcast.records import Manifest
+
+MISSING = "–"
+SPANS = {"week": WEEK, "day": DAY, "hour": HOUR, "minute": MINUTE, "second": SECOND}
+
+
+def number(value: float | None, digits: int = 4, *, signed: bool = False) -> str:
+    """To some significant digits, written out in full from a billionth to a trillion."""
+    if value is None or not math.isfinite(value):
+        return MISSING
+    if value == 0:
+        return "0"
+    sign = "+" if signed else ""
+    magnitude = math.floor(math.log10(abs(value)))
+    if -9 <= magnitude < 12:
+        text = f"{value:{sign},.{max(0, digits - 1 - magnitude)}f}"
+    else:
+        text = f"{value:{sign}.{digits - 1}e}"
+    return text.replace("-", "−")
+
+
+def percent(share: float | None, decimals: int = 1, *, signed: bool = False) -> str:
+    if share is None:
+        return MISSING
+    return f"{share:{'+' * signed}z,.{decimals}%}".replace("-", "−")
+
+
+def fixed(value: float | None, decimals: int = 2) -> str:
+    return MISSING if value is None else f"{value:z,.{decimals}f}".replace("-", "−")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def file_size(size: int) -> str:
+    return f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{math.ceil(size / 1e3)} kB"
+
+
+def listed(names: list[str], noun: str) -> str:
+    """`a, b and c`, or a count where they are many."""
+    if len(names) > 5:
+        return counted(len(names), noun)
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def steps(clock: Clock, count: int) -> str:
+    """`count` rows as a span of time."""
+    if clock.months:
+        return counted(count * clock.months, "month")
+    if clock.kind == "sessions" and clock.step == DAY:
+        return counted(count, "trading day")
+    span = count * clock.step
+    for noun, size in SPANS.items():
+        if clock.kind != "steps" and span % size == 0 and (span > size or size <= clock.step):
+            return counted(span // size, noun)
+    return counted(count, "step")
+
+
+def day(clock: Clock, time: int) -> str:
+    if clock.kind == "steps":
+        return f"step {time:,}"
+    stamp = clock.local(np.array([time]))[0]
+    return f"{stamp.day} {stamp:%b %Y}"
+
+
+def period(clock: Clock, start: int, end: int) -> str:
+    """`end` is exclusive."""
+    return " to ".join(dict.fromkeys([day(clock, start), day(clock, end - 1)]))
+
+
+def moment(clock: Clock, label: str | int | None) -> str:
+    """A time of the audit, in the data's time zone."""
+    if label is None or clock.kind == "steps":
+        return "" if label is None else f"step {label}"
+    stamp = pd.Timestamp(label)
+    if stamp.tzinfo is None:
+        return f"{stamp.day} {stamp:%b %Y}"
+    stamp = stamp.tz_convert(clock.timezone)
+    return f"{stamp.day} {stamp:%b %Y, %H:%M}"
+
+
+def subject(run: Manifest) -> str:
+    """What is forecast, in a line."""
+    plan = run.plan
+    what = listed(plan.targets, "target")
+    if len(run.instruments) > 1:
+        what += f" of {listed(run.instruments, 'instrument')}"
+    if plan.lookahead is not None:
+        return f"Forecasting {what}, known {steps(run.clock, plan.lookahead)} later"
+    reach = "up to " if plan.horizon > 1 else ""
+    return f"Forecasting {what}, {reach}{steps(run.clock, plan.horizon)} ahead"
+
+
+FILTERS: dict[str, Callable[..., str]] = {
+    function.__name__: function for function in (number, percent, fixed, counted, file_size)
+}

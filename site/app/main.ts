@@ -1,0 +1,65 @@
+/** Wires the page together. */
+
+import { createApi } from "./api";
+import { DetailChart } from "./charts/detail";
+import { overviewChart } from "./charts/overview";
+import { Clock } from "./clock";
+import type { Replay } from "./data/replay";
+import { Library } from "./data/series";
+import { element } from "./dom";
+import { Forecaster } from "./forecast/forecaster";
+import { addressPanel } from "./panels/address";
+import { choicesPanel } from "./panels/choices";
+import { driversPanel } from "./panels/drivers";
+import { gamePanel } from "./panels/game";
+import { addGestures } from "./panels/gestures";
+import { failurePanel, selfCheckPanel } from "./panels/notices";
+import { legendColour, readoutPanel } from "./panels/readout";
+import { transportPanel } from "./panels/transport";
+import { Player } from "./player";
+import { Composer } from "./scene";
+import { viewFromQuery, viewToQuery } from "./view";
+
+const replay: Replay = JSON.parse(element("script", "replay-index").text);
+const clock = new Clock(replay.clock);
+const library = new Library(replay);
+const forecaster = new Forecaster(replay);
+const view = viewFromQuery(location.search, replay, clock);
+const player = new Player(view, new Composer(library, forecaster));
+
+const pastcast = { ...createApi(library, forecaster, clock), ready: start() };
+pastcast.ready.catch(() => {}); // the page shows the failure itself
+Object.assign(window, { pastcast });
+
+/** Resolves when the first forecast is on screen. */
+function start(): Promise<void> {
+  if (location.protocol === "file:") {
+    element("div", "from-disk").hidden = false;
+    element("section", "replay").hidden = element("section", "inside").hidden = true;
+    return Promise.reject(new Error("This page must be served: run pastcast serve."));
+  }
+  const chart = element("div", "chart");
+  const transport = transportPanel(player, replay, clock);
+  addGestures(chart, player, replay, transport.togglePlay);
+  return new Promise((resolve, reject) => {
+    player.add(
+      failurePanel(player),
+      addressPanel(view, (chosen) => viewToQuery(chosen, replay, clock)),
+      choicesPanel(player, replay),
+      transport,
+      gamePanel(player, new DetailChart(chart, clock, legendColour), clock),
+      overviewChart(element("canvas", "overview")),
+      readoutPanel(replay, clock),
+      selfCheckPanel(library, forecaster),
+      driversPanel(player, replay, forecaster, clock),
+      {
+        draw() {
+          resolve();
+          pastcast.ready = Promise.resolve(); // it may have failed before a retry
+        },
+        fail: reject,
+      },
+    );
+    player.update();
+  });
+}

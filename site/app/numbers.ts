@@ -1,0 +1,51 @@
+export function clamp(value: number, low: number, high: number): number {
+  return Math.max(low, Math.min(high, value));
+}
+
+/** The index of the last entry of `sorted` that is at most `value`, or -1. */
+export function lastAtMost(sorted: ArrayLike<number>, value: number): number {
+  let low = 0;
+  let high = sorted.length;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (sorted[middle] <= value) low = middle + 1;
+    else high = middle;
+  }
+  return low - 1;
+}
+
+/** `first` to `last`, both included. */
+export function range(first: number, last: number): number[] {
+  return Array.from({ length: Math.max(0, last - first + 1) }, (_, i) => first + i);
+}
+
+/** Of the finite values; NaN where there are none. */
+export function mean(values: number[]): number {
+  const finite = values.filter(Number.isFinite);
+  return finite.reduce((sum, value) => sum + value, 0) / finite.length;
+}
+
+/** Enough decimals to show a difference of `unit` to three digits. */
+export function decimalsFor(unit: number): number {
+  return clamp(2 - Math.floor(Math.log10(unit)), 0, 20);
+}
+
+const formats = new Map<string, Intl.NumberFormat>();
+
+export function formatNumber(value: number, decimals: number, signed = false): string {
+  if (!Number.isFinite(value)) return "–";
+  const key = `${decimals} ${signed}`;
+  const format =
+    formats.get(key) ??
+    new Intl.NumberFormat("en-US", {
+      minimumFractionDigits: decimals,
+      maximumFractionDigits: decimals,
+      signDisplay: signed ? "exceptZero" : "negative",
+    });
+  formats.set(key, format);
+  return format.format(value).replace("-", "−");
+}
+
+export function counted(count: number, noun: string): string {
+  return `${formatNumber(count, 0)} ${noun}${count === 1 ? "" : "s"}`;
+}

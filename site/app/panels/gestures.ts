@@ -1,0 +1,44 @@
+/** Dragging, the wheel and keys on the chart. */
+
+import type { Replay } from "../data/replay";
+import { onDrag } from "../dom";
+import type { Player } from "../player";
+import { zoom } from "./choices";
+
+export function addGestures(
+  chart: HTMLElement,
+  player: Player,
+  replay: Replay,
+  togglePlay: () => void,
+): void {
+  onDrag(chart, (down) => {
+    const from = player.position();
+    const rows = player.scene ? player.scene.last - player.scene.first : 0;
+    return (move) => {
+      const moved = Math.round(((down.clientX - move.clientX) / chart.clientWidth) * rows);
+      if (!player.view.game && from + moved !== player.position()) player.seek(from + moved);
+    };
+  });
+
+  // A pinch on a trackpad arrives as Ctrl and the wheel. The plain wheel scrolls the page.
+  const onWheel = (event: WheelEvent) => {
+    if (!event.ctrlKey) return;
+    event.preventDefault();
+    zoom(player, replay, event.deltaY > 0 ? 1.1 : 1 / 1.1);
+  };
+  chart.addEventListener("wheel", onWheel, { passive: false });
+
+  document.addEventListener("keydown", (event) => {
+    const target = event.target as Element;
+    if (event.altKey || event.ctrlKey || event.metaKey || player.view.game) return;
+    if (target !== document.body && !target.matches("#chart, #replay button")) return;
+    const stride = event.shiftKey ? 10 : 1;
+    if (event.key === "ArrowLeft") player.seek(player.position() - stride);
+    else if (event.key === "ArrowRight") player.seek(player.position() + stride);
+    else if (event.key === "+" || event.key === "=") zoom(player, replay, 0.5);
+    else if (event.key === "-") zoom(player, replay, 2);
+    else if (event.key === " " && target === chart) togglePlay();
+    else return;
+    event.preventDefault();
+  });
+}

@@ -1,0 +1,59 @@
+/** Says when something failed to load, or when this device's numbers are not Python's. */
+
+import type { NetworkEntry } from "../data/replay";
+import type { Library } from "../data/series";
+import { element, setText } from "../dom";
+import { TOLERANCE, worstGap } from "../forecast/checking";
+import type { Forecaster } from "../forecast/forecaster";
+import type { Panel, Player } from "../player";
+
+export function failurePanel(player: Player): Panel {
+  const replay = element("section", "replay");
+  const notice = element("div", "failure");
+  const setState = (state: "ready" | "busy" | "failed") => {
+    if (replay.dataset.state !== state) replay.dataset.state = state;
+    notice.hidden = state !== "failed";
+  };
+  element("button", "retry").onclick = () => player.update();
+  return {
+    choose: () => setState("busy"),
+    draw: () => setState("ready"),
+    fail(error) {
+      setState("failed");
+      setText(element("span", "failure-cause"), error.message);
+    },
+  };
+}
+
+/** Checks each network once, when it is first shown. `pastcast.check()` is the thorough form. */
+export function selfCheckPanel(library: Library, forecaster: Forecaster): Panel {
+  const gaps = new Map<NetworkEntry, number>();
+  return {
+    async *elaborate({ lines }) {
+      for (const network of library.replay.networks) {
+        if (gaps.has(network) || !lines.some(({ name }) => name === network.name)) continue;
+        gaps.set(network, await worstGap(library, forecaster, network, 1));
+        report(gaps);
+        yield;
+      }
+    },
+  };
+}
+
+function report(gaps: Map<NetworkEntry, number>): void {
+  const wrong = [...gaps].filter(([, gap]) => gap > TOLERANCE).map(([{ name }]) => name);
+  const worst = Math.max(...gaps.values()).toExponential(0);
+  const warning = element("p", "mismatch");
+  warning.hidden = wrong.length === 0;
+  if (wrong.length) {
+    setText(
+      warning,
+      `This device's numbers for ${wrong.join(" and ")} differ from Python's, by up to ${worst}. ` +
+        "Do not trust this replay. The scores below were computed in Python, and still hold.",
+    );
+  }
+  setText(
+    element("span", "self-check"),
+    wrong.length ? "" : "This device's numbers were checked against Python's.",
+  );
+}

@@ -1,0 +1,59 @@
+/** The numbers beside the chart, which are also its legend. */
+
+import type { Clock } from "../clock";
+import { changeLag, type Replay } from "../data/replay";
+import { element, setText } from "../dom";
+import { counted, decimalsFor, formatNumber, mean } from "../numbers";
+import type { Panel } from "../player";
+import type { Scene } from "../scene";
+
+export function readoutPanel(replay: Replay, clock: Clock): Panel {
+  const table = element("table", "readout");
+  const modelRows = [...table.querySelectorAll<HTMLTableRowElement>("tr[data-model]")];
+  const say = (id: string, text: string) => setText(element("span", id), text);
+
+  function draw(scene: Scene): void {
+    const { series, view, firstForecast, origin, target } = scene;
+    const decimals = decimalsFor(series.units[target]);
+    // The last step with an outcome; the series may end, or break, before the horizon does.
+    const outcomes = scene.lines[0].forecast.point.map((_, i) => scene.actual(firstForecast + i));
+    const step = Math.max(0, outcomes.findLastIndex(Number.isFinite));
+    const row = firstForecast + step;
+    const changes = view.show === "changes";
+    const shown = (value: number) => formatNumber(value - scene.reference(row), decimals, changes);
+
+    const subject = replay.instruments.length > 1 ? `${series.name}, ${view.target}` : view.target;
+    const lag = counted(changeLag(replay), "step");
+    say("subject", changes ? `${subject}: change over ${lag}` : subject);
+    if (view.game) return;
+
+    say("forecast-time", clock.label(series.times[row]));
+    say("forecast-origin", clock.label(series.times[origin]));
+    say("actual", shown(outcomes[step]));
+    for (const modelRow of modelRows) {
+      const line = scene.lines.find(({ name }) => name === modelRow.dataset.model);
+      const point = line?.forecast.point ?? [];
+      const error = mean(point.map((value, i) => Math.abs(value - outcomes[i])));
+      modelRow.classList.toggle("chosen", modelRow.dataset.model === view.model);
+      setText(modelRow.cells[1], line ? shown(point[step]) : "");
+      setText(modelRow.cells[2], line ? formatNumber(error, decimals) : "");
+    }
+    const quantiles = scene.lines[0].forecast.quantiles[step];
+    say("band", `${shown(quantiles[0])} to ${shown(quantiles[6])}`);
+    const skill = scene.rows.cell(`skill/${view.model}`, origin, target) / 100;
+    say("running-skill", Number.isFinite(skill) ? `${formatNumber(skill, 2, true)}%` : "–");
+  }
+
+  return {
+    draw,
+    fail() {
+      for (const cell of document.querySelectorAll("#replay [data-figure]")) setText(cell, "");
+    },
+  };
+}
+
+/** The custom property that colours a model's line, as its row of the legend names it. */
+export function legendColour(model: string): string {
+  const rows = [...document.querySelectorAll<HTMLElement>("#readout tr[data-model]")];
+  return rows.find((row) => row.dataset.model === model)?.dataset.colour ?? "rival";
+}

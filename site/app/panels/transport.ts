@@ -1,0 +1,91 @@
+/** Moving through time: the scrubber, the date field, steps, jumps and playback. */
+
+import type { Clock } from "../clock";
+import type { Replay } from "../data/replay";
+import { element, setText } from "../dom";
+import type { Panel, Player } from "../player";
+
+export function transportPanel(
+  player: Player,
+  replay: Replay,
+  clock: Clock,
+): Panel & { togglePlay(): void } {
+  const scrubber = element("input", "scrubber");
+  const field = element("input", "moment");
+  const speed = element("select", "speed");
+  const play = element("button", "play");
+  let frame = 0;
+
+  function setPlaying(playing: boolean): void {
+    cancelAnimationFrame(frame);
+    player.playing = playing;
+    setText(play, playing ? "Pause" : "Play");
+    play.dataset.playing = String(playing);
+  }
+
+  function togglePlay(): void {
+    setPlaying(!player.playing);
+    if (player.playing && player.position() === Number(scrubber.max)) player.seek(0);
+    else player.update();
+    let owed = 1;
+    let before: number | null = null;
+    const advance = (now: number) => {
+      // A hidden tab gets no frames, and must not leap when it returns.
+      owed += (Math.min(now - (before ?? now), 250) / 1000) * player.view.speed;
+      before = now;
+      if (owed >= 1) player.seek(player.position() + Math.floor(owed));
+      owed %= 1;
+      if (player.position() >= Number(scrubber.max)) togglePlay();
+      else frame = requestAnimationFrame(advance);
+    };
+    if (player.playing) frame = requestAnimationFrame(advance);
+  }
+
+  play.addEventListener("click", togglePlay);
+  speed.addEventListener("change", () => player.update({ speed: Number(speed.value) }));
+  scrubber.addEventListener("input", () => player.seek(scrubber.valueAsNumber));
+  element("button", "back").addEventListener("click", () => player.seek(player.position() - 1));
+  element("button", "forward").addEventListener("click", () => player.seek(player.position() + 1));
+  field.addEventListener("change", () => {
+    const at = clock.fromField(field.value);
+    if (!Number.isNaN(at)) player.update({ at });
+  });
+  field.addEventListener("blur", () => {
+    if (player.scene) field.value = clock.toField(player.scene.series.timeAt(player.position()));
+  });
+  for (const kind of ["best", "worst", "volatile"] as const) {
+    element("button", `jump-${kind}`).addEventListener("click", () => {
+      if (!player.scene) return;
+      const { series, network, target } = player.scene;
+      const moments = series.moments[replay.networks.indexOf(network)][target][kind];
+      setPlaying(false);
+      // Another press goes to the runner-up.
+      player.seek(moments[(moments.indexOf(player.position()) + 1) % moments.length]);
+    });
+  }
+
+  return {
+    togglePlay,
+    choose(view) {
+      if (view.game) setPlaying(false);
+      if (speed.value !== String(view.speed)) speed.value = String(view.speed);
+    },
+    draw({ series }) {
+      const position = player.position();
+      const [first, now, last] = [0, position, series.origins.length].map((at) =>
+        series.timeAt(at),
+      );
+      scrubber.max = String(series.origins.length - 1);
+      scrubber.value = String(position);
+      scrubber.setAttribute("aria-valuetext", clock.label(now));
+      setText(element("span", "period-start"), clock.label(first));
+      setText(element("span", "period-end"), clock.label(last));
+      // Writing to the field would undo what is being typed.
+      if (document.activeElement === field) return;
+      field.min = clock.toField(first);
+      field.max = clock.toField(last);
+      field.value = clock.toField(now);
+    },
+    fail: () => setPlaying(false),
+  };
+}

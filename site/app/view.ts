@@ -1,0 +1,79 @@
+/** Everything that a visitor can choose, and how it is written in the URL. */
+
+import type { Clock } from "./clock";
+import type { Replay } from "./data/replay";
+import { clamp } from "./numbers";
+
+export const SPEEDS = [1, 5, 20, 60, 240];
+
+export interface View {
+  model: string;
+  instrument: string;
+  target: string;
+  /** The origin is the last one at or before this time. Null stands for the opening scene. */
+  at: number | null;
+  /** How many rows up to the origin the chart shows. */
+  span: number;
+  show: "levels" | "changes";
+  overlays: string[];
+  /** In steps a second. */
+  speed: number;
+  game: boolean;
+}
+
+export function defaultView(replay: Replay): View {
+  const { window, horizon } = replay;
+  return {
+    model: replay.headline,
+    instrument: replay.instruments[0].name,
+    target: replay.targets[0],
+    at: null,
+    span: Math.max(72, clamp(Math.ceil(window * 1.15), horizon, 4 * horizon)),
+    show: "levels",
+    overlays: [replay.pointBaseline],
+    speed: 5,
+    game: false,
+  };
+}
+
+export function boundedSpan(replay: Replay, span: number): number {
+  return clamp(Math.round(span), 9, Math.max(2304, 2 * replay.window, replay.horizon));
+}
+
+/** A value that this site does not know falls back to its default. */
+export function viewFromQuery(query: string, replay: Replay, clock: Clock): View {
+  const given = new URLSearchParams(query);
+  const usual = defaultView(replay);
+  const names = (entries: { name: string }[]) => entries.map(({ name }) => name);
+  const choose = <Key extends keyof View>(key: Key, choices: View[Key][]) =>
+    choices.find((choice) => String(choice) === given.get(key)) ?? usual[key];
+  const at = clock.parse(given.get("at") ?? "");
+  const overlays = given.has("overlays") ? given.getAll("overlays") : usual.overlays;
+  return {
+    model: choose("model", names(replay.networks)),
+    instrument: choose("instrument", names(replay.instruments)),
+    target: choose("target", replay.targets),
+    at: Number.isNaN(at) ? null : at,
+    span: boundedSpan(replay, Number(given.get("span")) || usual.span),
+    show: choose("show", ["levels", "changes"]),
+    overlays: names([...replay.networks, ...replay.baselines]).filter((name) =>
+      overlays.includes(name),
+    ),
+    speed: choose("speed", SPEEDS),
+    game: choose("game", [true]),
+  };
+}
+
+/** Only what differs from the default is written. */
+export function viewToQuery(view: View, replay: Replay, clock: Clock): string {
+  const usual = defaultView(replay);
+  const query = new URLSearchParams();
+  for (const key of ["model", "instrument", "target", "span", "show", "speed", "game"] as const) {
+    if (view[key] !== usual[key]) query.set(key, String(view[key]));
+  }
+  if (view.at !== null) query.set("at", clock.iso(view.at));
+  if (view.overlays.join("/") !== usual.overlays.join("/")) {
+    for (const name of view.overlays.length ? view.overlays : [""]) query.append("overlays", name);
+  }
+  return query.toString().replaceAll("%3A", ":");
+}
