@@ -102,7 +102,8 @@ def concatenate(graph: Graph, values: Sequence[Value], axis: int) -> Value:
         raise Unsupported("it joins a fixed length with one that is not fixed")
     lengths = tuple(value.shape[axis] for value in values)
     shape = resized(values[0].shape, axis, None if None in lengths else sum(fixed(lengths)))
-    return graph.add("Concatenate", values, shape, axis=axis % len(shape) - len(shape))
+    # TensorFlow.js takes every negative axis for the last.
+    return graph.add("Concatenate", values, shape, axis=axis % len(shape) + 1)
 
 
 def rescale(graph: Graph, x: Value, scale: float, offset: float = 0) -> Value:

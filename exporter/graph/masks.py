@@ -6,6 +6,9 @@ from typing import Any
 from pastcast.exporter.graph import build
 from pastcast.exporter.graph.nodes import Graph, Unsupported, Value
 
+# Those with which Keras computes masks. `recorded` reads them.
+OPERATIONS = ("NotEqual", "Any", "ExpandDims", "LogicalOr", "ZerosLike", "OnesLike", "Concatenate")
+
 
 def rows_other_than(graph: Graph, x: Value, blank: float) -> Value:
     """The mask that keeps each row of `x` in which some entry is not `blank`."""

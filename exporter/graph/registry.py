@@ -48,17 +48,17 @@ def check_layer(layer: Any) -> Rule:
     if not isinstance(layer, keras.Model):
         for name, value in layer.get_config().items():
             ignored = name in TRAINING_SETTINGS or name.endswith(TRAINING_SUFFIXES)
-            if not ignored and name not in found.settings and value != _default(layer, name):
+            if not ignored and name not in found.settings and not _is_default(layer, name, value):
                 raise Unsupported(f"its setting {name}={value!r} is not supported")
     return found
 
 
-def _default(layer: Any, setting: str) -> object:
+def _is_default(layer: Any, setting: str, value: object) -> bool:
     for base in type(layer).__mro__:
         parameters = inspect.signature(base.__init__).parameters  # type: ignore[misc]
         if setting in parameters:
-            return parameters[setting].default
-    return None
+            return bool(value == parameters[setting].default)
+    return value is None or value is False
 
 
 def apply(graph: Graph, layer: Any, *args: Any, **kwargs: Any) -> Any:

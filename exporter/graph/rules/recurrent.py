@@ -25,7 +25,7 @@ def _activation(function: Any) -> str:
     name = name_of(function)
     if name is None or name not in ACTIVATIONS:
         raise Unsupported(f"its activation must be one of {', '.join(ACTIVATIONS)}")
-    return STOCK.get(name, name)
+    return STOCK.get(name, f"keras3_{name}")
 
 
 def _config(layer: Any) -> dict[str, Any]:
@@ -61,7 +61,7 @@ def _weights(layer: Any) -> dict[str, Any]:
 def is_stock(config: dict[str, Any]) -> bool:
     """Whether the layer of TensorFlow.js that has the cell's name computes this."""
     beyond_stock = any(config[name] for name in ("reset_after", "masked", "keep_order"))
-    return not beyond_stock and "hard_sigmoid" not in config.values()
+    return not beyond_stock and "keras3_hard_sigmoid" not in config.values()
 
 
 @rule(layers.LSTM, layers.GRU, layers.SimpleRNN, settings=SETTINGS)

@@ -111,8 +111,8 @@ def time_distributed(graph: Graph, layer: Any, x: Value, *, mask: Value | None =
     steps = x.shape[0]
     inner = Graph(list(graph.nodes), scope=graph.scope)
     step = inner.add("InputLayer", [], x.shape[1:])
-    y = apply(inner, layer.layer, step)
-    if not isinstance(y, Value):
+    y, *others = keras.tree.flatten(apply(inner, layer.layer, step))
+    if others:
         raise Unsupported("the layer inside it has several outputs")
     if y.node is step.node:
         return x.unmasked()
@@ -128,5 +128,7 @@ def time_distributed(graph: Graph, layer: Any, x: Value, *, mask: Value | None =
         node.inputs = [x if value.node is step.node else value for value in node.inputs]
         node.shapes = [(steps, *node.shapes[0])]
         node.each_step = node.kind not in ROW_WISE | MERGES
+        if node.kind == "Concatenate":
+            node.config["axis"] += 1
     graph.nodes += nodes
-    return y.unmasked()
+    return Value(y.node)
