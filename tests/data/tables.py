@@ -1,0 +1,32 @@
+"""Invented prices, and plain views of a table."""
+
+import numpy as np
+import pandas as pd
+
+
+def bars(times, seed=0):
+    random = np.random.default_rng(seed)
+    close = (100 * np.exp(np.cumsum(random.normal(0, 0.01, len(times))))).round(2)
+    opening = np.append(100, close[:-1])
+    return pd.DataFrame(
+        {
+            "Date": times,
+            "Open": opening,
+            "High": np.maximum(opening, close) + 0.5,
+            "Low": np.minimum(opening, close) - 0.5,
+            "Close": close,
+            "Volume": random.integers(100, 999, len(times)),
+        }
+    )
+
+
+def daily_bars(days=300, seed=0):
+    return bars(pd.bdate_range("2021-01-04", periods=days), seed)
+
+
+def labels(table):
+    return [table.clock.label(time) for time in table.time]
+
+
+def values(table):
+    return table.columns[table.targets[0]].tolist()

@@ -1,0 +1,204 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from pastcast.errors import UserError
+from tests.data.tables import labels, values
+
+rewrites_its_file = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+
+def with_numbers(cells, separator=","):
+    rows = (f'2024-01-{day:02}{separator}"{cell}"' for day, cell in enumerate(cells, 1))
+    return "\n".join([f"Date{separator}Close", *rows])
+
+
+def with_times(cells, name="Date"):
+    return "\n".join([f"{name};Close", *(f"{cell};{row + 1}" for row, cell in enumerate(cells))])
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["1,234.5", "1,23,456", "-7"], [1234.5, 123456, -7]),
+        (["1.234,5", "1.234", "0,5"], [1234.5, 1234, 0.5]),
+        (["1\xa0234,5 €", "1\u202f000 €", "−2,25 €"], [1234.5, 1000, -2.25]),
+        (["CHF 1'234.50", "$3", "-$4.5", "($5.25)", "R$ 6"], [1234.5, 3, -4.5, -5.25, 6]),
+        (["266.16K", "1.1M", "2B", "1e3", "１２"], [266160, 1100000, 2e9, 1000, 12]),
+        (["987", "1.023", "1.100"], [987, 1023, 1100]),
+        (["1.023", "1.100"], [1.023, 1.1]),
+        (["1,023", "1,100"], [1023, 1100]),
+        (["1", "null", "-", ".", "#N/A", "n/a", "", "NaN", " 2 "], [1, 2]),
+    ],
+)
+def test_numbers_read_as_people_write_them(read, cells, numbers):
+    table = read(with_numbers(cells))
+    assert (values(table), table.findings) == (numbers, [])
+
+
+@rewrites_its_file
+@given(
+    st.lists(st.integers(-(10**11), 10**11), min_size=1, max_size=20),
+    st.sampled_from([",.", ".,", " ,", "'."]),
+    st.sampled_from(",;\t"),
+)
+def test_any_amount_survives_any_style(read, cents, style, separator):
+    cells = [f"{amount / 100:,.2f}".translate(str.maketrans(",.", style)) for amount in cents]
+    assert values(read(with_numbers(cells, separator))) == [amount / 100 for amount in cents]
+
+
+def test_a_mark_that_reads_both_ways_follows_other_columns_or_is_refused(read):
+    text = with_numbers(["1.023", "1.100"], ";")
+    with pytest.raises(UserError, match=r"1\.023.*data\.decimal"):
+        read(text)
+    assert values(read(text, decimal=",")) == [1023, 1100]
+    assert values(read("Date;Close;Low\n2024-01-01;1.023;9,5\n2024-01-02;1.100;9\n")) == [
+        1023,
+        1100,
+    ]
+
+
+def test_a_few_cells_that_are_not_numbers_are_named_and_many_are_refused(read):
+    table = read(with_numbers(["1.5", "about 2", "inf", "3.5", "4.5"]))
+    assert values(table) == [1.5, 3.5, 4.5]
+    [finding] = table.findings
+    assert finding.time == "2024-01-02"
+    assert '"about 2" on line 3' in finding.message
+    with pytest.raises(UserError, match='"2,5" on line 8'):
+        read(with_numbers(["1.5"] * 6 + ["2,5"] * 4))
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%d.%m.%y",
+        "%m/%d/%y",
+        "%Y/%m/%d",
+        "%Y.%m.%d",
+        "%Y%m%d",
+        "%d-%b-%y",
+        "%b %d, %Y",
+        "%A, %d %B %Y",
+        "%d%b%Y",
+        "%Y-%m-%d 00:00:00+09:00",
+        "%Y-%m-%dT16:00:00-05:00",
+    ],
+)
+def test_dates_read_in_any_spelling(read, pattern):
+    days = pd.bdate_range("2023-12-20", periods=30)
+    assert labels(read(with_times(days.strftime(pattern)))) == list(days.strftime("%Y-%m-%d"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "dates"),
+    [
+        (["1. März 2024", "2 déc. 2024", "3 de enero de 2025"], "2024-03-01 2024-12-02 2025-01-03"),
+        (["2023-12", "2024-01"], "2023-12-01 2024-01-01"),
+        (["Dec 2023", "Jan 2024"], "2023-12-01 2024-01-01"),
+        (["202312", "202401"], "2023-12-01 2024-01-01"),
+        (["2023-Q4", "2024Q1"], "2023-10-01 2024-01-01"),
+        (["1999", "2000"], "1999-01-01 2000-01-01"),
+        (["45320", "45321"], "2024-01-29 2024-01-30"),
+        (["-315619200000", "-315532800000"], "1960-01-01 1960-01-02"),
+    ],
+)
+def test_other_ways_to_name_a_day(read, cells, dates):
+    assert labels(read(with_times(cells))) == dates.split()
+
+
+HOURS = pd.date_range("2024-01-30 22:30", periods=30, freq="h", tz="UTC")
+INSTANTS = [hour.isoformat() for hour in HOURS]
+SECONDS = HOURS.as_unit("s").asi8
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        *(
+            HOURS.strftime(pattern)
+            for pattern in ("%m/%d/%Y %I:%M %p", "%d.%m.%Y %H:%M:%S.000 GMT+0000", "%Y%m%d %H%M%S")
+        ),
+        HOURS.strftime("%Y%m%d%H%M"),
+        HOURS.strftime("%a, %d %b %Y %H:%M:%S GMT"),
+        HOURS.tz_convert("Asia/Kolkata").astype(str),
+        HOURS.tz_convert("America/New_York").strftime("%Y-%m-%d %H:%M %Z"),
+        *(SECONDS * 1000**power for power in range(4)),
+        SECONDS * np.repeat([1000, 1_000_000], 15),
+        SECONDS / 86_400 + 25_569,
+    ],
+    ids=lambda cells: str(cells[-1]),
+)
+def test_instants_read_in_any_spelling(read, cells):
+    assert labels(read(with_times(cells, "time"))) == INSTANTS
+
+
+@pytest.mark.parametrize(
+    ("header", "pattern"),
+    [
+        ("Date;Time", "%d/%m/%Y;%H:%M"),
+        ("Uhrzeit;Datum", "%I:%M:%S %p;%Y-%m-%d"),
+        ("<DATE>;<TIME>", "%Y%m%d;%H%M%S"),
+        ("Year;Month;Day;Hour;Minute", "%Y;%m;%d;%H;%M"),
+    ],
+)
+def test_a_time_may_take_several_columns(read, header, pattern):
+    assert labels(read(with_times(HOURS.strftime(pattern), header))) == INSTANTS
+
+
+@pytest.mark.parametrize("pattern", ["%d/%m/%Y", "%m/%d/%Y"])
+def test_even_spacing_settles_day_against_month(read, pattern):
+    months = pd.date_range("2022-01-01", periods=15, freq="MS")
+    assert labels(read(with_times(months.strftime(pattern)))) == list(months.strftime("%Y-%m-%d"))
+
+
+@pytest.mark.parametrize("clock", ["", " 10:00"])
+def test_dates_that_read_both_ways_are_refused_until_a_format_is_given(read, clock):
+    text = with_times(f"0{day}/02/2024{clock}" for day in (1, 2, 3))
+    with pytest.raises(UserError, match=r'data\.date_format to "%d/%m/%Y" or to "%m/%d/%Y"'):
+        read(text)
+    assert labels(read(text, date_format="%d/%m/%Y"))[-1] == "2024-02-03"
+    assert labels(read(text, date_format="%m/%d/%Y %H:%M"))[-1] == "2024-03-02"
+
+
+def test_dates_in_two_orders_or_in_none_are_refused(read):
+    with pytest.raises(UserError, match="13/01/2024 and 01/14/2024"):
+        read(with_times(["13/01/2024", "01/14/2024"]))
+    with pytest.raises(UserError, match=r"on line 2 is not a time.*data\.date_format"):
+        read(with_times(["2024-01-13", "2024-01-14"]), date_format="%d/%m/%Y")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("day", ["2023-03-25", "2023-10-28"])
+def test_a_clock_change_loses_no_row(read, day, order):
+    instants = pd.date_range(day, periods=100, freq="30min", tz="UTC")
+    local = instants.tz_convert("Europe/Berlin")[::order]
+    wanted = [instant.isoformat() for instant in instants]
+    assert labels(read(with_times(local.astype(str)))) == wanted
+    table = read(with_times(local.tz_localize(None)), timezone="europe/berlin")
+    assert (labels(table), values(table)) == (wanted, list(range(1, 101))[::order])
+
+
+def test_a_repeated_hour_with_no_zone_is_refused(read):
+    local = pd.date_range("2023-11-04", periods=50, freq="h", tz="America/Chicago")
+    with pytest.raises(UserError, match=r"2023-11-05 01:00:00 comes twice.*data\.timezone"):
+        read(with_times(local.tz_localize(None)))
+
+
+def test_a_logger_that_ignores_summer_time_loses_no_row(read):
+    table = read(
+        with_times(pd.date_range("2023-03-25", periods=50, freq="h")), timezone="Europe/Berlin"
+    )
+    assert labels(table)[0] == "2023-03-24T23:00:00+00:00"
+    assert set(np.diff(table.time)) == {3_600_000_000}
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "Europe/London", "America/New_York"])
+@pytest.mark.parametrize("is_given", [False, True])
+def test_a_daily_bar_stamped_in_utc_keeps_its_local_date(read, zone, is_given):
+    days = pd.bdate_range("2023-03-01", periods=40, tz=zone)
+    table = read(with_times(days.as_unit("s").asi8), timezone=zone if is_given else None)
+    assert labels(table) == list(days.strftime("%Y-%m-%d"))

@@ -1,0 +1,185 @@
+"""The real ccxt and yfinance, against a loopback server that pages and fails as their hosts do."""
+
+import json
+import threading
+import time
+from datetime import date
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+import pandas as pd
+import pytest
+
+from pastcast.api.data import audit, fetch
+from pastcast.errors import UserError
+from pastcast.trainer.fetch import retrying
+
+START = 1_704_067_200  # 2024-01-01
+TWO_DAYS = {"start": date(2024, 1, 1), "end": date(2024, 1, 3), "step": "1m"}
+
+
+class Host(BaseHTTPRequestHandler):
+    def do_GET(self):
+        url = urlsplit(self.path)
+        query, status, reply = dict(parse_qsl(url.query)), 200, "crumb"
+        if url.path.endswith("/candles") or "period1" in query:
+            self.server.requests.append((time.monotonic(), query))
+            status = self.server.statuses.pop(0) if self.server.statuses else 200
+        if status != 200:
+            reply = {"message": "Too many requests" if status == 429 else "Down"}
+        elif url.path.endswith("/candles"):
+            status, reply = self.candles(query)
+        elif "/chart/" in url.path:
+            status, reply = self.chart(query, known=url.path.endswith("ABC"))
+        elif url.path == "/products":
+            reply = [{"id": "BTC-USD", "base_currency": "BTC", "quote_currency": "USD"}]
+        elif url.path == "/currencies":
+            reply = []
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(json.dumps(reply).encode())
+
+    def candles(self, query):
+        """At most 300, newest first, with the low before the open, and one from before `start`."""
+        start, end = (pd.Timestamp(query[key]).timestamp() for key in ("start", "end"))
+        if end - start > 300 * 60:
+            return 400, {"message": "granularity too small for the requested time range"}
+        times = [t for t in self.server.times if start - 60 <= t <= end]
+        return 200, [[t, 1, 9, 2, 3 + t % 7 / 2, 0.5] for t in reversed(times)]
+
+    def chart(self, query, known):
+        if not known:
+            error = {"code": "Not Found", "description": "No data found, symbol may be delisted"}
+            return 404, {"chart": {"result": None, "error": error}}
+        start, end = int(query.get("period1", 0)), int(query.get("period2", 2**40))
+        times = [t for t in self.server.times if start <= t < end]
+        closes = [self.server.level + t // 86_400 % 5 for t in times]
+        quote = dict.fromkeys(["open", "high", "low", "close", "volume"], closes)
+        meta = {"instrumentType": "FUTURE", "exchangeTimezoneName": "UTC", "currency": "USD"}
+        meta |= {"validRanges": ["1d", "max"], "priceHint": 2}
+        indicators = {"quote": [quote if times else {}], "adjclose": [{"adjclose": closes}]}
+        result = {"meta": meta, "timestamp": times, "indicators": indicators}
+        return 200, {"chart": {"result": [result], "error": None}}
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def host(monkeypatch):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Host)
+    server.url = f"http://127.0.0.1:{server.server_port}"
+    server.requests, server.statuses, server.times, server.level = [], [], [], 100
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    monkeypatch.setattr(retrying, "WAITS", (0, 0))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture
+def get_candles(host, monkeypatch, tmp_path):
+    ccxt = pytest.importorskip("ccxt")
+
+    class Local(ccxt.coinbaseexchange):
+        def __init__(self, config):
+            urls = {"api": {"public": host.url, "private": host.url}}
+            super().__init__(config | {"urls": urls, "rateLimit": 20})
+
+    monkeypatch.setattr(ccxt, "coinbaseexchange", Local)
+    host.times = [START + 60 * n for n in range(3000) if n % 50 and not 700 < n < 1400]
+    return lambda symbol="BTC/USD", **options: fetch(
+        symbol, exchange="coinbaseexchange", out=tmp_path / "btc.csv", **options
+    )
+
+
+def saved_times(path):
+    return pd.to_datetime(pd.read_csv(path).iloc[:, 0]).dt.as_unit("s").astype("int64").tolist()
+
+
+def test_candles_are_paged_across_an_outage_and_a_rate_limit(host, get_candles):
+    host.statuses = [200, 429, 429]
+    path = get_candles(**TWO_DAYS)
+    wanted = [t for t in host.times if t < START + 2 * 86_400]
+    assert saved_times(path) == wanted
+    [summary] = audit(path).instruments
+    assert (summary.rows, summary.last_value) == (len(wanted), 3 + wanted[-1] % 7 / 2)
+    assert host.requests[-1][0] - host.requests[0][0] > 0.015 * (len(host.requests) - 2)
+
+
+def test_an_interrupted_download_resumes_where_it_stopped(host, get_candles, tmp_path):
+    host.statuses = [200, 503, 503, 503]
+    with pytest.raises(UserError, match="same command"):
+        get_candles(**TWO_DAYS)
+    with (tmp_path / "btc.csv").open("a") as file:
+        file.write("2024-01-01T05:01:00Z,2,9")
+    host.requests.clear()
+    path = get_candles(**TWO_DAYS | {"start": None})
+    assert host.requests[0][1]["start"].startswith("2024-01-01T05:00")
+    assert saved_times(path) == [t for t in host.times if t < START + 2 * 86_400]
+    before = path.read_bytes()
+    assert get_candles(**TWO_DAYS).read_bytes() == before
+
+
+def test_the_unfinished_candle_is_dropped(host, get_candles, monkeypatch):
+    monkeypatch.setattr("ccxt.coinbaseexchange.milliseconds", lambda _: (START + 630) * 1000)
+    assert saved_times(get_candles(start=date(2024, 1, 1), step="1m"))[-1] == START + 540
+
+
+def test_an_empty_reply_is_an_error(host, get_candles, tmp_path):
+    every_time, host.times = host.times, []
+    with pytest.raises(UserError, match="sent no 1m candles"):
+        get_candles(**TWO_DAYS)
+    assert not (tmp_path / "btc.csv").exists()
+    host.times = every_time[:100]
+    with pytest.raises(UserError, match="What came before is saved"):
+        get_candles(**TWO_DAYS)
+
+
+def test_another_file_is_never_touched_and_a_typo_gets_a_hint(get_candles, write):
+    with pytest.raises(UserError, match="Did you mean BTC/USD"):
+        get_candles("BTCUSD", **TWO_DAYS)
+    mine = write("Date,Close\n2024-01-01,1", "btc.csv")
+    with pytest.raises(UserError, match="not a download of"):
+        get_candles(**TWO_DAYS)
+    assert mine.read_text() == "Date,Close\n2024-01-01,1"
+
+
+@pytest.fixture
+def get_daily(host, monkeypatch, tmp_path, tmp_path_factory):
+    yfinance = pytest.importorskip("yfinance")
+    from curl_cffi.requests import Session
+
+    send = Session.request
+
+    def to_loopback(session, method, url, **options):
+        return send(session, method, host.url + urlsplit(url).path, **options)
+
+    monkeypatch.setattr(Session, "request", to_loopback)
+    yfinance.set_tz_cache_location(str(tmp_path_factory.getbasetemp() / "yfinance"))
+    today = int(time.time()) // 86_400 * 86_400
+    host.times = list(range(today - 9 * 86_400, today + 1, 86_400))
+    return lambda symbol="ABC", **options: fetch(symbol, out=tmp_path / "abc.csv", **options)
+
+
+def test_daily_bars_leave_out_today_and_follow_a_revision(host, get_daily, capsys):
+    host.statuses = [429, 429]
+    end = pd.Timestamp(host.times[5], unit="s").date()
+    assert saved_times(get_daily(end=end)) == host.times[:5]
+    assert "personal use" in capsys.readouterr().err
+    host.level = 50
+    path = get_daily()
+    assert saved_times(path) == host.times[:-1]
+    assert audit(path).instruments[0].first_value < 60
+
+
+def test_a_failed_or_shorter_reply_from_yahoo_changes_nothing(host, get_daily, tmp_path):
+    with pytest.raises(UserError, match="delisted"):
+        get_daily("NOPE")
+    before = get_daily().read_bytes()
+    for fewer in (host.times[3:], []):
+        host.times = fewer
+        with pytest.raises(UserError, match="Yahoo sent"):
+            get_daily()
+    assert (tmp_path / "abc.csv").read_bytes() == before

@@ -1,0 +1,204 @@
+import gzip
+import io
+import json
+import zipfile
+from decimal import Decimal
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from pastcast.api.data import audit
+from pastcast.config import DataConfig
+from pastcast.errors import UserError
+from pastcast.trainer.reading import limits, read_table
+from tests.data.tables import daily_bars, labels, values
+
+EXPORTS = Path(__file__).parents[3] / "shared" / "exports"
+DAYS = ["2024-01-29", "2024-01-30", "2024-01-31"]
+CLOSES = [1010.5, 1020.25, 990.0]
+ROWS = "2024-01-29,1010.5,7\n2024-01-30,1020.25,8\n2024-01-31,990,9\n"
+TIDY = "Date,Close,Volume\n" + ROWS
+LAYOUTS = {
+    "semicolons": TIDY.replace(",", ";").replace(".", ","),
+    "tabs": TIDY.replace(",", "\t"),
+    "byte order mark and CRLF": "\ufeff" + TIDY.replace("\n", "\r\n"),
+    "CR": TIDY.replace("\n", "\r"),
+    "titles": "Prices, daily\nExported,2024-02-01\n\nRows,3\n" + TIDY,
+    "title with numbers": "lat,lon,height\n52.5,13.4,38\n\n" + TIDY,
+    "separator line": "sep=;\n" + TIDY.replace(",", ";"),
+    "units": "Date,Close,Volume\n,USD,shares\n" + ROWS,
+    "groups above": "When,Bar,Bar\n" + TIDY,
+    "wrapped name": 'Date,"Close\n(USD)",Volume\n' + ROWS,
+    "repeated and unnamed": "Date,Close,,Close\n"
+    + "".join(f"{day},{close},1,{close}\n" for day, close in zip(DAYS, CLOSES, strict=True)),
+    "row numbers": ",DATE,CLOSE\n0,2024-01-29,1010.5\n1,2024-01-30,1020.25\n2,2024-01-31,990\n",
+    "newest first": "Date,Close,Volume\n" + "".join(ROWS.splitlines(True)[::-1]),
+    "empty rows": TIDY.replace("7\n", "7\n\n,,\n  \n") + ",,\n",
+    "short row": TIDY.replace(",8", ""),
+    "trailing separators": "Date,Close,Volume\n" + ROWS.replace("\n", ",\n"),
+    "footer": TIDY + "Total,3020.75,24\nSource: us, them, and more, with thanks\n",
+    "two downloads": TIDY + TIDY,
+    "spaces and quotes": 'Date, Close\n2024-01-29, "1,010.5"\n2024-01-30, "1,020.25"\n'
+    '2024-01-31, "990"\n',
+    "no header": "2024-01-29,1010.5\n2024-01-30,1020.25\n2024-01-31,990\n",
+    "German": "Datum;Schlusskurs;Stücke\n" + ROWS.replace(",", ";"),
+    "French": "Date,Clôture,Quantité\n" + ROWS,
+    "Italian": "Data,Chiusura,Scambi\n" + ROWS,
+    "angle brackets": "<DATE>,<CLOSE>,<VOL>\n" + ROWS.replace("-", ""),
+    "numbered names": "timestamp,4. close,5. volume\n" + ROWS,
+    "one ticker": "Price,Close,Volume\nTicker,ABC,ABC\nDate,,\n" + ROWS,
+}
+
+
+@pytest.mark.parametrize("text", LAYOUTS.values(), ids=LAYOUTS)
+def test_an_untidy_file_reads_as_the_tidy_one(read, text):
+    table = read(text)
+    assert (labels(table), values(table)) == (DAYS, CLOSES)
+
+
+@pytest.mark.skipif(not EXPORTS.exists(), reason="vendors' exports are not in the repository")
+def test_vendors_exports_read_as_expected():
+    for wanted in json.loads((EXPORTS / "expected.json").read_text()):
+        [found] = audit(EXPORTS / wanted["file"]).instruments
+        for key in ("rows", "first_value", "last_value"):
+            assert getattr(found, key) == wanted[key], wanted["file"]
+        for key in ("first", "last"):
+            assert wanted[key].replace(" ", "T").startswith(getattr(found, key)), wanted["file"]
+
+
+def zipped(files):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
+
+def workbook(**sheets):
+    content = io.BytesIO()
+    with pd.ExcelWriter(content) as book:
+        for name, frame in sheets.items():
+            frame.to_excel(book, sheet_name=name, startrow=2, startcol=1, index=False)
+    return content.getvalue()
+
+
+FRAME = pd.DataFrame({"Date": pd.to_datetime(DAYS), "Close": CLOSES})
+FORMATS = {
+    "a.csv.gz": gzip.compress(TIDY.encode()),
+    "unpacked.csv.gz": TIDY,
+    "a.zip": zipped({"a.csv": TIDY, "__MACOSX/._a.csv": "\0", "README.txt": "Hello"}),
+    "a.parquet": FRAME.to_parquet(),
+    "index.parquet": FRAME.set_index("Date").tz_localize("Asia/Tokyo").to_parquet(),
+    "decimal.parquet": FRAME.assign(
+        Date=FRAME.Date.dt.date, Close=list(map(Decimal, CLOSES))
+    ).to_parquet(),
+    "a.xlsx": workbook(Notes=pd.DataFrame({"About": ["Invented"]}), Data=FRAME),
+}
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_gives_the_same_table(write, name):
+    table = read_table(DataConfig(path=write(FORMATS[name], name)))
+    assert (labels(table), values(table)) == (DAYS, CLOSES)
+
+
+def test_a_workbook_with_two_tables_needs_a_sheet(write):
+    path = write(workbook(One=FRAME, Two=FRAME.assign(Close=[1.125, 2.25, 3.375])), "a.xlsx")
+    with pytest.raises(UserError, match=r"data\.sheet to one of: One, Two"):
+        read_table(DataConfig(path=path))
+    assert values(read_table(DataConfig(path=path, sheet="Two"))) == [1.125, 2.25, 3.375]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx"])
+@pytest.mark.parametrize("by_ticker", [False, True])
+def test_a_header_of_several_rows_gives_an_instrument_for_each_ticker(tmp_path, suffix, by_ticker):
+    frames = {"AAA": daily_bars(20, 1), "NA": daily_bars(20, 2).iloc[5:]}
+    wide = pd.concat(
+        {name: frame.set_index("Date") for name, frame in frames.items()},
+        axis=1,
+        names=["Ticker", "Price"],
+        sort=True,
+    )
+    wide = wide if by_ticker else wide.swaplevel(axis=1).sort_index(axis=1)
+    path = tmp_path / f"wide.{suffix}"
+    {"csv": wide.to_csv, "parquet": wide.to_parquet, "xlsx": wide.to_excel}[suffix](path)
+    table = read_table(DataConfig(path=path))
+    assert table.instruments == ["AAA", "NA"]
+    assert values(table) == [*frames["AAA"].Close, *frames["NA"].Close]
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        ["Open", "High", "Low", "Close"],
+        ["Low", "High", "Open", "Close"],
+        ["Open", "Close", "High", "Low"],
+        ["Close", "High", "Low", "Open"],
+    ],
+)
+def test_prices_with_no_header_are_told_apart_by_their_values(read, order):
+    frame = daily_bars(30)
+    table = read(frame[["Date", *order, "Volume"]].to_csv(index=False, header=False))
+    for role, name in table.roles.items():
+        assert table.columns[name].tolist() == frame[role.title()].tolist()
+    assert len(table.roles) == 5
+
+
+def test_a_folder_has_an_instrument_for_each_file_and_one_spelling(write):
+    write(TIDY, "all/BRK.B.csv")
+    write(gzip.compress(("fecha,CIERRE,volume\n" + ROWS).encode()), "all/GLD.csv.gz")
+    write("Hello", "all/README.txt")
+    table = read_table(DataConfig(path=write("\0", "all/.DS_Store").parent))
+    assert table.instruments == ["BRK.B", "GLD"]
+    assert list(table.columns) == ["Close", "Volume"]
+    assert values(table) == CLOSES * 2
+
+
+@pytest.mark.parametrize("name", ["Symbol", "Region", "store_id"])
+def test_a_long_table_finds_its_instrument_column(read, name):
+    rows = [f"{day},{key},{key + n}" for n, day in enumerate(DAYS) for key in (10, 2)]
+    text = "\n".join([f"Date,{name},Sales", *rows])
+    table = read(text, instrument=name.upper() if name == "Region" else None)
+    assert table.instruments == ["2", "10"]
+    assert values(table) == [2, 3, 4, 10, 11, 12]
+
+
+REFUSALS = {
+    "empty": (b"", "no rows of data"),
+    "only a header": (b"Date,Close\n", "no rows of data"),
+    "Latin-1": ("Date,Clôture\n2024-01-29,1\n".encode("latin-1"), "not UTF-8"),
+    "Latin-1 far down": ((TIDY * 20_000 + "2024-02-01,1,é\n").encode("latin-1"), "not UTF-8"),
+    "UTF-16": (TIDY.encode("utf-16"), "not UTF-8"),
+    "cut gzip": (gzip.compress(TIDY.encode())[:-9], "damaged or cut short"),
+    "cut zip": (zipped({"a.csv": TIDY})[:-9], "damaged or cut short"),
+    "cut Parquet": (FRAME.to_parquet()[:-9], "damaged or cut short"),
+    "unquoted commas": (TIDY.replace("1020", "1,020"), "Line 3 has more cells"),
+    "open quote": (TIDY.replace(",8", ',"8'), "Line 3 opens a quote"),
+    "no time": ("a,b\n5.5,2\n3.5,7\n", r"data\.time"),
+    "two closes": ("Date,Close,Close\n" + ROWS, r"data\.target"),
+    "two measurements": ("Date,Load,Heat\n" + ROWS, r"Load, Heat\. Set data\.target"),
+    "two series": ("Date,Close\n" + "".join(f"{DAYS[n % 3]},{n}\n" for n in range(30)), "instr"),
+}
+
+
+@pytest.mark.parametrize(("content", "cause"), REFUSALS.values(), ids=REFUSALS)
+def test_a_file_that_cannot_be_read_is_refused_with_its_cause(read, content, cause):
+    with pytest.raises(UserError, match=cause):
+        read(content)
+
+
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.zip", "a.parquet"])
+@pytest.mark.parametrize(
+    ("limit", "value", "cause"),
+    [("MAX_ROWS", 2, "2 rows"), ("MAX_BYTES", 40, "unpacked"), ("MAX_COLUMNS", 1, "columns")],
+)
+def test_data_past_a_limit_is_refused(write, monkeypatch, name, limit, value, cause):
+    monkeypatch.setattr(limits, limit, value)
+    with pytest.raises(UserError, match=cause):
+        read_table(DataConfig(path=write(FORMATS[name], name)))
+
+
+def test_a_recipe_with_no_data_says_how_to_get_it():
+    with pytest.raises(UserError, match=r"--data.*Ask the vendor"):
+        read_table(DataConfig(how_to_get="Ask the vendor."))
