@@ -11,7 +11,7 @@ from pastcast.config.data import DataConfig
 from pastcast.config.models import ModelConfig
 from pastcast.config.section import Section
 from pastcast.config.site import SiteConfig
-from pastcast.config.studies import BacktestConfig
+from pastcast.config.studies import BacktestConfig, SweepConfig
 
 Moment = Annotated[StrictInt | datetime | date, Field(union_mode="left_to_right")]
 Transform = Literal["log-return", "difference", "seasonal", "standard", "minmax"]
@@ -54,6 +54,7 @@ class Config(Section):
     train: TrainConfig = TrainConfig()
     site: SiteConfig = SiteConfig()
     backtest: BacktestConfig = BacktestConfig()
+    sweep: SweepConfig = SweepConfig()
 
     @field_validator("models")
     @classmethod
