@@ -33,6 +33,8 @@ class Host(BaseHTTPRequestHandler):
             status, reply = self.chart(query, known=url.path.endswith("ABC"))
         elif url.path == "/products":
             reply = [{"id": "BTC-USD", "base_currency": "BTC", "quote_currency": "USD"}]
+        elif url.path.endswith("/quote"):
+            reply = {"quoteResponse": {"result": [], "error": None}}
         elif url.path == "/currencies":
             reply = []
         self.send_response(status)

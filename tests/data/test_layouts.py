@@ -139,10 +139,17 @@ def test_a_header_of_several_rows_gives_an_instrument_for_each_ticker(tmp_path, 
 )
 def test_prices_with_no_header_are_told_apart_by_their_values(read, order):
     frame = daily_bars(30)
-    table = read(frame[["Date", *order, "Volume"]].to_csv(index=False, header=False))
+    table = read(frame[["Date", *order, "Volume"]].to_csv(header=False))
     for role, name in table.roles.items():
         assert table.columns[name].tolist() == frame[role.title()].tolist()
     assert len(table.roles) == 5
+
+
+def test_four_measurements_with_no_header_are_not_taken_for_prices(read):
+    frame = daily_bars(30)
+    frame[["High", "Low"]] += [900, -80]
+    with pytest.raises(UserError, match=r"data\.target"):
+        read(frame.to_csv(index=False, header=False))
 
 
 def test_a_folder_has_an_instrument_for_each_file_and_one_spelling(write):
@@ -164,6 +171,12 @@ def test_a_long_table_finds_its_instrument_column(read, name):
     assert values(table) == [2, 3, 4, 10, 11, 12]
 
 
+def test_two_spellings_are_one_instrument_unless_they_share_a_time(read):
+    text = "Date,Ticker,Close\n2024-01-29,ABC,1\n2024-01-30,ABC,2\n2024-01-31,abc ,3\n"
+    assert read(text).instruments == ["ABC"]
+    assert read(text + "2024-01-30,abc,4\n").instruments == ["ABC", "abc"]
+
+
 REFUSALS = {
     "empty": (b"", "no rows of data"),
     "only a header": (b"Date,Close\n", "no rows of data"),
@@ -173,9 +186,11 @@ REFUSALS = {
     "cut gzip": (gzip.compress(TIDY.encode())[:-9], "damaged or cut short"),
     "cut zip": (zipped({"a.csv": TIDY})[:-9], "damaged or cut short"),
     "cut Parquet": (FRAME.to_parquet()[:-9], "damaged or cut short"),
+    "endless line": (gzip.compress(b"0" * 3_000_000), "line is over the limit"),
     "unquoted commas": (TIDY.replace("1020", "1,020"), "Line 3 has more cells"),
     "open quote": (TIDY.replace(",8", ',"8'), "Line 3 opens a quote"),
     "no time": ("a,b\n5.5,2\n3.5,7\n", r"data\.time"),
+    "empty close": ("Date,Close,Volume\n2024-01-29,,7\n2024-01-30,,8\n", "Close has no values"),
     "two closes": ("Date,Close,Close\n" + ROWS, r"data\.target"),
     "two measurements": ("Date,Load,Heat\n" + ROWS, r"Load, Heat\. Set data\.target"),
     "two series": ("Date,Close\n" + "".join(f"{DAYS[n % 3]},{n}\n" for n in range(30)), "instr"),

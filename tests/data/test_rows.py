@@ -107,6 +107,13 @@ def test_a_stray_time_is_named_and_left_out(read, stray, as_epoch):
     assert len(to_grid(table, window=10**9).time) == 100
 
 
+@pytest.mark.parametrize("stray", ["0001-01-01 00:00:00", "9999-12-31 23:59:59"])
+@pytest.mark.parametrize("zone", ["America/New_York", "Asia/Tokyo"])
+def test_a_placeholder_date_is_a_stray_in_any_zone(read, stray, zone):
+    table = read(bars([*MINUTES[:20].astype(str), stray]), timezone=zone)
+    assert (len(table.time), [finding.kind for finding in table.findings]) == (20, ["stray-time"])
+
+
 def with_split(frame):
     split = frame.assign(**{"Adj Close": frame.Close})
     split.loc[:149, ["Open", "High", "Low", "Close"]] *= 4

@@ -1,0 +1,67 @@
+"""`pastcast audit` beside a bare `pandas.read_csv`, each in a fresh process, imports included.
+
+python -m benchmarks.audit [ROWS ...]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+ROWS = [1_000_000, 10_000_000]
+PEER = "import sys, pandas; pandas.read_csv(sys.argv[1])"
+WRITER = "import sys, benchmarks.audit as a; a.write_minutes(sys.argv[1], int(sys.argv[2]))"
+
+
+def write_minutes(path: str, rows: int) -> None:
+    """Minute bars with ISO times, of which one in a hundred is absent."""
+    import numpy as np
+    import pyarrow as pa
+    from pyarrow import csv
+
+    random = np.random.default_rng(0)
+    minutes = np.cumsum(1 + (random.random(rows) < 0.01))
+    close = (1000 * np.exp(np.cumsum(random.normal(0, 3e-4, rows)))).round(2)
+    opening = np.append(1000, close[:-1])
+    bars = {
+        "time": np.datetime64("2005-01-01T00:00:00") + 60 * minutes,
+        "open": opening,
+        "high": np.maximum(opening, close),
+        "low": np.minimum(opening, close),
+        "close": close,
+        "volume": random.lognormal(size=rows).round(4),
+    }
+    csv.write_csv(pa.table(bars), path)
+
+
+def measure(*arguments: str) -> tuple[float, float]:
+    """Seconds, and peak memory in MB."""
+    start = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise SystemExit(f"{' '.join(arguments)} failed.")
+    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def main() -> None:
+    print("| Rows | read_csv, s | audit, s | Ratio | read_csv, MB | audit, MB | Ratio |")
+    print("|---:" * 7 + "|")
+    for rows in [int(word) for word in sys.argv[1:]] or ROWS:
+        with tempfile.TemporaryDirectory() as folder:
+            path = str(Path(folder) / "minutes.csv")
+            # In a process of its own, since a child's peak memory starts at its parent's.
+            measure("-c", WRITER, path, str(rows))
+            peer_time, peer_memory = measure("-c", PEER, path)
+            own_time, own_memory = measure("-m", "pastcast", "audit", path, "--json")
+        print(
+            f"| {rows:,} | {peer_time:.1f} | {own_time:.1f} | {own_time / peer_time:.1f} "
+            f"| {peer_memory:,.0f} | {own_memory:,.0f} | {own_memory / peer_memory:.1f} |"
+        )
+
+
+if __name__ == "__main__":
+    main()
