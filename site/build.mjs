@@ -14,6 +14,13 @@ const BUNDLES = [
       "example/tfjs": "site/runtime/tfjs.ts",
     },
   },
+  // As written, since people will read it and copy from it.
+  {
+    bundle: false,
+    minify: false,
+    loader: { ".js": "copy" },
+    entryPoints: { "example/example": "site/example/example.js" },
+  },
   // Classic scripts, so that a page opened from disk can still say how to serve it.
   { format: "iife", entryPoints: { app: "site/app/main.ts", worker: "site/app/worker.ts" } },
   { entryPoints: { app: "site/app/styles/main.css" } },

@@ -7,7 +7,7 @@ import numpy as np
 
 from pastcast.errors import UserError
 from pastcast.exporter.graph import rules  # noqa: F401 (importing fills the registry)
-from pastcast.exporter.graph.nodes import Graph, Unsupported, Value, ancestors, unused_name
+from pastcast.exporter.graph.nodes import Graph, Unsupported, Value, unused_name
 from pastcast.exporter.graph.registry import check_layer
 from pastcast.exporter.graph.walk import Functional, functional
 
@@ -28,8 +28,7 @@ def to_graph(model: keras.Model) -> Graph:
     for tensor, value in zip(network.outputs, graph.distinct(results), strict=True):
         taken = [*graph.outputs, *(value.node.name for value in graph.inputs)]
         graph.outputs[unused_name(tensor._keras_history.operation.name, taken)] = value
-    needed = ancestors([*graph.inputs, *graph.outputs.values()])
-    graph.nodes = [node for node in graph.nodes if node in needed]
+    graph.prune()
     for node in graph.nodes:
         if any(np.isnan(array).any() for array in node.weights.values()):
             raise UserError(f"Layer {node.name!r} has NaN among its weights. Train it again.")

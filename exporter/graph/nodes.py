@@ -88,6 +88,10 @@ class Graph:
     def copy(self, value: Value) -> Value:
         return self.add("Activation", [value], value.shape, activation="linear")
 
+    def prune(self) -> None:
+        needed = ancestors([*self.inputs, *self.outputs.values()])
+        self.nodes = [node for node in self.nodes if node in needed]
+
 
 def unused_name(wanted: str, taken: Iterable[str]) -> str:
     """A name that TensorFlow.js accepts, as near to `wanted` as can be."""

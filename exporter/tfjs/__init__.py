@@ -7,6 +7,7 @@ from pathlib import Path
 import keras
 
 from pastcast.exporter.graph import to_graph
+from pastcast.exporter.tfjs.native_masks import use_native_mask
 from pastcast.exporter.tfjs.topology import custom_layers, named_weights, topology
 
 # Static hosts take files of up to 25 MiB.
@@ -21,6 +22,7 @@ def check_exportable(model: keras.Model) -> None:
 def write_tfjs(model: keras.Model, folder: Path) -> None:
     """Writes model.json, and beside it the weights, to which it refers by relative names."""
     graph = to_graph(model)
+    use_native_mask(graph)
     weights = named_weights(graph)
     packed = b"".join(array.astype("<f4").tobytes() for array in weights.values())
     shards = {

@@ -95,7 +95,8 @@ def recurrent(
         shapes += [row] * len(layer.state_size)
     inputs = [x, *states, *([mask] if mask else [])]
     y = graph.add("Recurrent", inputs, *shapes, weights=_weights(layer), **config)
-    if layer.return_sequences:
+    # Whether a recurrent layer hands its mask on depends on the version of Keras.
+    if layer.return_sequences and layer.supports_masking:
         y.mask = mask or x.mask
     return [y, *(Value(y.node, index) for index in range(1, len(shapes)))]
 
@@ -127,9 +128,9 @@ def bidirectional(
         outputs = [build.concatenate(graph, [there, back], -1)]
     else:
         outputs = [build.merge(graph, MERGE_MODES[layer.merge_mode], [there, back])]
-    if layer.supports_masking:
+    if layer.return_sequences and layer.supports_masking:
         for output in outputs:
-            output.mask = there.mask
+            output.mask = mask or x.mask
     return [*outputs, *first, *second]
 
 

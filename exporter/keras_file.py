@@ -1,0 +1,113 @@
+"""Loads a saved Keras model without running any code from it.
+
+Keras builds whatever classes a file names. So the file's description of the model is screened
+first, and Keras is given a copy that holds only what passed.
+"""
+
+import json
+import shutil
+import tempfile
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import h5py
+import keras
+from keras.src.ops import numpy as operations
+
+from pastcast.errors import UserError
+from pastcast.exporter.graph.masks import OPERATIONS
+from pastcast.exporter.graph.registry import RULES, TRAINING_SUFFIXES
+from pastcast.exporter.graph.walk import refusal
+
+CLASSES = {"InputLayer", "Model", *OPERATIONS, *(kind.__name__ for kind in RULES)}
+DATA = {
+    *("__keras_tensor__", "__tensor__", "__numpy__", "__tuple__", "__slice__", "__ellipsis__"),
+    *("TensorShape", "DTypePolicy", "FloatDTypePolicy", "Policy"),
+}
+SAVE_IT = "Save the whole model with model.save('model.keras')."
+
+
+def load_model(path: Path) -> keras.Model:
+    if not path.is_file():
+        raise UserError(f"{path} is not a file. Give a .keras or .h5 file. {SAVE_IT}")
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            # By content, since Keras 2 wrote HDF5 under any name.
+            if h5py.is_hdf5(path):
+                return _load_hdf5(path, Path(folder, "model.h5"))
+            if zipfile.is_zipfile(path):
+                return _load_archive(path, Path(folder, "model.keras"))
+        except UserError:
+            raise
+        except Exception as error:  # A damaged file can fail anywhere in Keras, h5py or zipfile.
+            cause = str(error).strip().split("Exception encountered:")[-1].strip()[:400]
+            raise UserError(f"Keras cannot load {path}: {cause}\n{SAVE_IT}") from error
+    raise UserError(f"{path} is not a .keras or .h5 model, or it is cut short. {SAVE_IT}")
+
+
+def _load_archive(path: Path, copy: Path) -> keras.Model:
+    with zipfile.ZipFile(path) as source, zipfile.ZipFile(copy, "w") as target:
+        description = _screened(json.loads(source.read("config.json")))
+        target.writestr("config.json", json.dumps(description))
+        for name in ("metadata.json", "model.weights.h5"):
+            target.writestr(name, source.read(name))
+    return keras.saving.load_model(copy, compile=False, safe_mode=True)
+
+
+def _load_hdf5(path: Path, copy: Path) -> keras.Model:
+    shutil.copyfile(path, copy)
+    with h5py.File(copy, "r+") as file:
+        if "model_config" not in file.attrs:
+            raise UserError(f"{path} holds only weights. {SAVE_IT}")
+        version = file.attrs.get("keras_version", "3")
+        version = version.decode() if isinstance(version, bytes) else version
+        description = json.loads(file.attrs["model_config"])
+        description = _screened(description, hdf5_version=int(version.split(".")[0]))
+        file.attrs["model_config"] = json.dumps(description)
+    # Keras writes these operations into an .h5 file, and then cannot find them.
+    unlisted = {
+        name: getattr(operations, name)
+        for name in CLASSES
+        if hasattr(operations, name) and not hasattr(keras.layers, name)
+    }
+    return keras.saving.load_model(copy, unlisted, compile=False, safe_mode=True)
+
+
+def _screened(part: Any, *, hdf5_version: int | None = None, owner: Any = None) -> Any:
+    """A copy without what only training needs. `owner` describes the nearest layer around it."""
+    if isinstance(part, list):
+        return [_screened(one, hdf5_version=hdf5_version, owner=owner) for one in part]
+    if not isinstance(part, dict):
+        return part
+    if "class_name" in part:
+        is_layer = isinstance(part.get("config"), dict) and "name" in part["config"]
+        owner = part if is_layer or owner is None else owner
+        if reason := _objection(part, hdf5_version):
+            raise refusal(owner["config"].get("name", ""), owner["class_name"], reason)
+    return {
+        key: _screened(value, hdf5_version=hdf5_version, owner=owner)
+        for key, value in part.items()
+        if not _is_spare(key, value)
+    }
+
+
+def _is_spare(key: str, value: Any) -> bool:
+    keras_2_default = key == "time_major" and value is False
+    return key.endswith(TRAINING_SUFFIXES) or key == "compile_config" or keras_2_default
+
+
+def _objection(part: dict[str, Any], hdf5_version: int | None) -> str | None:
+    kind, config = part["class_name"], part.get("config")
+    from_keras = str(part.get("module", "keras")).split(".")[0] == "keras"
+    if kind in ("Lambda", "function", "__lambda__") or not from_keras:
+        return "it needs Python code, and pastcast runs none from a model's file"
+    if kind not in CLASSES | DATA:
+        return f"{kind} is not supported"
+    if hdf5_version is None or not isinstance(config, dict):
+        return None
+    if hdf5_version < 3 and "hard_sigmoid" in config.values():
+        return "it was saved with the hard_sigmoid of Keras 2, which Keras 3 computes differently"
+    if len(keras.tree.flatten(config.get("axis"))) > 1:
+        return "Keras loses its axes when it reads an .h5 file; a .keras file keeps them"
+    return None

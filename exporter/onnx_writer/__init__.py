@@ -1,0 +1,38 @@
+"""Writes a Keras model as ONNX, once ONNX Runtime has given the same numbers."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import keras
+
+from pastcast.errors import UserError
+from pastcast.exporter.graph import to_graph
+from pastcast.exporter.probes import DEFAULT_STEPS
+from pastcast.exporter.verify import TOLERANCE
+from pastcast.staging import write_whole
+
+
+def write_onnx(
+    model: keras.Model, path: Path, *, explicit_state: bool = False, steps: int = DEFAULT_STEPS
+) -> float:
+    """Gives the worst gap against Keras, on `steps` steps where the model leaves that open.
+
+    The state of a stateful layer, and with `explicit_state` of every layer that runs forward,
+    is an input, `LAYER.h` (and `LAYER.c`), and an output, `LAYER.h.next`.
+    """
+    if not (find_spec("onnx") and find_spec("onnxruntime")):
+        raise UserError("Writing ONNX needs an extra. Install it: pip install 'pastcast[onnx]'")
+    from pastcast.exporter.onnx_writer.check import gap_to_keras
+    from pastcast.exporter.onnx_writer.model import build_model, exposed_layers
+
+    graph = to_graph(model)
+    exposed = exposed_layers(graph, explicit_state=explicit_state)
+    content = build_model(graph, exposed).SerializeToString()
+    gap = gap_to_keras(content, model, graph, exposed, steps=steps)
+    if gap > TOLERANCE:
+        raise UserError(
+            f"ONNX Runtime differs from Keras by {gap:.1e} on {model.name!r}, where {TOLERANCE:.0e} "
+            "is allowed, so no ONNX was written. Leave out --onnx to write the rest."
+        )
+    write_whole(path, content)
+    return gap

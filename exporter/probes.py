@@ -1,0 +1,82 @@
+"""Inputs that exercise a model, and what Keras makes of them, to check a conversion against."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+from numpy.typing import NDArray
+
+from pastcast.errors import UserError
+from pastcast.exporter.graph import as_functional
+from pastcast.exporter.graph.nodes import Graph, Value, ancestors
+
+Arrays = list[NDArray[Any]]
+
+# For an axis whose length the model leaves open. Most patch and pool sizes divide it.
+DEFAULT_STEPS = 96
+
+
+def probe_inputs(graph: Graph, *, steps: int = DEFAULT_STEPS) -> Arrays:
+    """A seeded batch for each input, with valid ids for an embedding and some steps masked."""
+    random = np.random.default_rng(0)
+    batch = next(filter(None, (x.node.config["batch"] for x in graph.inputs)), 2)
+    return [_probe(graph, x, batch, steps, random) for x in graph.inputs]
+
+
+def _probe(
+    graph: Graph, x: Value, batch: int, steps: int, random: np.random.Generator
+) -> NDArray[Any]:
+    shape = (batch, *(length or steps for length in x.shape))
+    dtype = x.node.config["dtype"]
+    readers = [node for node in graph.nodes if node.kind in ("Embedding", "Mask")]
+    readers = [node for node in readers if x.node in ancestors(node.inputs)]
+    limits = [node.config["input_dim"] for node in readers if node.kind == "Embedding"]
+    if limits or not dtype.startswith("float"):
+        values = random.integers(min(limits, default=2), size=shape).astype(float)
+    else:
+        values = random.normal(size=shape).round(3)
+    blanks = [node.config["mask_value"] for node in readers if node.kind == "Mask"]
+    for blank in blanks:
+        if not limits or 0 <= blank < min(limits):
+            # The first, the last and some between, but never all.
+            values[0, [step for step in (0, 2, 3, shape[1] - 1) if 1 != step < shape[1] > 1]] = (
+                blank
+            )
+    return values.astype(dtype)
+
+
+def keras_outputs(model: keras.Model, inputs: Arrays, *, calls: int = 1) -> list[Arrays]:
+    """The flat outputs of each call. Stateful layers start from zero, and are put back after."""
+    structured = keras.tree.pack_sequence_as(as_functional(model).input, inputs)
+    layers = [layer for layer in model._flatten_layers() if isinstance(layer, keras.layers.RNN)]
+    states = keras.tree.flatten([layer.states for layer in layers if layer.stateful])
+    saved = [state.numpy() for state in states]
+    try:
+        for state in states:
+            state.assign(np.zeros(state.shape))
+        results = [keras.tree.flatten(model(structured, training=False)) for _ in range(calls)]
+    except Exception as error:  # Each backend has errors of its own.
+        shapes = ", ".join(str(x.shape) for x in inputs)
+        raise UserError(
+            f"Keras cannot run {model.name!r} on inputs of shape {shapes}. "
+            f"If it needs another length, give --steps. Keras says: {error}"
+        ) from error
+    finally:
+        for state, value in zip(states, saved, strict=True):
+            state.assign(value)
+    outputs = [[keras.ops.convert_to_numpy(y) for y in result] for result in results]
+    if not all(np.isfinite(y).all() for y in keras.tree.flatten(outputs)):
+        raise UserError(f"{model.name!r} gives NaN or infinity in Keras, so it cannot be checked.")
+    return outputs
+
+
+def worst_gap(actual: Sequence[NDArray[Any]], expected: Sequence[NDArray[Any]]) -> float:
+    """Relative to the largest value of an output, where that is over 1. NaN counts as infinite."""
+    gaps = [
+        np.abs(ours - theirs).max() / max(1, np.abs(theirs).max())
+        if ours.shape == theirs.shape
+        else np.inf
+        for ours, theirs in zip(actual, expected, strict=True)
+    ]
+    return float(np.nan_to_num(np.max(gaps), nan=np.inf, posinf=np.inf))

@@ -1,0 +1,111 @@
+"""`pastcast convert` and `pastcast verify`, from a saved model to a browser."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from keras import layers as L
+from typer.testing import CliRunner
+
+from pastcast.api.conversion import convert, verify
+from pastcast.cli import app
+from pastcast.errors import UserError
+from pastcast.serving import serving
+from tests.conversion.lab import chain, randomised
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture(scope="module")
+def converted(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("converted")
+    model = chain((None, 2), L.GRU(3, stateful=True), L.Dense(2), batch=1)
+    randomised(model).save(folder / "<b>mine.keras")
+    result = run(
+        "convert", folder / "<b>mine.keras", "--out", folder / "web", "--onnx", "--steps", 5
+    )
+    assert (result.exit_code, result.stdout) == (0, f"{folder / 'web'}\n")
+    return folder / "web"
+
+
+@pytest.fixture
+def copy(converted, tmp_path):
+    return shutil.copytree(converted, tmp_path / "web")
+
+
+def nudge(path, index, amount):
+    weights = np.fromfile(path, "<f4")
+    weights[index] += amount
+    weights.tofile(path)
+
+
+def test_a_converted_model_verifies(converted):
+    result = run("verify", converted)
+    assert result.exit_code == 0
+    assert result.stdout.startswith("<b>mine.keras: worst gap ")
+    assert (converted / "model.onnx").exists()
+
+
+def test_one_corrupted_weight_is_caught_by_the_numbers(copy):
+    nudge(copy / "weights-1.bin", -1, 0.01)
+    result = run("verify", copy)
+    assert result.exit_code == 1
+    assert "differs from Python by" in result.stdout
+
+
+def test_a_corruption_too_small_for_the_numbers_is_caught_by_the_checksum(copy):
+    nudge(copy / "weights-1.bin", 0, 1e-6)
+    result = verify(copy)
+    assert max(result.gaps.values()) < 1e-4
+    assert [fault.endswith("not those that were written.") for fault in result.faults] == [True]
+
+
+def test_a_page_that_cannot_run_is_a_mismatch(copy):
+    (copy / "example.json").unlink()
+    assert "HTTP 404" in verify(copy).faults[0]
+
+
+def test_the_example_page_says_whether_it_matches(copy, browser):
+    with serving(copy.parent) as url, browser.new_context() as context:
+
+        def opened():
+            page = context.new_page()
+            page.route("**/*", lambda route: route.continue_())  # Turns the cache off.
+            page.goto(f"{url}web/")
+            page.evaluate("pastcast.ready")
+            return page
+
+        page = opened()
+        assert page.inner_text("h1") == "<b>mine.keras"
+        assert "matches Keras" in page.inner_text("#status")
+        snippet = page.inner_text("pre") + "\nwindow.shape = result.shape;"
+        page.add_script_tag(content=snippet, type="module")
+        assert page.wait_for_function("window.shape").json_value() == [1, 2]
+        nudge(copy / "weights-1.bin", -1, np.nan)
+        assert "differ from Keras" in opened().inner_text("#status")
+
+
+def test_a_refused_model_leaves_the_last_conversion(copy, tmp_path):
+    chain((4, 2), L.Conv1DTranspose(1, 1, name="culprit")).save(tmp_path / "bad.keras")
+    before = json.loads((copy / "model.json").read_text())
+    with pytest.raises(UserError, match="culprit"):
+        convert(tmp_path / "bad.keras", out=copy)
+    assert json.loads((copy / "model.json").read_text()) == before
+
+
+def test_a_folder_without_a_model(tmp_path):
+    with pytest.raises(UserError, match="no site and no converted model"):
+        verify(tmp_path)
+
+
+def test_a_built_site_verifies_until_one_weight_is_corrupted(built, tmp_path):
+    result = verify(built)
+    assert result.ok, result.faults
+    assert result.gaps.keys() == {path.name for path in (built / "bundle/models").iterdir()}
+    site = shutil.copytree(built / "site", tmp_path / "site")
+    nudge(sorted(site.rglob("weights-1.bin"))[0], -1, 0.1)
+    faults = verify(site).faults
+    assert ["differs from Python" in fault for fault in faults] == [True, False]

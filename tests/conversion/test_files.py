@@ -1,0 +1,105 @@
+"""Reading .keras and .h5 files, as people really save them."""
+
+import json
+
+import h5py
+import keras
+import numpy as np
+import pytest
+from keras import layers as L
+
+from pastcast.errors import UserError
+from pastcast.exporter.keras_file import load_model
+from tests.conversion.lab import chain, randomised, wired
+
+pytestmark = pytest.mark.filterwarnings("ignore:Layer .* was passed an input with a mask")
+ROWS = np.random.default_rng(0).normal(size=(2, 5, 2)).astype("float32") * [[1], [0], [1], [1], [0]]
+SUFFIXES = [".keras", ".h5"]
+
+
+class Penalty(keras.regularizers.Regularizer):
+    def __call__(self, weights):
+        return keras.ops.sum(weights)
+
+    def get_config(self):
+        return {}
+
+
+class Mine(L.Layer):
+    def call(self, x):
+        return x
+
+
+def shifted(x):
+    return x + 1
+
+
+def edit_description(path, edit, *, version=keras.__version__):
+    with h5py.File(path, "r+") as file:
+        description = json.loads(file.attrs["model_config"])
+        edit(description["config"]["layers"][1]["config"])
+        file.attrs.update(model_config=json.dumps(description), keras_version=version)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_what_only_training_needs_may_be_the_users_own(suffix, tmp_path):
+    model = wired(lambda x: L.GRU(3, kernel_regularizer=Penalty())(L.Masking()(x)), (5, 2))
+    randomised(model).compile("adam", loss=lambda actual, forecast: actual - forecast)
+    model.save(tmp_path / f"model{suffix}")
+    renamed = (tmp_path / f"model{suffix}").rename(tmp_path / "My Model (1).HDF5")
+    np.testing.assert_array_equal(load_model(renamed)(ROWS), model(ROWS))
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_lambda_is_refused_and_never_run(suffix, tmp_path):
+    def leave_mark(x, path=str(tmp_path / "mark")):
+        open(path, "w").close()  # noqa: PTH123
+        return x
+
+    leave_mark.__name__ = "<lambda>"
+    chain((2,), chain((2,), L.Lambda(leave_mark, name="culprit"))).save(tmp_path / f"model{suffix}")
+    (tmp_path / "mark").unlink()
+    with pytest.raises(UserError, match=r"'culprit' \(Lambda\).*runs none"):
+        load_model(tmp_path / f"model{suffix}")
+    assert not (tmp_path / "mark").exists()
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("build", [Mine, lambda name: L.Dense(2, shifted, name=name)])
+def test_a_custom_layer_or_activation_is_named(build, suffix, tmp_path):
+    chain((2,), build(name="culprit")).save(tmp_path / f"model{suffix}")
+    with pytest.raises(UserError, match="Layer 'culprit'"):
+        load_model(tmp_path / f"model{suffix}")
+
+
+def test_an_lstm_from_keras_2(tmp_path):
+    model, path = randomised(chain((5, 2), L.LSTM(2, name="old"))), tmp_path / "model.h5"
+    model.save(path)
+    edit_description(path, lambda lstm: lstm.update(time_major=False), version="2.12.0")
+    np.testing.assert_array_equal(load_model(path)(ROWS), model(ROWS))
+    edit_description(path, lambda lstm: lstm.update(activation="hard_sigmoid"), version="2.2.4")
+    with pytest.raises(UserError, match=r"'old'.*hard_sigmoid of Keras 2"):
+        load_model(path)
+
+
+def test_axes_that_keras_would_lose_from_an_h5_file(tmp_path):
+    chain((5, 2), L.Softmax([1, 2], name="culprit")).save(tmp_path / "model.h5")
+    with pytest.raises(UserError, match=r"'culprit'.*loses its axes"):
+        load_model(tmp_path / "model.h5")
+
+
+def test_files_that_hold_no_model(tmp_path):
+    model = chain((2,), L.Dense(1))
+    model.save_weights(tmp_path / "only.weights.h5")
+    for suffix in SUFFIXES:
+        model.save(tmp_path / f"whole{suffix}")
+        (tmp_path / f"cut{suffix}").write_bytes((tmp_path / f"whole{suffix}").read_bytes()[:2000])
+    causes = {
+        "only.weights.h5": "only weights",
+        "cut.keras": "cut short",
+        "cut.h5": "truncated",
+        "absent.keras": "not a file",
+    }
+    for name, cause in causes.items():
+        with pytest.raises(UserError, match=cause):
+            load_model(tmp_path / name)
