@@ -56,9 +56,14 @@ def widening_for(needed: Array) -> Array:
     """The stretch [target, band] at which each band holds its share of the outcomes."""
     widening = np.ones(needed.shape[2:], np.float32)
     for k, band in np.ndindex(widening.shape):
-        seen = needed[:, :, k, band]
-        if np.isfinite(seen).any():
-            widening[k, band] = np.clip(np.nanquantile(seen, BANDS[band]), *WIDENING_LIMITS)
+        scored, share = np.isfinite(needed[:, :, k, band]), BANDS[band]
+        seen = needed[:, :, k, band][scored]
+        if len(seen):
+            # A miscoverage that chance explains is mostly left alone.
+            chance = share * (1 - share) / scored.any(axis=1).sum()
+            evidence = ((seen <= 1).mean() - share) ** 2 / chance
+            exact = np.clip(np.quantile(seen, share), *WIDENING_LIMITS)
+            widening[k, band] = exact ** (evidence / (evidence + 2))
     return widening
 
 

@@ -10,7 +10,7 @@ from pastcast.config import Config
 from pastcast.config.schema import SplitConfig, Transform
 from pastcast.errors import UserError
 from pastcast.records import Periods, Plan
-from pastcast.trainer.table import Table
+from pastcast.trainer.table import Table, distinct_times
 
 USUAL_WINDOW = 60
 LONGEST_DEFAULT_WINDOW = 512
@@ -29,7 +29,7 @@ def choose_periods(table: Table, split: SplitConfig) -> Periods:
     for (earlier, first), (later, second) in pairwise(given.items()):
         if first >= second:
             raise UserError(f"split.{earlier} must come before split.{later}.")
-    times = np.unique(table.time)
+    times = distinct_times(table.time)
     start, end = given.get("train_start", times[0]), given.get("test_end", times[-1] + 1)
     start, end = max(start, times[0]), min(end, times[-1] + 1)
 
@@ -67,7 +67,7 @@ def make_plan(table: Table, config: Config, periods: Periods) -> Plan:
     if config.data.lookahead and forecast.transform not in (None, "standard"):
         raise UserError("A label column is always standardised. Remove forecast.transform.")
     in_training = (table.time >= periods.train_start) & (table.time < periods.validation_start)
-    training_times = len(np.unique(table.time[in_training]))
+    training_times = len(distinct_times(table.time[in_training]))
     seasons = [forecast.season] if forecast.season else _calendar_seasons(table, in_training)
     seasons = [season for season in seasons if 3 * season <= training_times]
     transform = forecast.transform or _choose_transform(table, config, periods, seasons)
@@ -98,7 +98,7 @@ def _calendar_seasons(table: Table, in_training: Array) -> list[int]:
     elif clock.kind == "continuous":
         seasons = [span // clock.step for span in (DAY, WEEK) if span % clock.step == 0]
     else:
-        times = np.unique(table.time[in_training])
+        times = distinct_times(table.time[in_training])
         counts = (np.unique(times // span, return_counts=True)[1] for span in (DAY, WEEK))
         seasons = [int(np.median(count)) for count in counts]
     return sorted({season for season in seasons if season > 1})

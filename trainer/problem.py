@@ -17,7 +17,7 @@ from pastcast.trainer.planning import make_plan
 from pastcast.trainer.samples import at_random, leads, origins_between, reach
 from pastcast.trainer.scaling import Scaling, frame, training_spikes
 from pastcast.trainer.series import Series
-from pastcast.trainer.table import Grid, Table
+from pastcast.trainer.table import Grid, Table, distinct_times
 
 FEWEST_SAMPLES: dict[Split, int] = {"train": 8, "validation": 2, "test": 2}
 LARGEST_LABEL = 50.0
@@ -111,14 +111,28 @@ class Problem:
         return at_random(self.origins["train"], max(2_000_000 // outputs, 2000))
 
 
-def prepare(table: Table, config: Config, periods: Periods) -> Problem:
-    """Scalers are fitted on the training period. Nothing here is fitted on a later one."""
+def prepare(
+    table: Table,
+    config: Config,
+    periods: Periods,
+    *,
+    held_out: tuple[int, ...] = (),
+    tested: bool = True,
+) -> Problem:
+    """Scalers are fitted on the training period. Nothing here is fitted on a later one.
+
+    If instruments are `held_out`, the test is on them alone, and the rest is on the others.
+    Unless `tested`, the test period may be empty.
+    """
     plan = make_plan(table, config, periods)
     grid = to_grid(table, window=plan.window)
     training = (grid.time >= periods.train_start) & (grid.time < periods.validation_start)
+    training &= ~np.isin(grid.instrument, held_out)
     features = choose_features(grid, plan, config.forecast, training=training)
     series = Series(grid, plan.model_copy(update={"features": features}))
-    origins, row_weight = _split(series, periods, training=training)
+    origins, row_weight = _split(
+        series, periods, training=training, held_out=held_out, tested=tested
+    )
     scalers = Scalers(spread=np.ones((plan.horizon, len(plan.targets))).tolist())
     inputs = Inputs.compute(series, Scaling(series, scalers, training=training))
     problem = Problem(inputs, periods, row_weight, origins)
@@ -130,7 +144,7 @@ def prepare(table: Table, config: Config, periods: Periods) -> Problem:
 
 
 def _split(
-    series: Series, periods: Periods, *, training: Array
+    series: Series, periods: Periods, *, training: Array, held_out: tuple[int, ...], tested: bool
 ) -> tuple[dict[Split, Array], Array]:
     grid, plan = series.grid, series.plan
     spikes = np.column_stack(
@@ -150,8 +164,10 @@ def _split(
         usable &= np.isfinite(series.known[rows]).all(axis=1)
         if split == "train":
             usable &= ~spikes[rows].any(axis=1)
+        if held_out:
+            usable &= np.isin(grid.instrument[rows], held_out) == (split == "test")
         origins[split] = rows[usable]
-        if usable.sum() < fewest:
+        if usable.sum() < fewest and (tested or split != "test"):
             raise UserError(_too_little(series, periods, split))
     return origins, row_weight
 
@@ -162,7 +178,7 @@ def _too_little(series: Series, periods: Periods, split: Split) -> str:
     needed["train"] += plan.window
     in_all = int(np.ceil(max(needed["train"] / 0.7, needed["test"] / 0.15))) + 1
     start, end = periods.bounds(split)
-    held = len(np.unique(grid.time[(grid.time >= start) & (grid.time < end)]))
+    held = len(distinct_times(grid.time[(grid.time >= start) & (grid.time < end)]))
     cause = "" if held < needed[split] else ", but gaps or ineligible rows break them up"
     return (
         f"Too little data. With a window of {plan.window:,} and a horizon of {plan.horizon}, the "

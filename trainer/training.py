@@ -22,6 +22,7 @@ from pastcast.staging import staged
 from pastcast.terminal import log
 from pastcast.trainer import identity, outputs
 from pastcast.trainer.audit import audit_table
+from pastcast.trainer.diagnosis import break_down, diagnose
 from pastcast.trainer.experiment import assess_split, network_configs, run_experiment
 from pastcast.trainer.fitting.device import describe_device
 from pastcast.trainer.fitting.loop import Hooks
@@ -63,6 +64,9 @@ def write_run(
             experiment = run_experiment(
                 problem, config, watch=lambda name: _watch(name, checkpoints[name]), record=record
             )
+            log("Diagnosing.")
+            for name, diagnosis in diagnose(experiment, config).items():
+                experiment.networks[name].record.diagnosis = diagnosis
             log("Scoring the test period.")
             looks = identity.count_look(out, settings=settings_id, periods=problem.periods)
             test = experiment.evaluate(
@@ -96,6 +100,7 @@ def write_run(
             point_baseline=experiment.point_baseline,
             interval_baseline=experiment.interval_baseline,
             models=models,
+            groups={split: break_down(experiment, split) for split in ("validation", "test")},
             looks=looks,
         )
         manifest.run_id = identity.digest(manifest.model_dump_json())

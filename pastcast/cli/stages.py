@@ -88,7 +88,7 @@ def serve(
 @app.command(epilog="Example: pastcast report out/prices --json")
 def report(folder: FolderArgument = None, as_json: JsonOption = False) -> None:
     """Print a run's verdict, scores and diagnosis."""
-    from pastcast import reporting
+    from pastcast import reporting, study_reporting
     from pastcast.run import Run
 
     manifest = Run.open(output_folder(folder)).manifest
@@ -97,6 +97,7 @@ def report(folder: FolderArgument = None, as_json: JsonOption = False) -> None:
     else:
         reporting.print_summary(manifest)
         reporting.print_details(manifest)
+        study_reporting.print_diagnosis(manifest)
 
 
 @app.command(epilog="Example: pastcast predict out/prices --data newer.csv > forecast.csv")

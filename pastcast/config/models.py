@@ -29,7 +29,7 @@ class NetworkConfig(Section):
     clip_norm: PositiveFloat = 1.0
     patience: PositiveInt = 7
     plateau: PositiveInt = 2
-    averaging: Rate = 0.0
+    averaging: Rate = 0.99
     batch_size: PositiveInt | None = None
     batches: PositiveInt | None = None
     chunk: PositiveInt = 128
@@ -91,6 +91,7 @@ class TransformerConfig(NetworkConfig):
 class MlpConfig(NetworkConfig):
     learning_rate: PositiveFloat = 1e-3
     units: Sizes = Field(default=[256, 256])
+    context: PositiveInt = 64
     dropout: Rate = 0.1
     l2: NonNegativeFloat = 0.0
 

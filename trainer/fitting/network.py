@@ -97,14 +97,16 @@ def exact_runner(model: keras.Model, inputs: Inputs, *, stateful: bool) -> Runne
 def shape_of(problem: Problem) -> Shape:
     plan, sample = problem.plan, evenly(problem.training_sample, 20_000)
     labels = problem.labels(sample)[problem.weights(sample) > 0]
-    quantiles = np.quantile(labels, QUANTILES) - np.median(labels)
+    quantiles = np.quantile(labels, QUANTILES)
+    if not plan.from_last_value:  # most of a level's range is there to be explained
+        quantiles = 0.2 * (quantiles - np.median(labels))
     return Shape(
         window=plan.window,
         features=len(problem.inputs.names),
         horizon=plan.horizon,
         targets=len(plan.targets),
         starts_with_targets=plan.features[0] == "target" and not plan.from_last_value,
-        prior=(0.0, *(quantiles * (1 if plan.from_last_value else 0.2)).tolist()),
+        prior=(0.0, *quantiles.tolist()),
     )
 
 

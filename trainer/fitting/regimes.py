@@ -20,7 +20,7 @@ from pastcast.trainer.problem import Problem
 from pastcast.trainer.samples import at_random
 
 BATCH_SIZE = {"window": 64, "chunk": 32, "patches": 16, "sequence": 32}
-GPU_BATCH_FACTOR = 4
+GPU_BATCH_FACTOR, SMALLEST_BATCH = 4, 4
 BATCHES = (16, 150)  # in an epoch, unless the config says
 MONITORED_ROWS: dict[Split, int] = {"train": 50_000, "validation": 150_000}
 
@@ -60,7 +60,7 @@ class Shuffled:
     def __init__(
         self, problem: Problem, shape: Shape, config: NetworkConfig, *, batch_size: int, stride: int
     ) -> None:
-        self.problem, self.batch_size, self.length = problem, batch_size, problem.plan.window
+        self.problem, self.length = problem, problem.plan.window
         training, hop, burn_in = networks.training_of(config), 1, config.burn_in
         if training == "chunk":
             self.length = min(config.chunk, self.length)
@@ -76,7 +76,10 @@ class Shuffled:
         self.labelled = int(self.warm.sum())
         self.training = problem.origins["train"][::stride]
         self.is_training = _membership(problem, self.training)
-        one_pass = -(-len(self.training) // (self.labelled * batch_size))
+        # On little data, smaller batches keep an epoch near one pass, so a fit can stop in time.
+        fitting = max(len(self.training) // (self.labelled * BATCHES[0]), SMALLEST_BATCH)
+        self.batch_size = config.batch_size or min(batch_size, fitting)
+        one_pass = -(-len(self.training) // (self.labelled * self.batch_size))
         self.batches = config.batches or int(np.clip(one_pass, *BATCHES))
         self.tiles = training == "chunk" and stride == 1
 

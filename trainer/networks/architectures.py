@@ -100,7 +100,9 @@ def mlp(shape: Shape, config: settings.MlpConfig) -> keras.Model:
     level = layers.GlobalAveragePooling1D("channels_first", keepdims=True, name="level")(x)
     if shape.starts_with_targets:
         x = layers.Subtract(name="centred")([x, level])
-    origin = layers.RepeatVector(shape.targets, name="origin_for_each")(_last_row(rows, "origin"))
+    # Each target reads the origin's inputs in its own way, and so has its own daily shape.
+    origin = _dense(shape.targets * config.context, "context")(_last_row(rows, "origin"))
+    origin = layers.Reshape((shape.targets, config.context), name="context_for_each")(origin)
     x = layers.Concatenate(name="joined")([x, origin])
     width = config.units[0]
     x = layers.Dense(width, kernel_regularizer=_l2(config.l2), name="embedding")(x)
