@@ -7,7 +7,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 ROWS = [1_000_000, 10_000_000]
@@ -37,18 +36,19 @@ def write_minutes(path: str, rows: int) -> None:
 
 
 def measure(*arguments: str) -> tuple[float, float]:
-    """Seconds, and peak memory in MB."""
-    start = time.perf_counter()
+    """CPU seconds, and peak memory in MB."""
     process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise SystemExit(f"{' '.join(arguments)} failed.")
-    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (
+        1e6 if sys.platform == "darwin" else 1e3
+    )
 
 
 def main() -> None:
-    print("| Rows | read_csv, s | audit, s | Ratio | read_csv, MB | audit, MB | Ratio |")
+    print("| Rows | read_csv, CPU s | audit, CPU s | Ratio | read_csv, MB | audit, MB | Ratio |")
     print("|---:" * 7 + "|")
     for rows in [int(word) for word in sys.argv[1:]] or ROWS:
         with tempfile.TemporaryDirectory() as folder:

@@ -1,13 +1,16 @@
 """One-row spikes: a bad tick or a typo, as opposed to a large move that lasts."""
 
 import numpy as np
-import pandas as pd
 
 from pastcast.arrays import Array
 
-NEIGHBOURS = 51
-TYPICAL_MOVES = 25
-SMALLEST_PRICE_SPIKE = np.log(1.25)
+# A spike is this many times the median move of the rows around it.
+USUAL_MOVES = 25
+NEIGHBOURS = 25  # on each side
+# And it is large in itself: in a price, a quarter of its level, or else, so many times the
+# range that holds nine values in ten.
+SMALLEST_IN_PRICES = np.log(1.25)
+RANGES = 5
 
 
 def spike_mask(values: Array) -> Array:
@@ -16,32 +19,44 @@ def spike_mask(values: Array) -> Array:
     values: [row], one instrument's series. NaN is skipped.
     """
     mask = np.zeros(len(values), dtype=bool)
-    rows = np.flatnonzero(np.isfinite(values))
-    if len(rows) < 8:
+    known = np.isfinite(values)
+    series = values[known].astype("float64", copy=False)
+    if len(series) < 8:
         return mask
-    series = values[rows].astype("float64")
+    low, middle, high = np.quantile(series[:: max(len(series) // 50_000, 1)], [0.05, 0.5, 0.95])
+    found = _outliers(series, smallest=RANGES * (high - low)) if high > low else mask[known]
     # A few zeros among prices are themselves spikes, and do not make it another kind of series.
-    is_price = np.count_nonzero(series <= 0) <= max(1, len(series) // 200)
-    if is_price and (typical := np.median(series)) > 0:
-        series = np.log(np.maximum(series, typical * 1e-9))
-        floor = SMALLEST_PRICE_SPIKE
-    else:
-        low, high = np.quantile(series, [0.05, 0.95])
-        floor = 3 * (high - low)
-    # The first and the last row have one neighbour, which stands for both.
-    padded = np.pad(series, 1, mode="reflect")
-    before, after = series - padded[:-2], series - padded[2:]
-    size = np.minimum(np.abs(before), np.abs(after))
-    suspects = np.flatnonzero((size > floor) & (np.abs(before - after) < size / 2))
-    if len(suspects):
-        moves = pd.Series(np.abs(before)).where(before != 0)
-        usual = _usual_move(moves, suspects)
-        mask[rows[suspects[size[suspects] > TYPICAL_MOVES * usual]]] = True
+    if np.count_nonzero(series <= 0) <= max(2, len(series) // 200) and middle > 0:
+        found |= _outliers(np.log(np.maximum(series, middle * 1e-9)), smallest=SMALLEST_IN_PRICES)
+    mask[known] = found
     return mask
 
 
-def _usual_move(moves: pd.Series, rows: Array) -> Array:
+def _outliers(series: Array, *, smallest: float) -> Array:
+    # The first and the last row have one neighbour, which stands for both.
+    moves = np.diff(np.pad(series, 1, mode="reflect"))
+    large = np.abs(moves) > smallest
+    rows = np.flatnonzero(large[:-1] & large[1:])
+    size = np.minimum(np.abs(moves[rows]), np.abs(moves[rows + 1]))
+    comes_back = np.abs(moves[rows] + moves[rows + 1]) < size / 2
+    # Beside a spike in the second row, the first is not one too.
+    for end, beside in ((0, 1), (len(series) - 1, len(series) - 2)):
+        comes_back &= (rows != end) | (beside not in rows[comes_back])
+    rows, size = rows[comes_back], size[comes_back]
+    mask = np.zeros(len(series), dtype=bool)
+    mask[rows[size > USUAL_MOVES * _usual_move(moves, rows)]] = True
+    return mask
+
+
+def _usual_move(moves: Array, rows: Array) -> Array:
     """The median move near each of `rows`, so that a turbulent stretch is judged as one."""
-    blocks = moves.groupby(np.arange(len(moves)) // NEIGHBOURS)
-    near = blocks.median().where(blocks.count() >= 8).fillna(moves.median())
-    return np.asarray(near)[rows // NEIGHBOURS]
+    if not len(rows):
+        return np.zeros(0)
+    changed = np.flatnonzero(moves)  # a thin market stands still on most rows
+    width = min(2 * NEIGHBOURS, len(changed))
+    if width < 8:
+        return np.zeros(len(rows))
+    first = np.clip(np.searchsorted(changed, rows) - NEIGHBOURS, 0, len(changed) - width)
+    starts, start_of = np.unique(first // NEIGHBOURS * NEIGHBOURS, return_inverse=True)
+    windows = np.abs(moves[changed[starts[:, None] + np.arange(width)]])
+    return np.asarray(np.median(windows, axis=1)[start_of])

@@ -1,7 +1,10 @@
 """A user's data as it was read, and then as a model gets it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 
 from pastcast.arrays import Array
@@ -28,6 +31,27 @@ class Table:
     sequence: Array | None = None  # [row]; changes where the user's sequence column does
     choices: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    # By index into instruments, the times at which the file has a row with no target value.
+    empty_times: dict[int, Array] = field(default_factory=dict)
+    # The columns that could be the target, where it was only a guess.
+    candidates: list[str] = field(default_factory=list)
+
+    @cached_property
+    def span(self) -> tuple[int, int]:
+        """The first time and the last."""
+        return int(self.time.min()), int(self.time.max())
+
+
+def distinct_times(time: Array) -> Array:
+    """As `np.unique`, whose hashing is fifty times slower on times that are nearly in order."""
+    ordered = np.sort(time, kind="stable")
+    return np.asarray(ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0])
+
+
+def instrument_slices(instrument: Array) -> list[slice]:
+    """The rows of each instrument. instrument: [row], ascending."""
+    edges = [0, *(np.flatnonzero(np.diff(instrument)) + 1).tolist(), len(instrument)]
+    return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
 @dataclass(frozen=True)

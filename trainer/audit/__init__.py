@@ -1,24 +1,67 @@
-"""What is in a table, and what is suspect."""
+"""What is in a table, and what is suspect. The audit reads every row and changes none."""
 
+import numpy as np
+
+from pastcast.arrays import Array
 from pastcast.audit_record import Audit, InstrumentSummary
 from pastcast.config import Config
-from pastcast.trainer.table import Table
+from pastcast.errors import UserError
+from pastcast.records import Periods
+from pastcast.trainer import calendar
+from pastcast.trainer.audit import columns, gaps, values
+from pastcast.trainer.planning import choose_periods, choose_window
+from pastcast.trainer.table import Table, instrument_slices
 
 
 def audit_table(table: Table, config: Config) -> Audit:
-    summaries = []
-    for index, name in enumerate(table.instruments):
-        mine = table.instrument == index
-        time, values = table.time[mine], table.columns[table.targets[0]].to_numpy()[mine]
-        first, last = table.clock.label(time[0]), table.clock.label(time[-1])
-        summaries.append(
-            InstrumentSummary(
-                name=name,
-                rows=len(time),
-                first=first,
-                last=last,
-                first_value=values[0],
-                last_value=values[-1],
-            )
-        )
-    return Audit(instruments=summaries, findings=table.findings)
+    try:
+        periods: Periods | None = choose_periods(table, config.split)
+    except UserError:
+        periods = None
+    missing = calendar.absent_before(table)
+    empty = gaps.empty_before(table)
+    absent = np.maximum(missing - empty, 0)
+    correlations, near_copies = columns.correlate(table)
+    findings = [
+        *table.findings,
+        *gaps.empty_rows(table),
+        *gaps.longest_gaps(table, missing, window=choose_window(table, config)),
+        *gaps.uneven_times(table),
+        *values.spikes(table),
+        *values.likely_splits(table),
+        *values.non_positive_prices(table),
+        *values.highs_below_lows(table),
+        *values.flat_runs(table),
+        *(values.outside_training_range(table, periods) if periods else []),
+        *columns.skewed(table),
+        *near_copies,
+    ]
+    return Audit(
+        instruments=[
+            _summary(table, rows, missing=missing, absent=absent)
+            for rows in instrument_slices(table.instrument)
+        ],
+        findings=findings,
+        step=calendar.describe(table.clock),
+        choices=table.choices,
+        correlations=correlations,
+    )
+
+
+def _summary(table: Table, rows: slice, *, missing: Array, absent: Array) -> InstrumentSummary:
+    index, time = int(table.instrument[rows.start]), table.time[rows]
+    targets = [table.columns[name].to_numpy()[rows] for name in table.targets]
+    has_value = ~np.isnan(targets)
+    known = time[has_value.any(axis=0)]
+    shown = next(values[has] for values, has in zip(targets, has_value, strict=True) if has.any())
+    return InstrumentSummary(
+        name=table.instruments[index],
+        rows=len(known),
+        first=table.clock.label(known[0]),
+        last=table.clock.label(known[-1]),
+        first_value=shown[0],
+        last_value=shown[-1],
+        empty_rows=len(table.empty_times.get(index, ())) + len(time) - len(known),
+        absent_rows=int(absent[rows].sum()),
+        coverage=gaps.coverage(time=time, missing=missing[rows], span=table.span),
+    )

@@ -1,57 +1,58 @@
-"""From a user's file or folder to a `Table`."""
+"""From a user's file or folder to a `Table`. `docs/your-own-data.md` states the rules.
 
-from collections.abc import Iterable
+files, delimited, layout    the cells of each table, under their names
+numbers, dates, times       what a cell says
+parts, merging              each file's times, instruments and numbers, and then all files'
+assembly                    the target, the clock, the order, and the rows to leave out
+"""
 
-import numpy as np
-import pandas as pd
+from dataclasses import replace
 
-from pastcast.clock import DAY, Clock
+import pyarrow as pa
+
+from pastcast.audit_record import Finding
 from pastcast.config import DataConfig
-from pastcast.errors import UserError, did_you_mean
+from pastcast.errors import UserError
+from pastcast.trainer.findings import MOST_OF_A_KIND
+from pastcast.trainer.reading.assembly import assemble
+from pastcast.trainer.reading.files import naming, read_sheets
+from pastcast.trainer.reading.merging import merge_parts
+from pastcast.trainer.reading.names import find_column
+from pastcast.trainer.reading.parts import Part, read_part
+from pastcast.trainer.reading.targets import ask_for_target
 from pastcast.trainer.table import Table
 
-
-def find_column(name: str, columns: Iterable[str], *, setting: str) -> str:
-    names = list(columns)
-    for column in sorted(names, key=lambda column: column != name):
-        if column.casefold() == name.casefold():
-            return column
-    raise UserError(f"{setting} is {name}, which is not a column. {did_you_mean(name, names)}")
+__all__ = ["find_column", "read_table"]
 
 
-def read_table(data: DataConfig) -> Table:
+def read_table(data: DataConfig, *, guess_target: bool = False) -> Table:
+    """Where several columns could be the target, `guess_target` takes the first and says so."""
+    parts = _read_parts(data)
+    pa.default_memory_pool().release_unused()
+    table = assemble(merge_parts(parts), data)
+    choices = dict.fromkeys(choice for part in parts for choice in part.choices)
+    findings = [finding for part in parts for finding in part.findings][:MOST_OF_A_KIND]
+    if table.candidates:
+        request = ask_for_target(table.candidates)
+        if not guess_target:
+            raise UserError(request)
+        message = f"{request} This audit describes {table.targets[0]}."
+        findings.insert(0, Finding(kind="unclear-target", time=None, message=message))
+    return replace(table, choices=[*choices, *table.choices], findings=findings + table.findings)
+
+
+def _read_parts(data: DataConfig) -> list[Part]:
     if data.path is None:
-        raise UserError(f"Pass the data file with --data. {data.how_to_get or ''}")
-    frames = []
-    for path in sorted(data.path.iterdir()) if data.path.is_dir() else [data.path]:
-        frame = pd.read_parquet(path) if path.suffix == ".parquet" else pd.read_csv(path)
-        frame = frame.rename(columns={data.instrument or "Ticker": "Ticker"})
-        frames.append(frame if "Ticker" in frame else frame.assign(Ticker=path.name.split(".")[0]))
-    frame = pd.concat(frames, ignore_index=True)
-    codes, names = pd.factorize(frame.pop("Ticker"), sort=True)
-    raw = frame.pop(frame.columns[0])
-    stamps = pd.to_datetime(raw, utc=True, unit="s" if raw.dtype.kind == "i" else None)
-    time = stamps.dt.as_unit("us").astype("int64").to_numpy()
-    columns = frame.select_dtypes(["number", "bool"]).astype("float64")
-    known = ("open", "high", "low", "close", "volume")
-    roles = {name.lower(): name for name in columns if name.lower() in known}
-    if "Adj Close" in columns:
-        for role in known[:3]:
-            columns[roles[role]] *= columns["Adj Close"] / columns[roles["close"]]
-        roles["close"] = "Adj Close"
-    wanted = data.target or roles.get("close", columns.columns[0])
-    targets = [
-        find_column(name, columns, setting="data.target")
-        for name in ([wanted] if isinstance(wanted, str) else wanted)
-    ]
-    order = np.lexsort((time, codes))
-    order = order[columns[targets].notna().any(axis=1).to_numpy()[order]]
-    weekend = (stamps.dt.weekday >= 5).mean() > 0.1
-    step = int(np.median(np.diff(time[order])))
-    clock = Clock(
-        kind="continuous" if weekend else "sessions",
-        step=min(step, DAY),
-        timezone=data.timezone or "UTC",
-    )
-    columns = columns.iloc[order].reset_index(drop=True)
-    return Table(clock, list(names), codes[order], time[order], columns, targets, roles)
+        raise UserError(f"Pass the data file with --data PATH. {data.how_to_get or ''}".strip())
+    parts = []
+    files: dict[str, str] = {}
+    for sheet in read_sheets(data.path, sheet=data.sheet):
+        if sheet.stem in files:
+            raise UserError(
+                f"{files[sheet.stem]} and {sheet.file} would both be the instrument {sheet.stem}. "
+                "Remove or rename one."
+            )
+        files[sheet.stem] = sheet.file
+        with naming(sheet.file):
+            parts.append(read_part(sheet, data))
+    return parts

@@ -1,0 +1,92 @@
+"""Getting data, looking into it, and starting a config for it."""
+
+import os
+import re
+from collections.abc import Sequence
+from datetime import date
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pastcast.errors import UserError
+
+if TYPE_CHECKING:
+    from pastcast.audit_record import Audit
+
+
+def audit(source: str | Path, *, data: Path | None = None, settings: Sequence[str] = ()) -> "Audit":
+    """Reads a data file, a folder, a config or a recipe, and says what is in the data.
+
+    `settings` are `KEY=VALUE` strings, as for `--set`. The file may be too short to train on.
+    """
+    from pastcast.config import load_source
+    from pastcast.trainer.audit import audit_table
+    from pastcast.trainer.reading import read_table
+
+    config = load_source(source, data=data, settings=settings).config
+    return audit_table(read_table(config.data, guess_target=True), config)
+
+
+def init(path: str | Path, *, out: Path | None = None, settings: Sequence[str] = ()) -> Path:
+    """Writes a commented config for a data file or folder, and returns its path.
+
+    `out` is `NAME.toml` in the current folder by default. An existing file is never replaced.
+    """
+    from pastcast.config import load_source
+    from pastcast.staging import write_whole
+    from pastcast.trainer.reading import read_table
+    from pastcast.trainer.starter import starter_config
+
+    if not Path(path).exists() or Path(path).suffix.lower() == ".toml":
+        raise UserError(f"{path} is not a data file or folder, which init needs.")
+    source = load_source(Path(path).absolute(), settings=settings)
+    out = Path(out or f"{source.name}.toml")
+    if out.suffix.lower() != ".toml":
+        raise UserError(f"A config's name ends in .toml, and {out} does not.")
+    if out.exists():
+        raise UserError(f"{out} exists already. Remove it, or choose another name with --out.")
+    table = read_table(source.config.data, guess_target=True)
+    data_path = Path(path).resolve()
+    if data_path.drive == out.resolve().drive:
+        data_path = Path(os.path.relpath(data_path, out.resolve().parent))
+    text = starter_config(table, source.config, title=source.name, data_path=data_path.as_posix())
+    write_whole(out, text.encode())
+    return out
+
+
+def fetch(
+    symbol: str,
+    *,
+    exchange: str | None = None,
+    step: str = "1d",
+    start: date | None = None,
+    end: date | None = None,
+    out: Path | None = None,
+) -> Path:
+    """Downloads bars into a CSV file, or continues that file, and returns its path.
+
+    With `exchange` they are candles through ccxt, and otherwise daily bars from Yahoo Finance.
+    `end` is exclusive. The unfinished last bar is left out.
+    """
+    if start and end and start >= end:
+        raise UserError(f"--start ({start}) must come before --end ({end}), which is exclusive.")
+    if not re.fullmatch(r'[^\s,"]+', symbol):
+        raise UserError(f"Give one symbol, such as GC=F or BTC/USD, not {symbol!r}.")
+    if not exchange and (step != "1d" or "/" in symbol):
+        raise UserError(
+            "Pairs, and steps other than 1d, come from a crypto exchange. "
+            "Name one, as in --exchange bitfinex."
+        )
+    library, extra = ("ccxt", "crypto") if exchange else ("yfinance", "yahoo")
+    if find_spec(library) is None:
+        raise UserError(f'This needs {library}. Install it with: pip install "pastcast[{extra}]"')
+    out = Path(out or re.sub(r"\W+", "-", symbol).strip("-") + ".csv")
+    if exchange:
+        from pastcast.trainer.fetch.candles import fetch_candles, open_exchange
+
+        fetch_candles(open_exchange(exchange), symbol, step=step, start=start, end=end, out=out)
+    else:
+        from pastcast.trainer.fetch.yahoo import fetch_daily
+
+        fetch_daily(symbol, start=start, end=end, out=out)
+    return out

@@ -1,0 +1,1 @@
+"""Downloads bars into a CSV file that a later download continues."""

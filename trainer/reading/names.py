@@ -1,0 +1,160 @@
+"""What column names mean, in English, German, French, Spanish, Italian, Portuguese, Dutch,
+Polish and Swedish."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from pastcast.errors import UserError, did_you_mean
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+DATE = _words(
+    "date datetime timestamp datum fecha data ds dt day tag jour dia giorno dag week month monat "
+    "mois mes mese quarter year jahr annee ano anno jaar period periode periodo zeitstempel "
+    "zeitpunkt horodatage"
+)
+TIME = _words("time ts unix epoch zeit uhrzeit heure hora ora tijd czas tid godzina hour hr")
+STEP = _words("step timestep t schritt")
+ROW_NUMBER = _words("index idx id no nr row n")
+INSTRUMENT = _words(
+    "ticker symbol symbols instrument asset pair uniqueid itemid seriesid series isin "
+    "symbole simbolo instrumento strumento"
+)
+# A column of numbers with one of these words may name instruments.
+IDENTIFIER = INSTRUMENT | _words("id code name store item station sensor site meter permno stock")
+VALUE = _words("y target value wert valeur valor valore waarde")
+
+# For each role, names in order of preference.
+ROLES = {
+    "close": [
+        _words(
+            "close closing closelast schluss schlusskurs cloture fermeture cierre chiusura "
+            "fechamento fecho slot slotkoers zamkniecie stangning stangningskurs"
+        ),
+        _words(
+            "last settle settlement zuletzt letzter dernier ultimo laatste ostatnio senaste pxlast"
+        ),
+        _words("price kurs preis prix cours precio prezzo preco koers prijs cena pris"),
+    ],
+    "adjusted": [
+        _words(
+            "adjclose adjustedclose closeadj closeadjusted adjustedclosing adjschluss "
+            "bereinigterschlusskurs clotureajustee cierreajustado chiusuraaggiustata "
+            "fechamentoajustado"
+        )
+    ],
+    "open": [
+        _words(
+            "open opening eroffnung eroeffnung eroffnungskurs eroffn erster ouverture ouv "
+            "apertura abertura otwarcie oppning oppen"
+        )
+    ],
+    "high": [
+        _words(
+            "high hoch tageshoch hochst hochstkurs haut plushaut maximo maxima massimo max hoog "
+            "hoogste najwyzszy hogst hogsta"
+        )
+    ],
+    "low": [
+        _words(
+            "low tief tagestief tiefst tiefstkurs bas plusbas minimo minima min laag laagste "
+            "najnizszy lagst lagsta"
+        )
+    ],
+    "volume": [_words("volume vol volumen volumi wolumen volym stucke tickvol tickvolume")],
+}
+_FILLER = ROLES["close"][2] | _words("de di usd eur gbp usdt")
+# `Prev Close`, `Close Time` and `Open Interest` are not prices of the bar.
+_OTHER_MEANING = DATE | TIME | _words("prev previous adj adjusted interest int change lag next")
+
+
+def plain(text: str) -> str:
+    """Lower case, with no accents."""
+    if text.isascii():
+        return text.lower()
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def words_of(name: str) -> list[str]:
+    """`open` and `time` for `OpenTime (UTC)`."""
+    bare = re.sub(r"(?<=\S)\s*(\((?!\d+\))[^)]*\)|\[[^]]*\])", "", name)
+    return re.findall(r"[^\W\d_]+", plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare)))
+
+
+@lru_cache(maxsize=10_000)
+def key_of(name: str) -> str:
+    """`close` for `<CLOSE>`, `4. close` and `Close Price ($)`."""
+    words = words_of(name)
+    return "".join([word for word in words if word not in _FILLER] or words[:1])
+
+
+def mentions(name: str, vocabulary: frozenset[str]) -> bool:
+    return key_of(name) in vocabulary or not vocabulary.isdisjoint(words_of(name))
+
+
+def is_known(name: str) -> bool:
+    """Whether a cell reads like a column's name."""
+    vocabularies = [DATE, TIME, STEP, INSTRUMENT, VALUE]
+    vocabularies += [tier for tiers in ROLES.values() for tier in tiers]
+    key = key_of(name)
+    return any(key in vocabulary for vocabulary in vocabularies)
+
+
+def role_columns(names: Sequence[str]) -> dict[str, list[str]]:
+    """For each role that some column has, the columns with the best claim to it."""
+    keys = {name: key_of(name) for name in names}
+    found = {}
+    for role, tiers in ROLES.items():
+        claims = ([name for name in names if keys[name] in tier] for tier in tiers)
+        found[role] = next(filter(None, claims), [])
+    # `AAPL.Close` and `c` say too little alone, and enough beside a high and a low.
+    hinted = {role: [name for name in names if _hints_at(role, name)] for role in ROLES}
+    if all(found[role] or hinted[role] for role in ("high", "low", "close")):
+        found = {role: found[role] or hinted[role] for role in ROLES}
+    return {role: columns for role, columns in found.items() if columns}
+
+
+def _hints_at(role: str, name: str) -> bool:
+    words = words_of(name)
+    if role == "adjusted":
+        return words[-1:] == ["adjusted"]
+    is_initial = words == [role[0]]
+    return is_initial or (mentions(name, ROLES[role][0]) and _OTHER_MEANING.isdisjoint(words))
+
+
+def find_column(name: str, columns: Iterable[str], *, setting: str) -> str:
+    """The column that a user means by `name`, in any letter case."""
+    names = list(columns)
+    if name in names:
+        return name
+    folded = {column.casefold(): column for column in reversed(names)}
+    wanted = name.strip().casefold()
+    if wanted in folded:
+        return folded[wanted]
+    if len(claims := role_columns(names).get(wanted, [])) == 1:
+        return claims[0]
+    hint = did_you_mean(name, names)
+    raise UserError(f"{setting} names {name}, which is not a column that it can use. {hint}")
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """Gives each blank or repeated name one of its own."""
+    result: dict[str, None] = {}
+    for position, given in enumerate(names, start=1):
+        name = base = " ".join(given.split()) or f"column {position}"
+        copy = 1
+        while name in result:
+            copy += 1
+            name = f"{base} ({copy})"
+        result[name] = None
+    return list(result)
+
+
+def is_unnamed(name: str) -> bool:
+    return re.fullmatch(r"column \d+|Unnamed: \d+", name) is not None

@@ -1,0 +1,158 @@
+"""Reads a column of times: text, epochs, spreadsheet serials or step numbers."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
+
+from pastcast.arrays import Array
+from pastcast.clock import DAY, SECOND
+from pastcast.errors import UserError
+from pastcast.trainer.reading import names
+from pastcast.trainer.reading.dates import DATE_AND_CLOCK, read_clock, read_dates
+
+# As NumPy's NaT: a time that could not be read, or an offset that the file does not give.
+NONE = np.iinfo(np.int64).min
+SMALLEST_EPOCH = 1e8
+_MODERN_SECONDS = (6e8, 4.2e9)  # 1989 to 2103
+_SERIAL_DAYS = (10_000, 80_000)  # 1927 to 2119
+_SERIAL_OF_1970 = 25_569
+_EARLIEST, _LATEST = -62e9 * SECOND, 253.402e9 * SECOND  # the years 5 and 9999
+_PACKED = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_YEAR = frozenset(["year", "jahr", "annee", "ano", "anno", "jaar"])
+
+
+@dataclass(frozen=True)
+class Stamps:
+    wall: Array  # [row], what the clock showed, in microseconds; or a step number
+    offset: Array  # [row], microseconds east of UTC
+    are_steps: bool = False
+
+
+def _with_offset(wall: Array, offset: int, *, are_steps: bool = False) -> Stamps:
+    return Stamps(wall, np.broadcast_to(np.int64(offset), wall.shape), are_steps)
+
+
+def _microseconds(stamps: pd.Series) -> Array:
+    return np.asarray(stamps.dt.tz_localize(None).dt.as_unit("us")).view("int64")
+
+
+def from_datetimes(column: pd.Series) -> Stamps:
+    wall = _microseconds(column)
+    if column.dt.tz is None:
+        return _with_offset(wall, NONE)
+    return Stamps(wall, wall - _microseconds(column.dt.tz_convert("UTC")))
+
+
+def from_numbers(values: Array, *, name: str, date_format: str | None) -> Stamps:
+    """values: [row], float64."""
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return _with_offset(np.full(len(values), NONE), NONE)
+    form = date_format or _form_of(known[:: max(len(known) // 1000, 1)], name)
+    if form == "epoch":
+        return _with_offset(_whole(values * _epoch_units(values, known)), 0)
+    if form == "excel":
+        return _with_offset(_whole(np.round((values - _SERIAL_OF_1970) * 86_400) * SECOND), NONE)
+    if form != "steps":
+        digits = pd.Series(_whole(values)).astype("str")
+        width = len(_formatted(form))
+        return _by_pattern(digits.str.zfill(width), form)
+    if len(broken := known[known % 1 != 0]):
+        raise UserError(
+            f"{name} holds {broken[0]:g}, which is neither a time nor a whole step number. "
+            "Set data.time to another column, or number the rows."
+        )
+    return _with_offset(_whole(values), NONE, are_steps=True)
+
+
+def _formatted(pattern: str) -> str:
+    return str(pd.Timestamp("2000-01-01").strftime(pattern))
+
+
+def _whole(values: Array) -> Array:
+    usable = (values > _EARLIEST) & (values < _LATEST)
+    return np.where(usable, np.rint(np.where(usable, values, 0)).astype(np.int64), NONE)
+
+
+def _form_of(sample: Array, name: str) -> str:
+    if names.mentions(name, names.STEP - {"t"}):
+        return "steps"
+    middle = float(np.median(sample))
+    digits = str(int(middle))
+    is_date = names.mentions(name, names.DATE)
+    may_be_packed = {4: names.mentions(name, _YEAR | {"date"}), 6: is_date}.get(len(digits), True)
+    if len(digits) in _PACKED and may_be_packed and "1600" <= digits[:4] <= "2100":
+        text = pd.Series(_whole(sample)).astype("str")
+        if (_by_pattern(text, _PACKED[len(digits)]).wall != NONE).mean() > 0.9:
+            return _PACKED[len(digits)]
+    if np.median(np.abs(sample)) >= SMALLEST_EPOCH:
+        return "epoch"
+    is_serial = _SERIAL_DAYS[0] < np.quantile(sample, 0.02) and middle < _SERIAL_DAYS[1]
+    return "excel" if is_serial and (is_date or (sample % 1).any()) else "steps"
+
+
+def _epoch_units(values: Array, known: Array) -> Array | float:
+    """Microseconds per unit: for each row where a series changes its unit on the way."""
+    size = np.quantile(np.abs(known[:: max(len(known) // 1000, 1)]), 0.9, method="lower")
+    thousands = int(np.searchsorted([1e11, 1e14, 1e17], size))
+    if known.max() < 100 * known.min():
+        return float(SECOND / 1000**thousands)
+    edges = [seconds * 1000**power for power in range(4) for seconds in _MODERN_SECONDS]
+    place = np.searchsorted(edges, values)
+    modern = place % 2 == 1
+    is_mixed = modern.sum() > 0.9 * len(known)
+    return np.asarray(SECOND / 1000.0 ** np.where(modern & is_mixed, place // 2, thousands))
+
+
+def from_text(text: pd.Series, *, date_format: str | None) -> Stamps:
+    if date_format and re.search("%[HIXcT]", date_format):
+        stamps = _by_pattern(text.str.strip(), date_format)
+        if (stamps.wall != NONE).any():
+            return stamps
+        # The pattern may be right about the date, and only leave out the seconds.
+        date_format = re.split("[T ,]*%[HIXcT]", date_format)[0]
+    elif not date_format and (iso := _from_iso(text)):
+        return iso
+    parts = compute.extract_regex(pa.array(text.fillna("").str.strip()), DATE_AND_CLOCK)
+    # A column has few distinct dates and few times of day, so each is read once.
+    (date_of, dates), (clock_of, clocks) = (
+        pd.factorize(pd.Series(compute.struct_field(parts, part), dtype="str").fillna(""))
+        for part in ("date", "clock")
+    )
+    days = read_dates(list(dates), pattern=date_format)
+    readings = [read_clock(clock) or (NONE, None) for clock in clocks]
+    since_midnight = np.array([reading[0] for reading in readings], dtype="timedelta64[us]")
+    offsets = np.array([NONE if east is None else east for _, east in readings], dtype=np.int64)
+    wall = days.view("int64")[date_of] * DAY + since_midnight.view("int64")[clock_of]
+    wall[np.isnat(days)[date_of] | np.isnat(since_midnight)[clock_of]] = NONE
+    return Stamps(wall, offsets[clock_of])
+
+
+def _from_iso(text: pd.Series) -> Stamps | None:
+    """Arrow's quick way, for ISO 8601 that is all in UTC or has no offset at all."""
+    for ending in ("", "Z", "+00:00"):
+        kind = pa.timestamp("us", "UTC" if ending else None)
+        try:
+            pa.array(text.iloc[:100]).cast(kind)  # a failure is slow, so meet it early
+            if text.str.endswith(ending).all():
+                stamps = pa.array(text).cast(kind).cast(pa.int64()).fill_null(NONE)
+                return _with_offset(np.array(stamps), 0 if ending else NONE)
+        except pa.ArrowInvalid:
+            continue
+    return None
+
+
+def _by_pattern(text: pd.Series, pattern: str) -> Stamps:
+    try:
+        utc = _microseconds(pd.to_datetime(text, format=pattern, errors="coerce", utc=True))
+        if "%z" not in pattern.lower():
+            return _with_offset(utc, NONE)
+        local = re.sub("%[zZ]", "", pattern).strip()
+        wall = _microseconds(pd.to_datetime(text, format=local, errors="coerce", exact=False))
+    except (ValueError, re.error) as error:
+        raise UserError(f"data.date_format is not a pattern such as %d/%m/%Y: {error}") from None
+    return Stamps(np.where(utc == NONE, NONE, wall), wall - utc)

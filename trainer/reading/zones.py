@@ -1,0 +1,96 @@
+"""From what clocks showed to instants in UTC, or to local dates for daily bars."""
+
+import numpy as np
+import pandas as pd
+
+from pastcast.arrays import Array
+from pastcast.clock import DAY, HOUR
+from pastcast.errors import UserError
+from pastcast.trainer.calendar import weekday
+from pastcast.trainer.reading.times import NONE
+
+# One zone for each common rule of changing the clocks.
+_CHANGING_ZONES = (
+    "America/New_York",
+    "Europe/Berlin",
+    "Europe/London",
+    "Europe/Athens",
+    "Australia/Sydney",
+    "Pacific/Auckland",
+)
+# An offset must not carry a placeholder such as 9999-12-31 out of Python's years.
+_ZONED_YEARS = np.array(["0001-01-03", "9999-12-29"], dtype="datetime64[us]")
+# Midnight anywhere east of Greenwich is no earlier than this in UTC, on the day before.
+_EARLIEST_MIDNIGHT = 10 * HOUR
+
+
+def _index(times: Array) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(np.clip(times.view("datetime64[us]"), *_ZONED_YEARS))
+
+
+def wall_times(instants: Array, zone: str) -> Array:
+    if zone == "UTC":
+        return instants
+    return np.asarray(_index(instants).tz_localize("UTC").tz_convert(zone).tz_localize(None).asi8)
+
+
+def _localized(wall: Array, zone: str, *, summer: bool) -> Array:
+    """NONE for a time that the zone skipped. `summer` settles a time that it repeated."""
+    ambiguous = np.full(len(wall), summer)
+    return np.array(_index(wall).tz_localize(zone, ambiguous=ambiguous, nonexistent="NaT").asi8)
+
+
+def local_dates(*, wall: Array, offset: Array, zone: str | None) -> Array:
+    """Midnight of each daily bar's own date. All: [row]."""
+    in_utc = (offset == 0).all() and (wall % DAY).any()
+    if in_utc and zone:
+        wall = wall_times(wall, zone)
+    dates = wall // DAY * DAY
+    clock = wall - dates
+    # London's midnight, seen from a zone that keeps other summer times, is 23:00 for a while.
+    if (clock == 0).any():
+        return np.asarray(dates + DAY * (clock == 23 * HOUR))
+    # Midnight in Tokyo or Berlin is the day before in UTC. It shows in weeks that start on Sunday.
+    later = dates + DAY * (clock >= _EARLIEST_MIDNIGHT)
+    is_shifted = (weekday(dates) == 6).any() and (weekday(later) < 5).all()
+    return np.asarray(later if in_utc and not zone and is_shifted else dates)
+
+
+def instants(
+    *, wall: Array, offset: Array, instrument: Array, zone: str | None
+) -> tuple[Array, str | None]:
+    """Times in UTC, and a remark where the zone did not fit. All: [row], in the file's order."""
+    bare = offset == NONE
+    time = wall - np.where(bare, 0, offset)
+    if zone in (None, "UTC") or not bare.any():
+        return time, None
+    rows = np.flatnonzero(bare)
+    summer, winter = (_localized(wall[rows], str(zone), summer=flag) for flag in (True, False))
+    if (summer == NONE).any():
+        skipped = pd.Timestamp(wall[rows][summer == NONE][0], unit="us")
+        before = (skipped - pd.Timedelta(days=1)).tz_localize(zone)
+        time[rows] -= before.utcoffset() // pd.Timedelta(microseconds=1)
+        return time, (
+            f"The file has {skipped}, which clocks in {zone} skipped, so all its times are read "
+            "as that zone's standard time, with no summer time."
+        )
+    time[rows] = summer
+    if len(twice := np.flatnonzero(summer != winter)):
+        again = pd.MultiIndex.from_arrays([instrument[rows[twice]], summer[twice]])
+        newest_first = (np.diff(wall) < 0).sum() > (np.diff(wall) > 0).sum()
+        second = twice[again.duplicated(keep="last" if newest_first else "first")]
+        time[rows[second]] = winter[second]
+    return time, None
+
+
+def refuse_repeated_hour(conflicts: Array) -> None:
+    """Rows that differ at a time when clocks go back are two times, in a zone that we lack."""
+    for zone in _CHANGING_ZONES:
+        summer, winter = (_localized(conflicts, zone, summer=flag) for flag in (True, False))
+        if 2 * (summer != winter).sum() > len(conflicts):
+            repeated = pd.Timestamp(conflicts[summer != winter][0], unit="us")
+            raise UserError(
+                f"{repeated} comes twice with different values, as when clocks go back. Set "
+                f'data.timezone to the zone of these times, such as "{zone}", to keep both rows, '
+                'or to "UTC" if they are duplicates.'
+            )
