@@ -26,7 +26,7 @@ def build_site(out: Path) -> Path:
     # Every file but the page lies in a folder named by its content. A cached page then finds
     # its own files or none, and never those of another build.
     versioned = f"v-{_digest(files)}"
-    page = render_page(bundle.contents, settings, folder=versioned)
+    page = render_page(out, bundle.contents, settings, folder=versioned)
     site = out / "site"
     with staged(site) as folder:
         for name, source in files.items():

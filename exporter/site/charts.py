@@ -9,6 +9,7 @@ from pastcast.exporter.bundle.folder import Outcomes
 from pastcast.exporter.site import words
 from pastcast.exporter.site.plot import Axis, Plot, Point
 from pastcast.records import Manifest, Network, Skill
+from pastcast.studies import Backtest, Sweep
 
 
 def predicted_against_actual(pairs: list[Point], what: str, *, suffix: str = "") -> Plot:
@@ -94,6 +95,26 @@ def learning_curves(network: Network) -> Plot:
     for (name, losses), colour in zip(curves.items(), ("muted", "model"), strict=True):
         plot.line(list(enumerate(losses, 1)), colour, name=name)
     return plot
+
+
+def sweep_scores(sweep: Sweep) -> Plot:
+    ranked = list(enumerate(sweep.trials, 1))
+    seeds: list[Point] = [(rank, seed.score) for rank, trial in ranked for seed in trial.seeds]
+    means: list[Point] = [(rank, trial.mean.score) for rank, trial in ranked if trial.mean]
+    plot = Plot(
+        Axis.covering([0.8, len(means) + 0.2], "Rank", whole=True),
+        Axis.covering([sweep.baseline_score, *(score for _, score in seeds)], "Score"),
+        "Each trial's score with each seed, best trial first",
+    )
+    level = [(end, sweep.baseline_score) for end in (plot.x.low, plot.x.high)]
+    plot.line(level, "rival", name=sweep.baseline, dotted=False)
+    plot.dots(seeds, "muted")
+    plot.line(means, "model", name="mean", dotted=False)
+    return plot
+
+
+def fold_axis(backtest: Backtest, network: str) -> Axis:
+    return skill_axis([fold.models[network].skill for fold in backtest.folds])
 
 
 def skill_axis(skills: list[Skill | None]) -> Axis:

@@ -10,12 +10,14 @@ from pastcast.errors import UserError, did_you_mean
 from pastcast.exporter.bundle.folder import Contents
 from pastcast.exporter.site import charts, words
 from pastcast.records import Manifest
+from pastcast.studies import read_backtest, read_sweep
 
 OWN_TEMPLATES = jinja2.PackageLoader("pastcast.templates", "")
 OTHER_COLOURS = [f"other-{number}" for number in range(1, 6)]
 
 
-def render_page(contents: Contents, settings: SiteConfig, *, folder: str) -> str:
+def render_page(out: Path, contents: Contents, settings: SiteConfig, *, folder: str) -> str:
+    """`folder` holds the page's other files. Studies are read from `out` as they now stand."""
     manifest = contents.manifest
     environment = jinja2.Environment(
         loader=_loader(settings.templates),
@@ -33,6 +35,8 @@ def render_page(contents: Contents, settings: SiteConfig, *, folder: str) -> str
         "replay": contents.replay | {"folder": folder},
         "outcomes": contents.outcomes,
         "downloads": contents.downloads,
+        "backtest": read_backtest(out),
+        "sweep": read_sweep(out),
         "colours": _colours(manifest),
         "charts": charts,
         "words": words,

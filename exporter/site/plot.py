@@ -12,6 +12,7 @@ from pastcast.exporter.site.words import fixed
 
 Point = tuple[float, float]
 LABEL_HEIGHT = 8.0
+MOST_DOTS = 25  # on a line
 
 
 @dataclass(frozen=True)
@@ -64,11 +65,11 @@ class Plot:
     names: list[Label] = field(default_factory=list)  # at the right, where each line ends
     notes: list[Label] = field(default_factory=list)  # on top, above each upright guide
 
-    def line(self, points: Sequence[Point], colour: str, *, name: str = "") -> None:
+    def line(self, points: Sequence[Point], colour: str, *, name: str, dotted: bool = True) -> None:
         self.marks.append(Mark("line", colour, "M" + "L".join(map(self._place, points))))
-        if len(points) <= 25:
+        if dotted and len(points) <= MOST_DOTS:
             self.dots(points, colour)
-        if name:
+        if points:
             self._name(Label(name, colour, 100 - self.y.share(points[-1][1])))
 
     def guide(self, start: Point, end: Point) -> None:

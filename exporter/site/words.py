@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -87,6 +89,15 @@ def moment(clock: Clock, label: str | int | None) -> str:
         return f"{stamp.day} {stamp:%b %Y}"
     stamp = stamp.tz_convert(clock.timezone)
     return f"{stamp.day} {stamp:%b %Y, %H:%M}"
+
+
+def settings(changes: dict[str, Any]) -> str:
+    """A trial's settings, with each path cut to its file name."""
+    shown = {
+        key: Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
+        for key, value in changes.items()
+    }
+    return ", ".join(f"{key} = {value}" for key, value in shown.items())
 
 
 def subject(run: Manifest) -> str:

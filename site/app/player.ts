@@ -14,11 +14,15 @@ export interface Panel {
 }
 
 const REDRAW_MS = 50;
+/** How long a download may hold up a newer view. */
+const PATIENCE_MS = 250;
 
 export class Player {
   /** What is on screen. */
   scene: Scene | null = null;
   playing = false;
+  /** The last scene that was drawn: a visitor can still move away from a failure. */
+  private landmark: Scene | null = null;
   private readonly panels: Panel[] = [];
   private stale = true;
   private working = false;
@@ -43,12 +47,12 @@ export class Player {
   /** Counts from the chosen origin, which may be ahead of the one on screen. */
   position(): number {
     const { at } = this.view;
-    if (!this.scene) return 0;
-    return at === null ? this.scene.position : this.scene.series.positionAt(at);
+    if (!this.landmark) return 0;
+    return at === null ? this.landmark.position : this.landmark.series.positionAt(at);
   }
 
   seek(position: number): void {
-    if (this.scene) this.update({ at: this.scene.series.timeAt(position) });
+    if (this.landmark) this.update({ at: this.landmark.series.timeAt(position) });
   }
 
   private async work(): Promise<void> {
@@ -56,13 +60,22 @@ export class Player {
     while (this.stale) {
       this.stale = false;
       try {
-        await this.show(await this.composer.compose(this.view, this.playing));
+        const scene = await this.unlessOvertaken(this.composer.gather(this.view, this.playing));
+        if (scene) await this.show(await this.composer.addForecasts(scene, this.playing));
       } catch (error) {
         this.scene = null;
         for (const panel of this.panels) panel.fail?.(error as Error);
       }
     }
     this.working = false;
+  }
+
+  private unlessOvertaken(loading: Promise<Scene>): Promise<Scene | null> {
+    let timer = 0;
+    const overtaken = new Promise<null>((resolve) => {
+      timer = setInterval(() => this.stale && resolve(null), PATIENCE_MS);
+    });
+    return Promise.race([loading, overtaken]).finally(() => clearInterval(timer));
   }
 
   private async show(scene: Scene): Promise<void> {
@@ -81,7 +94,7 @@ export class Player {
   }
 
   private draw(scene: Scene): void {
-    this.scene = scene;
+    this.scene = this.landmark = scene;
     for (const panel of this.panels) panel.draw?.(scene);
     this.drawnAt = performance.now();
   }

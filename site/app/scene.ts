@@ -1,6 +1,13 @@
 /** Gathers the numbers that one view shows. */
 
-import { changeLag, firstRowForecast, lastRowKnown, named, type Replay } from "./data/replay";
+import {
+  changeLag,
+  firstRowForecast,
+  lastRowKnown,
+  type NetworkEntry,
+  named,
+  type Replay,
+} from "./data/replay";
 import type { Library, Rows, Series } from "./data/series";
 import { loadBaseline } from "./forecast/baselines";
 import type { Forecast } from "./forecast/decoding";
@@ -52,43 +59,52 @@ export class Composer {
     this.replay = library.replay;
   }
 
-  async compose(view: View, playing: boolean): Promise<Scene> {
+  /** Loads all that a view needs. The scene lacks only its networks' lines. */
+  async gather(view: View, playing: boolean): Promise<Scene> {
     const { replay } = this;
-    const network = named(replay.networks, view.model, "network");
     const [series] = await Promise.all([
       this.library.series(view.instrument),
-      this.forecaster.carries(network),
+      ...this.networksOf(view).map((network) => this.forecaster.carries(network)),
     ]);
     const layout = arrange(replay, series, view);
     const { origin, first, last, target } = layout;
     const lag = changeLag(replay);
     const finalRow = series.times.length - 1;
     const earliest = Math.max(0, Math.min(first - lag, series.windowStart(origin)));
-    const rows = await series.load(earliest, Math.min(last, finalRow));
+    const baselines = replay.baselines.filter(({ name }) => isOverlaid(view, name));
+    const wanted = { target, first: layout.trail[0] ?? origin, last: origin };
+    const [rows, ...lines] = await Promise.all([
+      series.load(earliest, Math.min(last, finalRow)),
+      ...baselines.map(async ({ name }) => {
+        const earlier = await loadBaseline(replay, series, { name, ...wanted });
+        return { name, forecast: earlier(origin), earlier };
+      }),
+    ]);
     if (playing) prefetch(series, Math.min(last + 2 * view.speed, finalRow));
 
     const value = (row: number) =>
       row < 0 || row > finalRow ? Number.NaN : rows.cell("values", row, target);
-    const scene: Scene = {
+    return {
       ...layout,
       view,
-      network,
+      network: this.networksOf(view)[0],
       series,
       rows,
-      lines: [],
+      lines,
       actual: (row) =>
         row >= 0 && row <= finalRow && rows.cell("observed", row, 0) ? value(row) : Number.NaN,
       reference: (row) => (view.show === "changes" ? value(row - lag) : 0),
     };
-    const names = new Set([view.model, ...(view.game ? [] : view.overlays)]);
-    scene.lines = await Promise.all([...names].map((name) => this.line(scene, name, playing)));
-    return scene;
+  }
+
+  async addForecasts(scene: Scene, playing: boolean): Promise<Scene> {
+    const lines = this.networksOf(scene.view).map((network) => this.line(scene, network, playing));
+    return { ...scene, lines: [...(await Promise.all(lines)), ...scene.lines] };
   }
 
   /** Computes the scene's missing earlier forecasts, and yields after each. */
   async *fillTrails(scene: Scene): AsyncGenerator<void> {
-    for (const network of this.replay.networks) {
-      if (!scene.lines.some(({ name }) => name === network.name)) continue;
+    for (const network of this.networksOf(scene.view)) {
       // A stream can only go forward. Otherwise the newest forecasts matter most.
       const carry = await this.forecaster.carries(network);
       const trail = this.trail(scene, network.name);
@@ -101,14 +117,16 @@ export class Composer {
     }
   }
 
-  private async line(scene: Scene, name: string, playing: boolean): Promise<Line> {
+  /** The chosen network comes first. */
+  private networksOf(view: View): NetworkEntry[] {
+    const { networks } = this.replay;
+    const overlays = networks.filter(({ name }) => isOverlaid(view, name));
+    return [named(networks, view.model, "network"), ...overlays];
+  }
+
+  private async line(scene: Scene, network: NetworkEntry, playing: boolean): Promise<Line> {
     const { series, origin, target } = scene;
-    const network = this.replay.networks.find((candidate) => candidate.name === name);
-    if (!network) {
-      const wanted = { name, target, first: scene.trail[0] ?? origin, last: origin };
-      const earlier = await loadBaseline(this.replay, series, wanted);
-      return { name, forecast: earlier(origin), earlier };
-    }
+    const { name } = network;
     const trail = this.trail(scene, name);
     const carry = playing && (await this.forecaster.carries(network));
     // In playback the stream passes the skipped origins anyway, so it forecasts from them too.
@@ -133,6 +151,10 @@ export class Composer {
     }
     return trail;
   }
+}
+
+function isOverlaid(view: View, name: string): boolean {
+  return !view.game && name !== view.model && view.overlays.includes(name);
 }
 
 function arrange(replay: Replay, series: Series, view: View) {

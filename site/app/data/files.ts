@@ -20,6 +20,9 @@ export class Recent<Value> {
   }
 }
 
+/** A browser may have cached a bad answer for these, such as a host's page for missing files. */
+const failed = new Set<string>();
+
 /** One file of `data/`: its tables, and whatever else it holds. */
 export async function loadFile<Extra>(
   folder: string,
@@ -27,11 +30,14 @@ export async function loadFile<Extra>(
 ): Promise<Extra & { table: Tables }> {
   const path = `data/${name}.json`;
   try {
-    const response = await fetch(`${folder}/${path}`);
+    const response = await fetch(`${folder}/${path}`, {
+      cache: failed.has(path) ? "reload" : "default",
+    });
     if (!response.ok) throw new Error(`status ${response.status}`);
     const { tables, data, ...extra }: Packed & Extra = await response.json();
     return { ...(extra as Extra), table: await unpack({ tables, data }) };
   } catch (cause) {
+    failed.add(path);
     throw new Error(`Could not load ${path}.`, { cause });
   }
 }

@@ -20,6 +20,7 @@ export async function worstGap(
     const [{ name }] = instruments.filter((instrument) => instrument.number === number);
     const series = await library.series(name);
     const outputs = await forecaster.outputs({ network, series, origin });
+    if (outputs.length !== width) return Number.POSITIVE_INFINITY;
     cells.subarray(check * width, (check + 1) * width).forEach((python, i) => {
       worst = Math.max(worst, Math.abs(outputs[i] - python) / Math.max(1, Math.abs(python)));
     });

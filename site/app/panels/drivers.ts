@@ -99,5 +99,5 @@ function describe(
     end === rows
       ? `the latest ${rows - first === 1 ? "step" : `${rows - first} steps`}`
       : `the rows ${rows - end} to ${rows - first - 1} steps back`;
-  return `This forecast leans most on ${inputs[largest(byInput)]}, and on ${when}.`;
+  return `It leans most on ${inputs[largest(byInput)]}, and on ${when}.`;
 }

@@ -1,6 +1,7 @@
 /** "Beat the model": the outcome is hidden until the visitor has forecast it. */
 
-import type { DetailChart, Round } from "../charts/detail";
+import type { Round } from "../charts/annotations";
+import type { DetailChart } from "../charts/detail";
 import type { Clock } from "../clock";
 import { element, onDrag, setText } from "../dom";
 import { counted, decimalsFor, formatNumber, range } from "../numbers";
@@ -31,10 +32,11 @@ export function gamePanel(player: Player, chart: DetailChart, clock: Clock): Pan
   const decimalsOf = ({ series, target }: Scene) => decimalsFor(series.units[target]);
 
   function drawChart(scene: Scene): void {
-    const guess = { row: askedRow(scene), value: field.valueAsNumber };
+    const row = askedRow(scene);
+    const reach = [slider.min, slider.max].map((end) => Number(end) - scene.reference(row));
     const round: Round = scene.view.game
-      ? { hidden: !revealed, guess }
-      : { hidden: false, guess: null };
+      ? { hidden: !revealed, guess: { row, value: field.valueAsNumber }, reach }
+      : { hidden: false, guess: null, reach: [] };
     chart.draw(scene, round);
   }
 
@@ -60,7 +62,6 @@ export function gamePanel(player: Player, chart: DetailChart, clock: Clock): Pan
     setText(result, "Drag on the chart, or type a number.");
     slider.min = String(last - reach);
     slider.max = String(last + reach);
-    slider.step = String(reach / 50);
     field.value = "";
     setGuess(last);
     showTally(scene, []);
@@ -70,7 +71,10 @@ export function gamePanel(player: Player, chart: DetailChart, clock: Clock): Pan
     const row = askedRow(scene);
     const outcome = scene.actual(row);
     const modelSays = scene.lines[0].forecast.point[row - scene.firstForecast];
-    const errors = tallyOf(scene).add([field.valueAsNumber, modelSays, lastValue(scene)], outcome);
+    // All play with the same digits, so that nobody wins by rounding.
+    const forecasts = [field.valueAsNumber, modelSays, lastValue(scene)];
+    const rounded = forecasts.map((value) => Number(value.toFixed(decimalsOf(scene))));
+    const errors = tallyOf(scene).add(rounded, outcome);
     const [yours, models] = errors;
     const closer =
       yours === models ? "A tie." : yours < models ? "You were closer." : "The model was closer.";
@@ -99,10 +103,9 @@ export function gamePanel(player: Player, chart: DetailChart, clock: Clock): Pan
 
   /** The outcome on screen has been seen, so each round is somewhere else. */
   function deal(): void {
-    const series = player.scene?.series;
-    const at = series?.timeAt(Math.floor(Math.random() * series.origins.length));
-    posed = "";
-    player.update({ game: true, at: at ?? player.view.at });
+    const count = player.scene?.series.origins.length ?? 1;
+    const position = (player.position() + 1 + Math.floor(Math.random() * (count - 1))) % count;
+    player.update({ game: true, at: player.scene?.series.timeAt(position) ?? player.view.at });
   }
 
   toggle.addEventListener("click", () =>

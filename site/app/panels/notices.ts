@@ -27,14 +27,24 @@ export function failurePanel(player: Player): Panel {
 
 /** Checks each network once, when it is first shown. `pastcast.check()` is the thorough form. */
 export function selfCheckPanel(library: Library, forecaster: Forecaster): Panel {
+  const begun = new Set<NetworkEntry>();
   const gaps = new Map<NetworkEntry, number>();
+
+  async function check(network: NetworkEntry): Promise<void> {
+    begun.add(network);
+    try {
+      gaps.set(network, await worstGap(library, forecaster, network, 1));
+      report(gaps);
+    } catch (error) {
+      const cause = (error as Error).message;
+      setText(element("span", "self-check"), `This device's numbers are unchecked. ${cause}`);
+    }
+  }
+
   return {
-    async *elaborate({ lines }) {
+    draw({ lines }) {
       for (const network of library.replay.networks) {
-        if (gaps.has(network) || !lines.some(({ name }) => name === network.name)) continue;
-        gaps.set(network, await worstGap(library, forecaster, network, 1));
-        report(gaps);
-        yield;
+        if (!begun.has(network) && lines.some(({ name }) => name === network.name)) check(network);
       }
     },
   };

@@ -1,0 +1,115 @@
+"""A built site's size, frame rate and memory: python -m benchmarks.page OUT [FORECASTS]"""
+
+import gzip
+import sys
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import psutil
+from playwright.sync_api import Browser, Page
+
+from pastcast.exporter.browser import chromium
+from pastcast.run import Run
+from pastcast.serving import serving
+
+SECONDS = 5
+
+# Counts frames, new forecasts on screen and long tasks. A drag moves the scrubber on every frame.
+WATCH = """async ({ seconds, drag }) => {
+    let frames = 0, forecasts = 0, longest = 0;
+    const tasks = new PerformanceObserver((list) => {
+        longest = Math.max(longest, ...list.getEntries().map((task) => task.duration));
+    });
+    const shown = new MutationObserver(() => forecasts++);
+    tasks.observe({ type: "longtask" });
+    shown.observe(document.getElementById("forecast-origin"), { childList: true });
+    const scrubber = document.getElementById("scrubber");
+    const start = performance.now();
+    for (let done = 0; done < 1; done = (performance.now() - start) / 1000 / seconds) {
+        if (drag) {
+            scrubber.value = done * scrubber.max;
+            scrubber.dispatchEvent(new Event("input"));
+        }
+        await new Promise(requestAnimationFrame);
+        frames++;
+    }
+    tasks.disconnect();
+    shown.disconnect();
+    return [frames / seconds, forecasts / seconds, longest];
+}"""
+FORECAST = "async (requests) => { for (const one of requests) await pastcast.predict(one); }"
+
+
+def sizes(page: Page, url: str, site: Path) -> dict[str, str]:
+    """Opens the page. Files that it asks for as the first forecast appears are counted too."""
+    asked: set[str] = set()
+    page.context.on("request", lambda request: asked.add(request.url))
+    page.goto(url)
+    page.evaluate("pastcast.ready")
+    names = [unquote(urlsplit(one).path[1:]) or "index.html" for one in asked if url in one]
+    first = sum(len(gzip.compress((site / name).read_bytes(), 6)) for name in names)
+    files = [path for path in site.rglob("*") if path.is_file()]
+    downloads = sum(path.stat().st_size for path in files if path.parent.name == "downloads")
+    total = sum(path.stat().st_size for path in files)
+    return {
+        "To the first forecast, gzipped": f"{first / 1e3:,.0f} kB in {len(names)} files",
+        "The site without its downloads": f"{(total - downloads) / 1e6:.1f} MB",
+        "Downloads": f"{downloads / 1e6:.1f} MB",
+    }
+
+
+def smoothness(page: Page) -> dict[str, str]:
+    """Frame rates are given beside that of the same page at rest."""
+    page.wait_for_timeout(2000)
+    resting = page.evaluate(WATCH, {"seconds": 2, "drag": False})[0]
+
+    def watched(*, drag: bool) -> str:
+        frames, forecasts, longest = page.evaluate(WATCH, {"seconds": SECONDS, "drag": drag})
+        task = f"longest task {longest:.0f} ms" if longest else "no task over 50 ms"
+        return (
+            f"{frames:.1f} frames/s ({frames / resting:.2f} of the page at rest), "
+            f"{forecasts:.0f} forecasts drawn/s, {task}"
+        )
+
+    results = {}
+    for speed in ("60", "240"):
+        page.locator("#scrubber").fill("0")
+        page.locator("#speed").select_option(speed)
+        page.locator("#play").click()
+        results[f"Playback at {speed} steps/s"] = watched(drag=False)
+        if page.locator("#play").text_content() == "Pause":
+            page.locator("#play").click()
+    return results | {"Dragging over the whole test period": watched(drag=True)}
+
+
+def memory(browser: Browser, page: Page, run: Run, count: int) -> dict[str, str]:
+    """The renderers' resident memory, which holds the worker and its WebAssembly too."""
+    rows = run.predictions(run.manifest.headline).drop_duplicates(["instrument", "origin"])
+    rows = rows.sample(count, replace=True, random_state=0).sort_index()
+    requests = rows[["instrument", "origin"]].astype(str).to_dict("records")
+    processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+    renderers = [psutil.Process(one["id"]) for one in processes if one["type"] == "renderer"]
+    readings = []
+    for part in range(5):
+        page.evaluate(FORECAST, requests[part::5])
+        page.request_gc()
+        readings.append(sum(renderer.memory_info().rss for renderer in renderers) / 1e6)
+    shown = ", ".join(f"{reading:.0f}" for reading in readings)
+    return {f"Memory after each fifth of {count:,} forecasts": f"{shown} MB"}
+
+
+def main(out: Path, forecasts: int) -> None:
+    run = Run.open(out)
+    with chromium() as browser, serving(out / "site") as url:
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
+        results = sizes(page, url, out / "site") | smoothness(page)
+        results |= memory(browser, page, run, forecasts)
+    print(f"| {run.manifest.title} | Measured |\n|---|---|")
+    for name, value in results.items():
+        print(f"| {name} | {value} |")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else 10_000)

@@ -1,0 +1,120 @@
+/** What is painted around the detail chart's lines. */
+
+import uPlot from "uplot";
+import { counted } from "../numbers";
+import type { Scene } from "../scene";
+import { colour, FONT } from "./theme";
+
+const KEY_HEIGHT = 20;
+
+/** How a line is drawn, and what it is called. */
+export interface Key {
+  name: string;
+  stroke: string;
+  dash: number[];
+}
+
+/** What "Beat the model" changes on the chart. */
+export interface Round {
+  hidden: boolean;
+  guess: { row: number; value: number } | null;
+  /** Plotted values that the axis must reach, so that any guess on the slider is in sight. */
+  reach: number[];
+}
+
+/** Runs `paint` in CSS pixels, with the plotting area's edges and its scales. */
+function painting(plot: uPlot, paint: (tools: Tools) => void): void {
+  const ratio = uPlot.pxRatio;
+  const { ctx: pen, bbox } = plot;
+  pen.save();
+  pen.scale(ratio, ratio);
+  pen.font = FONT;
+  pen.textBaseline = "alphabetic";
+  pen.setLineDash([]);
+  paint({
+    pen,
+    left: bbox.left / ratio,
+    top: bbox.top / ratio,
+    height: bbox.height / ratio,
+    x: (row) => plot.valToPos(row, "x", true) / ratio,
+    y: (value) => plot.valToPos(value, "y", true) / ratio,
+  });
+  pen.restore();
+}
+
+interface Tools {
+  pen: CanvasRenderingContext2D;
+  left: number;
+  top: number;
+  height: number;
+  x: (row: number) => number;
+  y: (value: number) => number;
+}
+
+export function shadeWindow(plot: uPlot, scene: Scene): void {
+  painting(plot, ({ pen, left, top, height, x }) => {
+    const windowStart = scene.series.windowStart(scene.origin);
+    const [start, end] = [Math.max(left, x(windowStart)), x(scene.origin)];
+    pen.fillStyle = colour("wash");
+    pen.fillRect(start, KEY_HEIGHT, end - start, top + height - KEY_HEIGHT);
+    pen.fillStyle = colour("muted");
+    pen.fillRect(end - 0.5, KEY_HEIGHT, 1, top + height - KEY_HEIGHT);
+    pen.textAlign = "right";
+    const length = counted(scene.origin - windowStart + 1, "step");
+    pen.fillText(
+      `${windowStart < scene.first ? "← " : ""}Input window, ${length}`,
+      end - 8,
+      KEY_HEIGHT + 15,
+    );
+    pen.textAlign = "left";
+    pen.fillText(
+      plot.width - end > 130 ? "What then happened" : plot.width - end > 64 ? "Outcome" : "",
+      end + 8,
+      KEY_HEIGHT + 15,
+    );
+  });
+}
+
+/** Marks the end of the forecast with its bands, the outcome and the visitor's guess. */
+export function markForecast(plot: uPlot, scene: Scene, { hidden, guess }: Round): void {
+  const { point, quantiles } = scene.lines[0].forecast;
+  const row = scene.firstForecast + point.length - 1;
+  painting(plot, ({ pen, x, y }) => {
+    const height = (at: number, value: number) => y(value - scene.reference(at));
+    const dot = (at: number, value: number, fill: string, radius: number) => {
+      pen.beginPath();
+      pen.arc(x(at), height(at, value), radius, 0, 2 * Math.PI);
+      pen.fillStyle = colour(fill);
+      pen.strokeStyle = colour("surface");
+      pen.lineWidth = 3;
+      pen.stroke();
+      pen.fill();
+    };
+    if (!hidden) {
+      const ends = quantiles[point.length - 1].map((value) => height(row, value));
+      for (const band of [0, 1, 2]) {
+        pen.fillStyle = colour("model", 0.27);
+        pen.fillRect(x(row) - 4, ends[6 - band], 8, ends[band] - ends[6 - band]);
+      }
+      dot(row, point[point.length - 1], "model", 4.5);
+      dot(row, scene.actual(row), "ink", 3.5);
+    }
+    if (guess) dot(guess.row, guess.value, "guess", 6);
+  });
+}
+
+/** A key along the top. Dashes tell the lines apart where colours do not. */
+export function nameLines(plot: uPlot, keys: Key[]): void {
+  painting(plot, ({ pen, left }) => {
+    let x = left;
+    pen.textAlign = "left";
+    pen.lineWidth = 2;
+    for (const { name, stroke, dash } of keys) {
+      pen.fillStyle = pen.strokeStyle = stroke;
+      pen.setLineDash(dash);
+      pen.stroke(new Path2D(`M${x} 8h18`));
+      pen.fillText(name, x + 23, 12);
+      x += pen.measureText(name).width + 37;
+    }
+  });
+}

@@ -1,0 +1,115 @@
+import shutil
+from contextlib import ExitStack
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.series import bars, saved
+from tests.site.hosting import hosting
+from tests.site.pages import DEAR, HOSTILE, PENNY, Visit
+
+LONG_MEMORY_UNITS = 9
+
+
+def remember_long(patch):
+    """Fresh recurrent weights forget within 60 steps, and would hide a lost state."""
+    import keras
+
+    for cell, keeping_gate in ((keras.layers.LSTMCell, 1), (keras.layers.GRUCell, 0)):
+
+        def build(self, shape, original=cell.build, gate=keeping_gate):
+            original(self, shape)
+            if self.units == LONG_MEMORY_UNITS:
+                bias = self.bias.numpy()
+                bias.reshape(-1)[gate * self.units : (gate + 1) * self.units] = 6
+                self.bias.assign(bias)
+
+        patch.setattr(cell, "build", build)
+
+
+@pytest.fixture(scope="session")
+def awkward(tmp_path_factory):
+    """A build with hostile names, extreme prices, two targets, filled rows, a broken sequence,
+    a clock change, several chunks, and networks that remember long."""
+    from pastcast.api.stages import build
+
+    folder = tmp_path_factory.mktemp("awkward")
+    frames = []
+    for seed, (name, price) in enumerate([(PENNY, 1e-5), (DEAR, 1e5)]):
+        frame = bars(
+            4000, seed=seed, memory=0.6, freq="min", start="2021-03-25 18:00Z", price=price
+        )
+        absent = [3100, 3101, 3500, *range(3600, 3700)]
+        frames.append(frame.drop(index=absent).assign(symbol=name, **{HOSTILE: frame["high"]}))
+    data = saved(pd.concat(frames)[["time", "symbol", "close", HOSTILE]], folder)
+    settings = [
+        *(f"{key}={HOSTILE}" for key in ("title", "site.description", "site.units", "site.credit")),
+        f"data.target=['close', '''{HOSTILE}''']",
+        "data.timezone=Europe/Berlin",
+        "split={validation_start = 2021-03-26T08:00:00Z, test_start = 2021-03-26T14:00:00Z}",
+        "forecast={window = 128, baselines = ['ewma']}",
+        "train.epochs=1",
+        *(
+            f"models.{name}={{kind = '{kind}', units = [{units}], learning_rate = 0.02}}"
+            for name, kind, units in [
+                ("_carried (1)", "stacked-lstm", 4),
+                ("lstm", "stacked-lstm", LONG_MEMORY_UNITS),
+                ("gru", "stateful-gru", LONG_MEMORY_UNITS),
+            ]
+        ),
+    ]
+    with pytest.MonkeyPatch.context() as patch:
+        remember_long(patch)
+        return build(data, out=folder / "out", settings=settings)
+
+
+@pytest.fixture(scope="session")
+def labelled(tmp_path_factory):
+    """A build whose time is a step number and whose target is a label, on 200 instruments."""
+    from pastcast.api.stages import build
+
+    folder = tmp_path_factory.mktemp("labelled")
+    rng = np.random.default_rng(0)
+    frame = pd.MultiIndex.from_product(
+        [[f"unit {number}" for number in range(200)], range(60)], names=["unit", "step"]
+    ).to_frame(index=False)
+    frame["signal"] = rng.normal(size=len(frame))
+    frame["label"] = frame["signal"] + rng.normal(0, 0.3, len(frame))
+    settings = [
+        *("data.time=step", "data.instrument=unit", "data.target=label", "data.lookahead=2"),
+        "forecast={window = 4, features = ['signal'], baselines = []}",
+        "train.epochs=1",
+        "models.mlp={units = [8], learning_rate = 0.02}",
+    ]
+    return build(saved(frame, folder), out=folder / "out", settings=settings)
+
+
+@pytest.fixture
+def copy(built, tmp_path):
+    """An output folder that a test may change."""
+    return shutil.copytree(built, tmp_path / "out")
+
+
+@pytest.fixture(scope="session")
+def context(browser):
+    """Shared, since each costs a second. The visitor is far from the data's time zone."""
+    with browser.new_context(timezone_id="Asia/Tokyo", has_touch=True) as shared:
+        shared.new_page()  # keeps its window open
+        yield shared
+
+
+@pytest.fixture
+def visit(context):
+    """Hosts an output folder's site. The test then opens it, and may first break the host."""
+    with ExitStack() as stack:
+
+        def start(out, *, viewport=None):
+            host = stack.enter_context(hosting(out / "site"))
+            page = stack.enter_context(context.new_page())
+            context.new_cdp_session(page).send("Network.clearBrowserCache")  # ports recur
+            if viewport:
+                page.set_viewport_size(viewport)
+            return Visit(page, host)
+
+        yield start

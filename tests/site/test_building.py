@@ -1,0 +1,141 @@
+"""The bundle's and the site's folders."""
+
+import json
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from pastcast.errors import UserError
+from pastcast.exporter.bundle import chunks, downloads
+from pastcast.exporter.bundle.folder import Bundle
+from pastcast.exporter.site import build_site
+from pastcast.run import Run
+from tests.site.pages import DEAR, HOSTILE, PENNY
+
+
+def edit_run(out, **changes):
+    run = Run.open(out)
+    run.write_manifest(run.manifest.model_copy(update=changes))
+
+
+def with_templates(out, files):
+    folder = out.parent / "my templates"
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    edit_run(out, site={"templates": str(folder), "url": "https://example.org/gold"})
+
+
+def test_a_site_needs_a_bundle_of_the_same_run(copy, tmp_path):
+    with pytest.raises(UserError, match="Train and export first"):
+        build_site(tmp_path / "empty")
+    edit_run(copy, run_id="another")
+    with pytest.raises(UserError, match="comes from another run"):
+        build_site(copy)
+    shutil.rmtree(copy / "bundle")
+    with pytest.raises(UserError, match="Export first"):
+        build_site(copy)
+
+
+def test_a_bundle_alone_gives_the_same_site_without_keras(built, tmp_path):
+    shutil.copytree(built / "bundle", tmp_path / "bundle")
+    script = (
+        "import sys; from pastcast.api.stages import site; site(sys.argv[1]);"
+        "assert not {'keras', 'tensorflow'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
+    assert (tmp_path / "site/index.html").read_bytes() == (built / "site/index.html").read_bytes()
+
+
+def test_a_users_files_survive_a_rebuild(built, tmp_path):
+    shutil.copytree(built / "bundle", tmp_path / "bundle")
+    (tmp_path / "site").mkdir()
+    for name in ("CNAME", ".nojekyll"):
+        (tmp_path / "site" / name).write_text("mine")
+    build_site(tmp_path)
+    site = build_site(tmp_path)
+    assert (site / "CNAME").read_text() == (site / ".nojekyll").read_text() == "mine"
+
+
+def test_a_template_can_be_overridden_and_extended(copy, visit):
+    card = (
+        '{% include "pastcast/sections/card.html" %}<p id="mine">{{ run.headline }} {{ site }}</p>'
+    )
+    with_templates(copy, {"sections/card.html": card, "sections/inside.html": ""})
+    page = (build_site(copy) / "index.html").read_text(encoding="utf-8")
+    assert "my templates" not in page
+    assert '<meta property="og:image" content="https://example.org/gold/preview.png">' in page
+    assert Image.open(copy / "site" / "preview.png").size == (1200, 630)
+
+    site = visit(copy).open()
+    assert site["mine"].text_content().startswith(Run.open(copy).manifest.headline)
+    assert (site["card"].count(), site["inside"].count(), site.errors) == (1, 0, [])
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({}, "must be a folder"),
+        ({"footer.html": ""}, "Did you mean sections/footer.html"),
+        ({"sections/footer.html": "\n{% if %}"}, "sections/footer.html, line 2"),
+        ({"sections/footer.html": "{{ run.titel }}"}, "titel"),
+    ],
+)
+def test_a_mistake_in_a_template_is_named_and_spares_the_site(files, message, copy):
+    before = (copy / "site" / "index.html").read_bytes()
+    with_templates(copy, files)
+    with pytest.raises(UserError, match=message):
+        build_site(copy)
+    assert (copy / "site" / "index.html").read_bytes() == before
+
+
+def test_the_site_holds_no_local_path_and_no_early_row(awkward, visit):
+    for path in [*(awkward / "site").rglob("*"), *(awkward / "bundle").rglob("*")]:
+        assert path.is_dir() or awkward.parent.name.encode() not in path.read_bytes(), path
+    run = Run.open(awkward).manifest
+    rows = [
+        json.loads(path.read_text())["tables"][0]["rows"]
+        for path in (awkward / "site").glob("v-*/data/0/rows/*.json")
+    ]
+    assert len(rows) > 1
+    assert sum(rows) <= run.plan.window + (run.periods.test_end - run.periods.test_start) / 60e6 + 1
+
+
+def test_downloads_hold_the_predictions_as_text_and_the_models(awkward, tmp_path, monkeypatch):
+    monkeypatch.setattr(downloads, "MOST_CSV_ROWS", 10**6)
+    run, bundle = Run.open(awkward), Bundle(tmp_path)
+    shutil.copytree(awkward / "bundle" / "models", tmp_path / "models")
+    downloads.write_downloads(run, bundle)
+
+    table = pd.read_csv(bundle.downloads / "predictions.csv")
+    assert set(table["instrument"]) == {f"'{PENNY}", DEAR}
+    assert set(table["target"]) == {"close", HOSTILE}
+    np.testing.assert_allclose(table.query("model == 'gru'")["q05"], run.predictions("gru")["q05"])
+    assert "model.json" in zipfile.ZipFile(bundle.downloads / "gru-tfjs.zip").namelist()
+
+
+def test_many_predictions_come_in_parts(built, tmp_path, monkeypatch):
+    monkeypatch.setattr(downloads, "MOST_CSV_ROWS", 0)
+    monkeypatch.setattr(downloads, "PARQUET_ROWS", 300)
+    run, bundle = Run.open(built), Bundle(tmp_path)
+    shutil.copytree(built / "bundle" / "models", tmp_path / "models")
+    downloads.write_downloads(run, bundle)
+
+    parts = sorted(bundle.downloads.glob("predictions-lstm.*.parquet"))
+    assert len(parts) == 3
+    joined = pd.concat(map(pd.read_parquet, parts), ignore_index=True)
+    pd.testing.assert_frame_equal(joined, run.predictions("lstm"), check_dtype=False, rtol=1e-6)
+
+
+def test_a_large_run_keeps_to_its_budgets(awkward, tmp_path, monkeypatch):
+    monkeypatch.setattr(chunks, "MOST_BASELINE_VALUES", 0)
+    monkeypatch.setattr(chunks, "MOST_CHUNK_FILES", 6)
+    index = chunks.write_replay(Run.open(awkward), Bundle(tmp_path))
+    assert [baseline["name"] for baseline in index["baselines"]] == ["no-change"]
+    assert len(list(tmp_path.glob("data/*/*/*.json"))) == 6

@@ -1,0 +1,99 @@
+"""When files go missing or wrong, the page says so and shows no stale number."""
+
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from pastcast.exporter.site import build_site
+from pastcast.run import Run
+from tests.site.pages import origins
+
+
+def scale_weights(folder):
+    for path in folder.rglob("*.bin"):
+        (np.fromfile(path, np.float32) * np.float32(1.05)).tofile(path)
+
+
+def test_a_missing_chunk_shows_an_error_with_a_retry(awkward, visit):
+    site = visit(awkward).open()
+    site.host.missing, site.host.falls_back_to_page = "*/rows/2.json", True
+    site["scrubber"].press("End")
+    expect(site["failure"]).to_contain_text("Could not load data/0/rows/2.json")
+    assert not re.search(r"\d", "".join(site.page.locator("[data-figure]").all_text_contents()))
+    expect(site["chart"]).to_be_empty()
+
+    site["scrubber"].press("Home")
+    expect(site["failure"]).to_be_hidden()
+    site["scrubber"].press("End")
+    expect(site["failure"]).to_be_visible()
+
+    site.host.missing = ""
+    site["retry"].click()
+    expect(site["failure"]).to_be_hidden()
+    expect(site["forecast-time"]).to_have_text("28 Mar 2021, 14:39")
+
+
+@pytest.mark.parametrize("missing", ["*/model.json", "*.bin", "*/worker.js", "*/series.json"])
+def test_a_failed_start_can_be_retried(missing, built, visit):
+    site = visit(built)
+    site.host.missing = missing
+    site.open(ready=False)
+    expect(site["failure"]).to_be_visible()
+    assert site.page.evaluate("pastcast.ready.then(() => 'ready', () => 'failed')") == "failed"
+
+    site.host.missing = ""
+    site["retry"].click()
+    expect(site["actual"]).not_to_be_empty()
+    site.page.evaluate("pastcast.ready")
+
+
+def test_a_slow_chunk_does_not_hold_up_a_newer_view(built, visit):
+    site, days = visit(built).open(), origins(built, "AAA")
+    site.host.slow = "*/data/1/*"
+    site["pick-instrument"].select_option("BBB")
+    site["pick-instrument"].select_option("AAA")
+    site.scrub(5)
+    site.arrives_at(days[5])
+    expect(site["subject"]).to_contain_text("AAA")
+
+
+def test_the_page_warns_when_its_numbers_are_not_pythons(built, copy, visit):
+    sound = visit(built).open()
+    expect(sound["self-check"]).to_contain_text("were checked")
+    expect(sound["mismatch"]).to_be_hidden()
+
+    scale_weights(copy / "site")
+    headline = Run.open(copy).manifest.headline
+    expect(visit(copy).open()["mismatch"]).to_contain_text(f"{headline} differ from Python's")
+
+
+def test_opened_from_disk_it_says_how_to_serve_it(built, visit):
+    site = visit(built)
+    site.page.goto((built / "site" / "index.html").as_uri())
+    expect(site["from-disk"]).to_be_visible()
+    expect(site["from-disk"]).to_contain_text("pastcast serve")
+    expect(site["verdict"]).to_be_visible()
+    assert site.errors == []
+
+
+def test_a_redeploy_never_mixes_cached_and_new_files(copy, visit):
+    site = visit(copy).open(model="lstm")
+    old_page, old_files = (copy / "site" / "index.html").read_bytes(), set(site.host.requested)
+    old_band = site["band"].text_content()
+    scale_weights(copy / "bundle")
+    build_site(copy)
+
+    # The open page finds none of the new files.
+    site["pick-model"].select_option("mlp")
+    expect(site["failure"]).to_contain_text("reload the page")
+
+    site.host.requested.clear()
+    site.open(model="lstm", fresh="page")
+    assert old_files & set(site.host.requested) == {"index.html"}
+    assert site["band"].text_content() != old_band
+
+    # Nor does a page that a cache kept.
+    (copy / "site" / "index.html").write_bytes(old_page)
+    expect(visit(copy).open(ready=False)["outdated"]).to_be_visible()

@@ -1,0 +1,86 @@
+"""The diagnosis, the breakdown and the studies reach the page."""
+
+from playwright.sync_api import expect
+
+from pastcast import studies
+from pastcast.exporter.bundle.folder import Bundle
+from pastcast.exporter.site import build_site
+from pastcast.records import Diagnosis, Group, Importance, Pattern, Skill
+
+
+def write_studies(out, fingerprint):
+    skill = Skill(baseline="drift", value=0.123, low=0.02, high=0.2, verdict="better")
+    scores = studies.FoldScores(
+        count=9,
+        weight=9,
+        mae=1,
+        baseline_mae=2,
+        rmse=3,
+        coverage=0.9,
+        skill=skill,
+        quantile_skill=None,
+    )
+    periods = studies.FoldPeriods(
+        train_start="2020-01-01",
+        validation_start="2020-06-01",
+        scored_start="2020-09-01",
+        scored_end="2021-01-01",
+    )
+    models = {"lstm": scores}
+    fold = studies.Fold(number=1, periods=periods, held_out=["BBB"], headline="lstm", models=models)
+    source = {"fingerprint": fingerprint, "command": "pastcast"}
+    backtest = studies.Backtest(**source, mode="sliding", folds=[fold], pooled=models)
+    studies.write_backtest(out, backtest)
+
+    measures = studies.Measures(score=0.9876, skill=0, gap=5, baseline_gap=4, penalty_share=1)
+    trials = [
+        studies.Trial(number=1, settings={"train.seed": 3}, mean=measures, seeds=[measures]),
+        studies.Trial(number=2, settings={"kind": f"{out}/net.py:make"}, error=f"{out} is full"),
+    ]
+    sweep = studies.Sweep(
+        **source,
+        on="folds",
+        metric="mae",
+        count=9,
+        baseline="drift",
+        baseline_score=1,
+        trials=trials,
+    )
+    studies.write_sweep(out, sweep, winner="")
+
+
+def test_findings_and_studies_are_shown(copy, visit):
+    bundle = Bundle.open(copy)
+    run = bundle.contents.manifest
+    run.looks = 4
+    run.networks["lstm"].diagnosis = Diagnosis(
+        gap=32,
+        baseline_gap=5.2,
+        penalty_share=7,
+        patterns=[Pattern(name="shifted-period", evidence="All weaken.", next_step="Wait.")],
+        features=[Importance(name="volume", loss_increase=1.25)],
+        window_parts=[Importance(name="latest", loss_increase=0)],
+    )
+    flat = {"count": 3, "weight": 3, "mae": 0, "baseline_mae": 0, "skill": None, "pearson": None}
+    run.groups = {"test": [Group(by="period", name="2023", caution="too flat", **flat)]}
+    bundle.write_contents(bundle.contents)
+    write_studies(copy, run.fingerprint)
+
+    assert str(copy) not in (build_site(copy) / "index.html").read_text(encoding="utf-8")
+    site = visit(copy).open(ready=False)
+    for section, texts in {
+        "looks": ["4 configurations have"],
+        "learning": ["+32.0%", "+5.2%", "Shifted period. All weaken. Next step: Wait.", "+1.25%"],
+        "breakdown": ["2023 too flat to trust"],
+        "backtest": ["From 1 Sep 2020", "on BBB", "+12.3%", "Pooled better"],
+        "sweep": ["1. train.seed = 3", "0.9876", "2. kind = net.py:make", "failed"],
+    }.items():
+        for text in texts:
+            expect(site[section]).to_contain_text(text)
+
+
+def test_studies_of_other_data_are_left_out(copy):
+    write_studies(copy, "another file's")
+    page = (build_site(copy) / "index.html").read_text(encoding="utf-8")
+    assert 'id="backtest"' not in page
+    assert 'id="sweep"' not in page

@@ -1,0 +1,55 @@
+"""Follows docs/publishing.md, with a local repository and a local host."""
+
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import yaml
+
+from pastcast.exporter.site import build_site
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def test_the_github_pages_steps_publish_a_working_site(copy, tmp_path, visit, monkeypatch):
+    for name, value in {"NAME": "A user", "EMAIL": "user@example.org"}.items():
+        monkeypatch.setenv(f"GIT_AUTHOR_{name}", value)
+        monkeypatch.setenv(f"GIT_COMMITTER_{name}", value)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "no-config"))
+    remote, site = tmp_path / "remote.git", copy / "site"
+    subprocess.run(["git", "init", "--bare", remote], check=True)
+    (site / ".github" / "workflows").mkdir(parents=True)
+    shutil.copy(DOCS / "github-pages.yml", site / ".github" / "workflows" / "pages.yml")
+    commands = re.findall(r"^ +(git .*)", (DOCS / "publishing.md").read_text("utf-8"), re.MULTILINE)
+
+    def follow(steps):
+        for step in steps:
+            words = [remote if word == "REPOSITORY" else word for word in shlex.split(step)]
+            subprocess.run(words, cwd=site, check=True)
+
+    follow(commands)
+    (copy / "bundle" / "data" / "rebuilt.json").write_text("{}")
+    build_site(copy)
+    follow(commands[-3:])
+
+    # What the workflow does: check out, upload a folder less its hidden files, and deploy that.
+    workflow = yaml.safe_load((DOCS / "github-pages.yml").read_text("utf-8"))
+    _, upload, deploy = workflow["jobs"]["publish"]["steps"]
+    [branch] = workflow[True]["push"]["branches"]  # YAML reads the key `on` as true
+    assert deploy["uses"].startswith("actions/deploy-pages@")
+    assert workflow["permissions"]["pages"] == workflow["permissions"]["id-token"] == "write"
+    checkout, deployed = tmp_path / "checkout", tmp_path / "deployed"
+    subprocess.run(["git", "clone", "--branch", branch, remote, checkout], check=True)
+    assert (checkout / ".github" / "workflows" / "pages.yml").exists()
+    hidden = shutil.ignore_patterns(".*")
+    shutil.copytree(checkout / upload["with"]["path"], deployed / "site", ignore=hidden)
+
+    [versioned] = deployed.glob("site/v-*")
+    assert (versioned / "data" / "rebuilt.json").exists()
+    visitor = visit(deployed).open()
+    assert max(visitor.page.evaluate("pastcast.check()").values()) < 1e-4
+    for link in visitor.page.locator("a[download]").all():
+        assert visitor.page.request.get(link.evaluate("link => link.href")).ok
+    assert visitor.errors == []

@@ -1,0 +1,81 @@
+"""The page suits every visitor, and users' text stays text."""
+
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from pastcast.exporter.site.words import number as written
+from pastcast.run import Run
+from tests.site.pages import DEAR, HOSTILE, PENNY
+
+AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
+PHONE, LAPTOP = {"width": 360, "height": 700}, {"width": 1280, "height": 720}
+
+
+@pytest.mark.parametrize(
+    ("viewport", "scheme", "view"), [(PHONE, "dark", {"game": "true"}), (LAPTOP, "light", {})]
+)
+def test_axe_finds_no_violation(viewport, scheme, view, built, visit):
+    site = visit(built, viewport=viewport)
+    site.page.emulate_media(color_scheme=scheme)
+    page = site.open(**view).page
+    page.add_script_tag(path=AXE)
+    violations = page.evaluate("""async () =>
+        (await axe.run({ resultTypes: ["violations"] })).violations
+            .map(({ id, nodes }) => [id, nodes[0].html, nodes[0].failureSummary])""")
+    assert violations == []
+
+
+@pytest.mark.parametrize("viewport", [PHONE, LAPTOP])
+def test_the_first_screen_has_the_verdict_and_the_chart(viewport, built, visit):
+    site = visit(built, viewport=viewport).open()
+    for part in ("verdict", "looks", "chart", "scrubber"):
+        expect(site[part]).to_be_in_viewport(ratio=1)
+
+
+def test_the_verdict_and_the_evidence_show_without_javascript(built, visit):
+    run = Run.open(built).manifest
+    site = visit(built)
+    devtools = site.page.context.new_cdp_session(site.page)
+    devtools.send("Emulation.setScriptExecutionDisabled", {"value": True})
+    site.open(ready=False)
+    expect(site["verdict"]).to_have_text(run.models[run.headline].sentence)
+    expect(site["replay"]).to_be_hidden()
+    scores = site.page.get_by_label("Point forecasts on test data")
+    for name in [*run.networks, run.point_baseline]:
+        row = scores.locator("tbody tr").filter(has_text=written(run.models[name].test.rmse))
+        expect(row.filter(has_text=name).first).to_be_visible()
+    for chart in ("actual level", "actual change", "histogram", "each quantile", "each step ahead"):
+        expect(site.page.get_by_role("img", name=chart)).to_be_visible()
+    expect(site.page.get_by_role("img", name="loss by epoch")).to_have_count(len(run.networks))
+    expect(site.page.get_by_role("img", name="Coverage of AAA").locator("i").first).to_be_visible()
+    expect(site.page.get_by_label("Correlation matrix")).to_contain_text("volume")
+    expect(site["card"]).to_contain_text(run.fingerprint)
+
+
+def test_hostile_names_stay_text(awkward, visit):
+    site = visit(awkward, viewport=PHONE).open(instrument=PENNY, target=HOSTILE)
+    page = site.page
+    assert page.title() == page.locator("h1").text_content() == HOSTILE
+    assert page.locator("meta[name=description]").get_attribute("content") == HOSTILE
+    assert set(site["pick-instrument"].locator("option").all_text_contents()) == {PENNY, DEAR}
+    expect(page.locator("img")).to_have_count(0)
+    assert page.evaluate("window.hacked") is None
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    assert site.errors == []
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (0.00001234567, "0.00001235"),
+        (100_000.4, "100,000"),
+        (-2.56749, "−2.567"),
+        (0, "0"),
+        (3e-15, "3.000e−15"),
+        (None, "–"),
+    ],
+)
+def test_numbers_are_written_out(value, text):
+    assert written(value) == text

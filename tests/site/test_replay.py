@@ -1,0 +1,171 @@
+"""What a visitor can do with the replay."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from pastcast.run import Run
+from tests.site.pages import DEAR, PENNY, forecasts, number, origins
+
+
+def last_step(out, model, instrument, origin):
+    return forecasts(out, model, instrument=instrument, origin=origin).iloc[-1]
+
+
+def test_scrubbing_changes_the_forecast_and_the_latest_request_wins(built, visit):
+    site, days = visit(built).open(model="lstm"), origins(built, "AAA")
+    before = site["chart"].screenshot()
+    site["scrubber"].evaluate(
+        """scrubber => [90, 3, 55, 100, 21].forEach(position => {
+            scrubber.value = position;
+            scrubber.dispatchEvent(new Event("input"));
+        })"""
+    )
+    site.arrives_at(days[21])
+    expected = last_step(built, "lstm", "AAA", days[21])["forecast"]
+    assert number(site.value_cell("lstm")) == pytest.approx(expected, abs=0.01)
+    assert site["chart"].screenshot() != before
+    assert site.errors == []
+    assert all(url.startswith(site.host.url) for url in site.urls)
+
+
+def test_keys_buttons_and_the_date_field_move_the_origin(built, visit):
+    days = origins(built, "AAA")
+    site = visit(built).open(at=f"{days[30]:%Y-%m-%d}")
+    site["chart"].focus()
+    for key, position in [("ArrowRight", 31), ("Shift+ArrowLeft", 21), ("ArrowLeft", 20)]:
+        site.page.keyboard.press(key)
+        site.arrives_at(days[position])
+    site["forward"].click()
+    site.arrives_at(days[21])
+    site["moment"].fill(f"{days[77]:%Y-%m-%d}")
+    site.arrives_at(days[77])
+    site["scrubber"].press("Home")
+    site["back"].click()
+    site.arrives_at(days[0])
+
+
+def test_a_finger_drags_the_chart(built, visit):
+    site = visit(built, viewport={"width": 360, "height": 740}).open()
+    start, box = site.position(), site["chart"].bounding_box()
+    touch = site.page.context.new_cdp_session(site.page)
+    for kind, x in [("touchStart", 250), ("touchMove", 200), ("touchMove", 150)]:
+        points = [{"x": x, "y": box["y"] + 100}]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    site.page.wait_for_function(f"scrubber.valueAsNumber > {start + 15}")
+
+
+def test_jumps_go_to_the_extreme_moments(built, visit):
+    run, site = Run.open(built).manifest, visit(built).open()
+
+    def errors(model):
+        rows = forecasts(built, model, instrument="AAA")
+        return (rows["forecast"] - rows["actual"]).abs().groupby(rows["origin"]).sum()
+
+    gain = errors(run.point_baseline) - errors(run.headline)
+    for kind, scores in [("best", gain), ("worst", -gain), ("volatile", errors("no-change"))]:
+        site[f"jump-{kind}"].click()
+        site.arrives_at(scores.idxmax())
+
+
+def test_the_address_restores_the_view(built, visit):
+    site, day = visit(built).open(), origins(built, "BBB")[50]
+    site["pick-model"].select_option("gru")
+    site["pick-instrument"].select_option("BBB")
+    site["show-changes"].check()
+    site["zoom-in"].click()
+    site["speed"].select_option("20")
+    site.page.get_by_label("ewma").check()
+    site["moment"].fill(f"{day:%Y-%m-%d}")
+    site.arrives_at(day)
+    expect(site.page).to_have_url(re.compile(f"span=36.*at={day:%Y-%m-%d}"))
+    shown = site["replay"].inner_text()
+
+    site.page.reload()
+    site.page.evaluate("pastcast.ready")
+    assert site["replay"].inner_text() == shown
+    expect(site["speed"]).to_have_value("20")
+    change = last_step(built, "gru", "BBB", day)["forecast"]
+    change -= last_step(built, "no-change", "BBB", day)["forecast"]
+    assert number(site.value_cell("gru")) == pytest.approx(change, abs=0.01)
+
+
+def test_a_mangled_address_falls_back_to_the_defaults(built, visit):
+    site = visit(built).open()
+    usual = site["replay"].inner_text()
+    site.open(model="x", instrument="<b>", at="2023-13-45", span="NaN", speed=-1)
+    assert site["replay"].inner_text() == usual
+    assert site.errors == []
+
+
+def test_the_time_is_the_datas_and_its_zone_is_named(awkward, visit):
+    site = visit(awkward).open(at="2021-03-28T00:59Z")
+    expect(site["timezone"]).to_have_text("Europe/Berlin")
+    expect(site["forecast-origin"]).to_have_text("28 Mar 2021, 01:59")
+    expect(site["forecast-time"]).to_have_text("28 Mar 2021, 03:00")
+    site["moment"].fill("2021-03-28T04:00")
+    expect(site.page).to_have_url(re.compile("at=2021-03-28T02:00:00Z"))
+
+
+@pytest.mark.parametrize("instrument", [PENNY, DEAR])
+def test_tiny_and_huge_prices_of_each_target_are_legible(instrument, awkward, visit):
+    site = visit(awkward).open(instrument=instrument, at="2021-03-27T12:00Z")
+    for target in Run.open(awkward).manifest.plan.targets[::-1]:
+        site["pick-target"].select_option(target)
+        expect(site["subject"]).to_have_text(f"{instrument}, {target}")
+        rows = forecasts(awkward, "gru", instrument=instrument, target=target)
+        actual = rows.set_index("origin")["actual"]["2021-03-27T12:00Z"]
+        assert re.fullmatch(r"[\d,.]{5,13}", site["actual"].text_content())
+        assert number(site["actual"]) == pytest.approx(actual, rel=1e-4)
+
+
+def test_a_label_is_forecast_for_the_origin_itself(labelled, visit):
+    row = forecasts(labelled, "mlp", instrument="unit 199").iloc[2]
+    site = visit(labelled).open(instrument="unit 199", at=row["origin"])
+    expect(site["forecast-time"]).to_have_text(f"step {row['origin']}")
+    assert number(site["actual"]) == pytest.approx(row["actual"], abs=0.01)
+    assert sum(name.endswith("series.json") for name in site.host.requested) <= 2
+
+
+def test_beating_the_model(built, visit):
+    day = origins(built, "AAA")[60]
+    site = visit(built).open(model="lstm", at=f"{day:%Y-%m-%d}", game="true")
+    row = last_step(built, "lstm", "AAA", day)
+    unchanged = last_step(built, "no-change", "AAA", day)["forecast"]
+    for hidden in ("actual", "overview", "running-skill", "drivers"):
+        expect(site[hidden]).to_be_hidden()
+
+    site["guess"].fill(f"{row['actual']:.2f}")
+    site["guess"].press("Enter")
+    expect(site["game-result"]).to_contain_text("You were closer")
+    errors = [number(cell) for cell in site["tally"].locator("td:nth-of-type(1)").all()]
+    expected = [0, abs(row["forecast"] - row["actual"]), abs(unchanged - row["actual"])]
+    assert errors == pytest.approx(expected, abs=0.015)
+
+    site["guess-submit"].click()
+    expect(site["guess-submit"]).to_have_text("Reveal")
+    site["guess"].fill("1000000")
+    site["guess-submit"].click()
+    expect(site["tally-rounds"]).to_have_text("2 rounds played")
+    assert number(site["tally"].locator("td:nth-of-type(3)").first) == 1
+    site["game-toggle"].click()
+    expect(site["actual"]).to_be_visible()
+
+
+def test_masking_finds_what_drives_a_forecast(labelled, visit):
+    site = visit(labelled).open()
+    site["drivers"].scroll_into_view_if_needed()
+    # The label is the origin's own signal, plus noise.
+    expect(site["drivers-summary"]).to_have_text("It leans most on signal, and on the latest step.")
+
+
+def test_masking_leaves_a_stateful_network_as_it_was(awkward, visit):
+    site = visit(awkward).open(model="gru", instrument=DEAR, at="2021-03-27T12:00Z")
+    site["drivers"].scroll_into_view_if_needed()
+    expect(site["drivers"]).to_have_attribute("data-state", "done")
+    site["forward"].click()
+    expect(site["forecast-origin"]).to_have_text("27 Mar 2021, 13:01")
+    rows = forecasts(awkward, "gru", instrument=DEAR, target="close").set_index("origin")
+    low = float(site["band"].text_content().split()[0].replace(",", ""))
+    assert low == pytest.approx(rows["q05"]["2021-03-27T12:01Z"], abs=0.6)
