@@ -1,0 +1,66 @@
+"""Backtests and sweeps: many fits, none of which sees the test period."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pastcast.config import load_source
+from pastcast.terminal import log
+
+if TYPE_CHECKING:
+    from pastcast.studies import Backtest, Sweep
+
+
+def backtest(
+    source: str | Path | None = None,
+    *,
+    data: str | Path | None = None,
+    out: str | Path | None = None,
+    settings: Sequence[str] = (),
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> "Backtest":
+    """Fits the config on rolling-origin folds, and writes the result to `out/backtest`.
+
+    The first four arguments are those of `train`. Fits run in `workers` local processes, or on
+    the Dask cluster whose `scheduler` is given. The result is the same either way.
+    """
+    from pastcast.studies import write_backtest
+    from pastcast.trainer.reading import read_table
+    from pastcast.trainer.studies.backtest import run_backtest
+    from pastcast.trainer.studies.workers import Workers
+
+    loaded = load_source(source, data=Path(data) if data else None, settings=settings)
+    folder, pool = Path(out) if out else Path("out", loaded.name), Workers(workers, scheduler)
+    record = run_backtest(loaded, read_table(loaded.config.data), out=folder, workers=pool)
+    write_backtest(folder, record)
+    return record
+
+
+def sweep(
+    source: str | Path | None = None,
+    *,
+    data: str | Path | None = None,
+    out: str | Path | None = None,
+    settings: Sequence[str] = (),
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> "Sweep":
+    """Ranks the trials of the config's `[sweep]` table, and writes the result to `out/sweep`.
+
+    The best trial's config is `out/sweep/winner.toml`. The arguments are those of `backtest`.
+    """
+    from pastcast.studies import winner_path, write_sweep
+    from pastcast.trainer.reading import read_table
+    from pastcast.trainer.studies.sweep import run_sweep
+    from pastcast.trainer.studies.workers import Workers
+
+    loaded = load_source(source, data=Path(data) if data else None, settings=settings)
+    folder, pool = Path(out) if out else Path("out", loaded.name), Workers(workers, scheduler)
+    record, winner = run_sweep(loaded, read_table(loaded.config.data), out=folder, workers=pool)
+    write_sweep(folder, record, winner=winner)
+    log(
+        f"Next: {shlex.join(['pastcast', 'build', str(winner_path(folder)), '--out', str(folder)])}"
+    )
+    return record
