@@ -54,7 +54,7 @@ def panel(names, rows=600, **options):
 def demand(rows=24 * 60, *, seed=0):
     """An hourly series with a daily and a weekly season."""
     time = pd.date_range("2021-01-04", periods=rows, freq="h")
-    daily = 200 * np.sin(2 * np.pi * time.hour / 24) - 150 * (time.dayofweek >= 5)
+    daily = 200 * np.sin(2 * np.pi * time.hour / 24) - 150 * (time.day_of_week >= 5)
     noise = np.random.default_rng(seed).normal(0, 10, rows)
     return pd.DataFrame({"time": time, "demand": 1000 + np.asarray(daily) + noise})
 

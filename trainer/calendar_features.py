@@ -5,6 +5,7 @@ import pandas as pd
 
 from pastcast.arrays import Array
 from pastcast.errors import UserError
+from pastcast.trainer.calendar import later_times
 from pastcast.trainer.series import Series
 
 Columns = dict[str, Array]  # each [row]
@@ -16,11 +17,11 @@ def hour(series: Series) -> Columns:
 
 
 def weekday(series: Series) -> Columns:
-    return _circle("weekday", _local(series).dayofweek / 7)
+    return _circle("weekday", _local(series).day_of_week / 7)
 
 
 def year(series: Series) -> Columns:
-    return _circle("year", _local(series).dayofyear / 365.25)
+    return _circle("year", _local(series).day_of_year / 365.25)
 
 
 def minute(series: Series) -> Columns:
@@ -35,7 +36,7 @@ def days_ahead(series: Series) -> Columns:
     for when, steps in (("now", 0), ("ahead", series.plan.horizon)):
         local = _local(series, steps_ahead=steps)
         for day, name in ((0, "Monday"), (4, "Friday"), (5, "Saturday"), (6, "Sunday")):
-            columns[f"{name} {when}"] = np.asarray(local.dayofweek == day)
+            columns[f"{name} {when}"] = np.asarray(local.day_of_week == day)
         if series.plan.holidays:
             columns[f"holiday {when}"] = _holidays(local, series.plan.holidays)
     return columns
@@ -45,7 +46,7 @@ def _local(series: Series, *, steps_ahead: int = 0) -> pd.DatetimeIndex:
     clock = series.grid.clock
     if clock.kind == "steps":
         raise UserError("Time is a step number here. Take the calendar out of forecast.features.")
-    return clock.local(series.grid.time + steps_ahead * clock.step)
+    return clock.local(later_times(clock, time=series.grid.time, steps=np.array(steps_ahead)))
 
 
 def _circle(name: str, turns: pd.Index) -> Columns:

@@ -16,6 +16,7 @@ from pastcast.errors import UserError, did_you_mean
 from pastcast.records import Manifest
 from pastcast.run import Run
 from pastcast.terminal import log
+from pastcast.trainer.calendar import later_times
 from pastcast.trainer.features import FEATURES
 from pastcast.trainer.fitting.network import decoded, exact_runner
 from pastcast.trainer.grid import to_grid
@@ -60,14 +61,8 @@ def predict_ahead(run: Run, path: Path, model: str | None) -> pd.DataFrame:
 
 def next_times(clock: Clock, times: Array, count: int) -> Array:
     """The times after these. Sessions keep to the hours and weekdays of the latest weeks."""
-    if clock.months:
-        last = clock.stamps(times[-2:])
-        month = pd.offsets.MonthEnd if last.is_month_end.all() else pd.DateOffset
-        step = month(clock.months) if month is pd.offsets.MonthEnd else month(months=clock.months)
-        coming = pd.DatetimeIndex([last[-1] + step * n for n in range(1, count + 1)])
-        return np.asarray(coming.as_unit("us").asi8)
     if clock.kind != "sessions" or clock.step >= WEEK:
-        return np.asarray(times[-1] + clock.step * np.arange(1, count + 1))
+        return later_times(clock, time=times[-1:], steps=np.arange(1, count + 1))
 
     def slot(instants: Array) -> Array:
         return np.asarray(clock.local(instants).as_unit("us").asi8 % WEEK)

@@ -134,7 +134,9 @@ def prepare(
         series, periods, training=training, held_out=held_out, tested=tested
     )
     scalers = Scalers(spread=np.ones((plan.horizon, len(plan.targets))).tolist())
-    inputs = Inputs.compute(series, Scaling(series, scalers, training=training))
+    # A filled row would count twice, and would hide the spike that it repeats.
+    fitted_on = training & grid.observed.any(axis=1)
+    inputs = Inputs.compute(series, Scaling(series, scalers, training=fitted_on))
     problem = Problem(inputs, periods, row_weight, origins)
     if plan.from_last_value:
         # A change grows with the steps ahead. Scaled so, every step counts alike.
@@ -155,6 +157,7 @@ def _split(
     )
     row_weight = grid.observed * ~spikes * grid.weight[:, None]
     scored_so_far = np.concatenate([[0], np.cumsum(row_weight.any(axis=1))])
+    last_observed = np.maximum.accumulate(np.arange(len(spikes)) * grid.observed.any(axis=1))
     first, last = leads(plan)[[0, -1]]
     origins = {}
     for split, fewest in FEWEST_SAMPLES.items():
@@ -163,7 +166,7 @@ def _split(
         usable = scored_so_far[rows + last + 1] > scored_so_far[rows + first]
         usable &= np.isfinite(series.known[rows]).all(axis=1)
         if split == "train":
-            usable &= ~spikes[rows].any(axis=1)
+            usable &= ~spikes[last_observed[rows]].any(axis=1)
         if held_out:
             usable &= np.isin(grid.instrument[rows], held_out) == (split == "test")
         origins[split] = rows[usable]

@@ -1,0 +1,66 @@
+# make train export site [CONFIG=source] [DATA=path] [OUT=folder] [SET="train.epochs=1 ..."]
+.PHONY: all train export site serve setup test check bench
+.NOTPARALLEL:
+
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+# Users' values reach commands through the environment, so that they stay text.
+override CONFIG := $(value CONFIG)
+override DATA := $(value DATA)
+override OUT := $(value OUT)
+export CONFIG DATA OUT
+FOLDER := "$$($(BIN)/python -m pastcast.cli.make_folder)"
+ASSETS := exporter/assets/.built
+SITE_SOURCES := $(shell find site -name generated -prune -o -type f -print)
+
+all: train export site
+
+train: $(VENV)/.installed
+	@$(BIN)/pastcast train $${CONFIG:+"$$CONFIG"} $${DATA:+--data "$$DATA"} --out $(FOLDER) \
+		$(addprefix --set ,$(SET))
+
+export: $(VENV)/.installed
+	@$(BIN)/pastcast export $(FOLDER)
+
+site: $(VENV)/.installed $(ASSETS)
+	@$(BIN)/pastcast site $(FOLDER)
+
+serve: $(VENV)/.installed
+	@$(BIN)/pastcast serve $(FOLDER)
+
+setup: $(VENV)/.installed $(ASSETS)
+
+check: $(VENV)/.developing $(ASSETS)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	npm run --silent check
+
+test: check
+	command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+bench: $(VENV)/.developing $(ASSETS)
+	$(BIN)/python -m benchmarks $(ONLY)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	@touch $@
+
+$(VENV)/.developing: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[dev]'
+	@touch $@ $(VENV)/.installed
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --no-audit --no-fund
+
+$(ASSETS): node_modules/.package-lock.json $(SITE_SOURCES)
+	npm run --silent build
+	@touch $@

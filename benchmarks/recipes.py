@@ -1,0 +1,72 @@
+"""Builds recipes as a user would, and prints time, peak memory and test scores.
+
+python -m benchmarks.recipes [RECIPE]... [--set KEY=VALUE]... [--out FOLDER]
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.shared import Stopwatch, data_for
+from pastcast.config import DataConfig
+from pastcast.config.loading import recipe_names
+from pastcast.reporting import figure, interval, percent
+from pastcast.run import Run
+from pastcast.trainer.reading import read_table
+
+
+def build(recipe: str, settings: list[str], out: Path) -> tuple[float, float]:
+    """Seconds, and peak memory in GB."""
+    command = [sys.executable, "-m", "pastcast", "build", recipe, f"--out={out}"]
+    command += [f"--set={setting}" for setting in settings]
+    if data := data_for(recipe):
+        command.append(f"--data={data}")
+    watch = Stopwatch()
+    with subprocess.Popen(command, stdout=sys.stderr) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{recipe} failed.")
+    return watch.seconds, usage.ru_maxrss * 1024 / 1e9
+
+
+def standardised_mse(run: Run, model: str, data: Path | None) -> float | None:
+    """In units of each target's training variance, as ETTh1's figures are published."""
+    manifest = run.manifest
+    if manifest.plan.transform != "standard":
+        return None
+    table = read_table(DataConfig(path=data, target=manifest.plan.targets))
+    variance = table.columns[table.time < manifest.periods.validation_start].var(ddof=0)
+    scores = manifest.models[model].test.by_target
+    return float(np.mean([own.mse / variance[name] for name, own in scores.items()]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("recipes", nargs="*", default=sorted({*recipe_names()} - {"gold-l2"}))
+    parser.add_argument("--set", action="append", default=[])
+    parser.add_argument("--out", type=Path, default=Path("out"))
+    options = parser.parse_args()
+    print("| Recipe | Model | MAE | MAPE % | Standardised MSE | Pinball | 90% band | Skill |")
+    print("|---" * 8 + "|")
+    for recipe in options.recipes:
+        seconds, memory = build(recipe, options.set, options.out / recipe)
+        run = Run.open(options.out / recipe)
+        print(f"| {recipe} | {run.manifest.headline} leads; {seconds:.0f} s, {memory:.2f} GB |")
+        for name, model in run.manifest.models.items():
+            test = model.test
+            figures = (
+                test.mae,
+                test.mape,
+                standardised_mse(run, name, data_for(recipe)),
+                test.pinball,
+            )
+            cells = [name, *(figure(own, digits=5) for own in figures)]
+            print("| |", " | ".join([*cells, percent(test.coverage), interval(test.skill)]), "|")
+
+
+if __name__ == "__main__":
+    main()
