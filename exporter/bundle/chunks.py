@@ -49,7 +49,11 @@ def write_replay(run: Run, bundle: Bundle) -> dict[str, Any]:
     manifest, replay = run.manifest, run.replay()
     parts = _parts(replay)
     networks = {name: run.network_replay(name) for name in manifest.networks}
-    baselines = _shipped_baselines(manifest, forecasts=np.count_nonzero(replay.weights))
+    baselines = _shipped_baselines(
+        manifest,
+        forecasts=int(np.count_nonzero(replay.weights)),
+        series=len(parts) * len(manifest.plan.targets),
+    )
     files_per_chunk = 1 + len(baselines) * len(manifest.plan.targets)
     chunk_rows = max(SMALLEST_CHUNK, len(replay.time) * files_per_chunk // MOST_CHUNK_FILES)
     errors = {
@@ -121,7 +125,7 @@ def _parts(replay: Replay) -> list[_Part]:
     return parts
 
 
-def _shipped_baselines(manifest: Manifest, *, forecasts: int) -> dict[str, list[str]]:
+def _shipped_baselines(manifest: Manifest, *, forecasts: int, series: int) -> dict[str, list[str]]:
     """The columns to ship by baseline: the one to beat, no-change, then the best that fit."""
     models = manifest.models
     essential = (manifest.point_baseline, NO_CHANGE)
@@ -129,13 +133,16 @@ def _shipped_baselines(manifest: Manifest, *, forecasts: int) -> dict[str, list[
         (name for name, model in models.items() if model.network is None),
         key=lambda name: (name not in essential, models[name].validation.mae),
     )
-    shipped = {}
+    shipped: dict[str, list[str]] = {}
     room = MOST_BASELINE_VALUES
     for name in ranked:
         columns = ["forecast"] if models[name].test.pinball is None else ["forecast", "q05", "q95"]
-        if name in essential or forecasts * len(columns) <= room:
+        if forecasts * len(columns) <= room and len(shipped) * series < MOST_CHUNK_FILES // 2:
             shipped[name] = columns
-            room -= 0 if name == NO_CHANGE else forecasts * len(columns)
+        elif name in essential:
+            shipped[name] = ["forecast"]
+        if name != NO_CHANGE:  # which is all zeros
+            room -= forecasts * len(shipped.get(name, []))
     return shipped
 
 

@@ -10,7 +10,7 @@ from pastcast.exporter.bundle.folder import Bundle
 from pastcast.exporter.site.page import render_page
 from pastcast.exporter.site.preview import draw_preview
 from pastcast.run import Run
-from pastcast.staging import LEDGER, staged
+from pastcast.staging import staged
 
 ASSETS = Path(__file__).parent.parent / "assets"
 ASSET_NAMES = ("app.js", "worker.js", "app.css", "licenses.txt")
@@ -35,8 +35,9 @@ def build_site(out: Path) -> Path:
             shutil.copyfile(source, copy)
         (folder / "index.html").write_text(page, encoding="utf-8")
         draw_preview(bundle.contents).save(folder / "preview.png", optimize=True)
-        if not _is_the_users(site / ".nojekyll"):
-            (folder / ".nojekyll").touch()  # or GitHub Pages drops a model called _lstm
+    # Without this, GitHub Pages drops a model called _lstm. It is made outside the staging, which
+    # then keeps it like any file of the user's, as it may be.
+    (site / ".nojekyll").touch()
     return site
 
 
@@ -65,9 +66,3 @@ def _digest(files: dict[str, Path]) -> str:
     for name, path in files.items():
         digest.update(name.encode() + hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()[:12]
-
-
-def _is_the_users(path: Path) -> bool:
-    ledger = path.with_name(LEDGER)
-    ours = ledger.exists() and f'"{path.name}"' in ledger.read_text(encoding="utf-8")
-    return path.exists() and not ours

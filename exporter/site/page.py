@@ -46,8 +46,9 @@ def render_page(out: Path, contents: Contents, settings: SiteConfig, *, folder: 
     except jinja2.TemplateError as error:
         if settings.templates is None:
             raise
-        syntax = isinstance(error, jinja2.TemplateSyntaxError)
-        where = f"{error.name}, line {error.lineno}: " if syntax else ""
+        where = ""
+        if isinstance(error, jinja2.TemplateSyntaxError):
+            where = f"{error.name}, line {error.lineno}: "
         raise UserError(
             f"A template in {settings.templates} has a mistake: {where}{error}"
         ) from None

@@ -31,8 +31,8 @@ class Axis:
         low, high = min(finite), max(finite)
         margin = (high - low) * 0.04 or abs(high) * 0.1 or 1.0
         low, high = low - margin * (low != 0), high + margin
-        size = 10.0 ** math.floor(math.log10((high - low) / 5))
-        step = next(size * digit for digit in (1, 2, 5, 10) if (high - low) / (size * digit) <= 5)
+        size = 10.0 ** math.floor(math.log10((high - low) / 6))
+        step = next(size * digit for digit in (1, 2, 5, 10) if (high - low) / (size * digit) <= 6)
         step = max(step, 1) if whole else step
         decimals = max(0, -math.floor(math.log10(step)))
         marks = [step * i for i in range(math.ceil(low / step), math.floor(high / step) + 1)]

@@ -1,6 +1,7 @@
 """The picture that a link to the site shows."""
 
 import textwrap
+import unicodedata
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -29,12 +30,22 @@ def draw_preview(contents: Contents) -> Image.Image:
     for text, size, colour, most_lines in (
         (subject(run), 28, BLUE, 1),
         (run.title, 58, INK, 2),
-        (run.models[run.headline].sentence, 30, MUTED, 3),
+        (run.models[run.headline].sentence.split(". ")[0], 32, MUTED, 3),
     ):
         font = ImageFont.load_default(size * SHARPNESS)
         letters = int((WIDTH - 2 * MARGIN) / (0.5 * size))
-        for row in textwrap.wrap(text, letters, max_lines=most_lines, placeholder=" ..."):
+        for row in textwrap.wrap(
+            _drawable(text), letters, max_lines=most_lines, placeholder=" ..."
+        ):
             pen.text((MARGIN * SHARPNESS, top * SHARPNESS), row, fill=colour, font=font)
             top += round(1.25 * size)
         top += 14
     return image.reduce(SHARPNESS)
+
+
+def _drawable(text: str) -> str:
+    """Pillow's own font has no accents or other scripts. A link shows its title as text anyway."""
+    plain = unicodedata.normalize("NFKD", text)
+    if any(letter.isalpha() and not letter.isascii() for letter in plain):
+        return ""
+    return plain.encode("ascii", "ignore").decode()

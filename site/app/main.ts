@@ -18,13 +18,15 @@ import { legendColour, readoutPanel } from "./panels/readout";
 import { transportPanel } from "./panels/transport";
 import { Player } from "./player";
 import { Composer } from "./scene";
-import { viewFromQuery, viewToQuery } from "./view";
+import { SPEEDS, viewFromQuery, viewToQuery } from "./view";
 
 const replay: Replay = JSON.parse(element("script", "replay-index").text);
 const clock = new Clock(replay.clock);
 const library = new Library(replay);
 const forecaster = new Forecaster(replay);
 const view = viewFromQuery(location.search, replay, clock);
+// Nothing moves until Play is pressed, and then gently for those who ask for that.
+if (matchMedia("(prefers-reduced-motion: reduce)").matches) view.speed = SPEEDS[0];
 const player = new Player(view, new Composer(library, forecaster));
 
 const pastcast = { ...createApi(library, forecaster, clock), ready: start() };
@@ -39,6 +41,7 @@ function start(): Promise<void> {
     return Promise.reject(new Error("This page must be served: run pastcast serve."));
   }
   const chart = element("div", "chart");
+  const detail = new DetailChart(chart, clock, legendColour);
   const transport = transportPanel(player, replay, clock);
   addGestures(chart, player, replay, transport.togglePlay);
   return new Promise((resolve, reject) => {
@@ -47,9 +50,9 @@ function start(): Promise<void> {
       addressPanel(view, (chosen) => viewToQuery(chosen, replay, clock)),
       choicesPanel(player, replay),
       transport,
-      gamePanel(player, new DetailChart(chart, clock, legendColour), clock),
+      gamePanel(player, detail, clock),
       overviewChart(element("canvas", "overview")),
-      readoutPanel(replay, clock),
+      readoutPanel(player, replay, detail, clock),
       selfCheckPanel(library, forecaster),
       driversPanel(player, replay, forecaster, clock),
       {

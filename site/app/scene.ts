@@ -93,7 +93,10 @@ export class Composer {
       lines,
       actual: (row) =>
         row >= 0 && row <= finalRow && rows.cell("observed", row, 0) ? value(row) : Number.NaN,
-      reference: (row) => (view.show === "changes" ? value(row - lag) : 0),
+      reference(row) {
+        if (view.show === "levels") return 0;
+        return row - lag < series.sequenceStart(row) ? Number.NaN : value(row - lag);
+      },
     };
   }
 

@@ -46,6 +46,22 @@ def test_keys_buttons_and_the_date_field_move_the_origin(built, visit):
     site.arrives_at(days[0])
 
 
+def test_pointing_at_a_step_reads_it(built, visit):
+    day = origins(built, "AAA")[30]
+    site = visit(built).open(model="mlp", at=f"{day:%Y-%m-%d}", span=10)
+    box = site["chart"].locator(".u-over").bounding_box()
+    site.page.mouse.move(box["x"] + box["width"] * 10 / 14, box["y"] + 50)  # of 10 rows and 5 more
+    first = forecasts(built, "mlp", instrument="AAA", origin=day).iloc[0]
+    assert number(site.value_cell("mlp")) == pytest.approx(first["forecast"], abs=0.01)
+
+
+def test_with_reduced_motion_playback_starts_slow(built, visit):
+    site = visit(built)
+    site.page.emulate_media(reduced_motion="reduce")
+    expect(site.open()["speed"]).to_have_value("1")
+    expect(site["play"]).to_have_text("Play")
+
+
 def test_a_finger_drags_the_chart(built, visit):
     site = visit(built, viewport={"width": 360, "height": 740}).open()
     start, box = site.position(), site["chart"].bounding_box()

@@ -72,13 +72,14 @@ export class DetailChart {
       stroke: colour(index ? this.colourOf(name) : "model"),
       dash: index ? DASHES[(index - 1) % DASHES.length] : [],
     }));
+    const longHorizon = initial.scene.lines[0].forecast.point.length > 1;
     let labels: string[] = [];
     return {
       width: this.box.clientWidth,
       height: this.box.clientHeight,
       padding: [40, 0, 0, 0],
       legend: { show: false },
-      cursor: { show: false },
+      cursor: { show: longHorizon, y: false, points: { show: false }, drag: { x: false } },
       pxAlign: false,
       scales: {
         x: { time: false },
@@ -131,16 +132,28 @@ function seriesOf(scene: Scene, keys: Key[]): Pick<uPlot.Options, "series" | "ba
   keys.forEach(({ stroke, dash }, index) => {
     const chosen = index === 0;
     const scaled = dash.map((length) => length * uPlot.pxRatio);
-    add({ stroke, width: chosen ? 2 : 1.5, dash: scaled, spanGaps: true });
+    add({ stroke, width: chosen ? 2 : 1.5, dash: scaled });
     for (let band = 0; band < bandCount(scene, scene.lines[index]); band++) {
-      const edge = { stroke: chosen ? "transparent" : stroke, width: 0.6, spanGaps: true };
+      const edge = {
+        stroke: chosen ? "transparent" : stroke,
+        width: 0.7,
+        alpha: chosen ? 1 : 0.55,
+      };
       const [low, high] = [add(edge), add(edge)];
       if (chosen) bands.push({ series: [high, low], fill: colour("model", BAND_OPACITY[band]) });
     }
   });
-  add({ stroke: colour("ink"), width: 1.6 });
-  add({ stroke: colour("ink", 0.55), width: 1.6 });
+  for (const stroke of [colour("ink"), colour("ink", 0.7)]) {
+    add({ stroke, width: 1.6, points: { show: false, size: 3, fill: stroke, filter: loneRows } });
+  }
   return { series, bands };
+}
+
+/** A value between two gaps has no line, and so gets a dot. */
+function loneRows(plot: uPlot, series: number): number[] {
+  const values = plot.data[series];
+  const absent = (index: number) => values[index] === null;
+  return range(1, values.length - 2).filter((i) => absent(i - 1) && !absent(i) && absent(i + 1));
 }
 
 /** Steps such as 2.5 and 0.025 need one more decimal than their size suggests. */
@@ -151,6 +164,6 @@ function isQuarter(step: number): boolean {
 function padded({ series, target }: Scene, values: (number | null)[]): [number, number] {
   const known = values.filter((value): value is number => Number.isFinite(value));
   const [low, high] = known.length ? [Math.min(...known), Math.max(...known)] : [0, 0];
-  const margin = Math.max((high - low) * 0.06, series.units[target] / 2);
+  const margin = (high - low) * 0.05 || series.units[target];
   return [low - margin, high + margin];
 }

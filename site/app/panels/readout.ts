@@ -1,23 +1,44 @@
 /** The numbers beside the chart, which are also its legend. */
 
+import type { DetailChart } from "../charts/detail";
 import type { Clock } from "../clock";
 import { changeLag, type Replay } from "../data/replay";
 import { element, setText } from "../dom";
 import { counted, decimalsFor, formatNumber, mean } from "../numbers";
-import type { Panel } from "../player";
+import type { Panel, Player } from "../player";
 import type { Scene } from "../scene";
 
-export function readoutPanel(replay: Replay, clock: Clock): Panel {
+/** More characters than this leave no room for a model's name beside its figures. */
+const LONGEST_FIGURE = 7;
+
+export function readoutPanel(
+  player: Player,
+  replay: Replay,
+  chart: DetailChart,
+  clock: Clock,
+): Panel {
   const table = element("table", "readout");
   const modelRows = [...table.querySelectorAll<HTMLTableRowElement>("tr[data-model]")];
   const say = (id: string, text: string) => setText(element("span", id), text);
 
+  /** The step of the forecast that the mouse is over, if any. */
+  let pointedStep = -1;
+  for (const kind of ["mousemove", "mouseleave"] as const) {
+    element("div", "chart").addEventListener(kind, (event) => {
+      if (!player.scene) return;
+      const row = kind === "mousemove" ? Math.round(chart.locate(event).row) : -1;
+      pointedStep = row - player.scene.firstForecast;
+      draw(player.scene);
+    });
+  }
+
   function draw(scene: Scene): void {
     const { series, view, firstForecast, origin, target } = scene;
     const decimals = decimalsFor(series.units[target]);
-    // The last step with an outcome; the series may end, or break, before the horizon does.
     const outcomes = scene.lines[0].forecast.point.map((_, i) => scene.actual(firstForecast + i));
-    const step = Math.max(0, outcomes.findLastIndex(Number.isFinite));
+    // The series may end, or break, before the horizon does.
+    const lastStep = Math.max(0, outcomes.findLastIndex(Number.isFinite));
+    const step = Number.isFinite(outcomes[pointedStep]) ? pointedStep : lastStep;
     const row = firstForecast + step;
     const changes = view.show === "changes";
     const shown = (value: number) => formatNumber(value - scene.reference(row), decimals, changes);
@@ -30,6 +51,10 @@ export function readoutPanel(replay: Replay, clock: Clock): Panel {
     say("forecast-time", clock.label(series.times[row]));
     say("forecast-origin", clock.label(series.times[origin]));
     say("actual", shown(outcomes[step]));
+    table.classList.toggle(
+      "long",
+      formatNumber(series.units[target], decimals).length > LONGEST_FIGURE,
+    );
     for (const modelRow of modelRows) {
       const line = scene.lines.find(({ name }) => name === modelRow.dataset.model);
       const point = line?.forecast.point ?? [];
