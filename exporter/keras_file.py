@@ -25,6 +25,7 @@ DATA = {
     *("__keras_tensor__", "__tensor__", "__numpy__", "__tuple__", "__slice__", "__ellipsis__"),
     *("TensorShape", "DTypePolicy", "FloatDTypePolicy", "Policy"),
 }
+MASK_CARRIERS = (keras.layers.RNN, keras.layers.Bidirectional, keras.layers.TimeDistributed)
 SAVE_IT = "Save the whole model with model.save('model.keras')."
 
 
@@ -48,6 +49,11 @@ def load_model(path: Path) -> keras.Model:
 
 def _load_archive(path: Path, copy: Path) -> keras.Model:
     with zipfile.ZipFile(path) as source, zipfile.ZipFile(copy, "w") as target:
+        if _major(json.loads(source.read("metadata.json"))["keras_version"]) < 3:
+            raise UserError(
+                f"{path} is in the .keras format of Keras 2, which Keras 3 cannot read. "
+                "In Keras 2, save it with model.save('model.h5')."
+            )
         description = _screened(json.loads(source.read("config.json")))
         target.writestr("config.json", json.dumps(description))
         for name in ("metadata.json", "model.weights.h5"):
@@ -60,10 +66,8 @@ def _load_hdf5(path: Path, copy: Path) -> keras.Model:
     with h5py.File(copy, "r+") as file:
         if "model_config" not in file.attrs:
             raise UserError(f"{path} holds only weights. {SAVE_IT}")
-        version = file.attrs.get("keras_version", "3")
-        version = version.decode() if isinstance(version, bytes) else version
-        description = json.loads(file.attrs["model_config"])
-        description = _screened(description, hdf5_version=int(version.split(".")[0]))
+        version = _major(file.attrs["keras_version"])
+        description = _screened(json.loads(file.attrs["model_config"]), hdf5_version=version)
         file.attrs["model_config"] = json.dumps(description)
     # Keras writes these operations into an .h5 file, and then cannot find them.
     unlisted = {
@@ -71,7 +75,26 @@ def _load_hdf5(path: Path, copy: Path) -> keras.Model:
         for name in CLASSES
         if hasattr(operations, name) and not hasattr(keras.layers, name)
     }
-    return keras.saving.load_model(copy, unlisted, compile=False, safe_mode=True)
+    model = keras.saving.load_model(copy, unlisted, compile=False, safe_mode=True)
+    if version < 3:
+        _mask_as_keras_2(model)
+    return model
+
+
+def _major(version: str | bytes) -> int:
+    return int(version[:1])
+
+
+def _mask_as_keras_2(model: keras.Model) -> None:
+    """Keras 3 may drop a mask where Keras 2 handed it on, and so change a stack's numbers."""
+    layers = model._flatten_layers()
+    if not any(hasattr(layer, "mask_value") or getattr(layer, "mask_zero", 0) for layer in layers):
+        return
+    for layer in layers:
+        if isinstance(layer, keras.layers.Multiply):
+            raise refusal(layer.name, "Multiply", "Keras 3 multiplies masked steps unlike Keras 2")
+        if isinstance(layer, MASK_CARRIERS):
+            layer.supports_masking = True
 
 
 def _screened(part: Any, *, hdf5_version: int | None = None, owner: Any = None) -> Any:

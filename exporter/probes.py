@@ -1,10 +1,13 @@
 """Inputs that exercise a model, and what Keras makes of them, to check a conversion against."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import keras
 import numpy as np
+import tensorflow as tf
 from numpy.typing import NDArray
 
 from pastcast.errors import UserError
@@ -20,7 +23,8 @@ DEFAULT_STEPS = 96
 def probe_inputs(graph: Graph, *, steps: int = DEFAULT_STEPS) -> Arrays:
     """A seeded batch for each input, with valid ids for an embedding and some steps masked."""
     random = np.random.default_rng(0)
-    batch = next(filter(None, (x.node.config["batch"] for x in graph.inputs)), 2)
+    declared = (x.node.config["batch"] for x in graph.inputs if graph.stateful_layers)
+    batch = next(filter(None, declared), 2)
     return [_probe(graph, x, batch, steps, random) for x in graph.inputs]
 
 
@@ -49,26 +53,47 @@ def _probe(
 def keras_outputs(model: keras.Model, inputs: Arrays, *, calls: int = 1) -> list[Arrays]:
     """The flat outputs of each call. Stateful layers start from zero, and are put back after."""
     structured = keras.tree.pack_sequence_as(as_functional(model).input, inputs)
-    layers = [layer for layer in model._flatten_layers() if isinstance(layer, keras.layers.RNN)]
-    states = keras.tree.flatten([layer.states for layer in layers if layer.stateful])
-    saved = [state.numpy() for state in states]
+    # Compiling takes longer than running a short sequence, and far less than running a long one.
+    is_long = max(x.shape[1] for x in inputs) > DEFAULT_STEPS
+    predict = model.predict_on_batch if is_long else partial(model, training=False)
     try:
-        for state in states:
-            state.assign(np.zeros(state.shape))
-        results = [keras.tree.flatten(model(structured, training=False)) for _ in range(calls)]
+        with _from_zero_state(model), _full_precision():
+            results = [keras.tree.flatten(predict(structured)) for _ in range(calls)]
     except Exception as error:  # Each backend has errors of its own.
         shapes = ", ".join(str(x.shape) for x in inputs)
         raise UserError(
             f"Keras cannot run {model.name!r} on inputs of shape {shapes}. "
             f"If it needs another length, give --steps. Keras says: {error}"
         ) from error
-    finally:
-        for state, value in zip(states, saved, strict=True):
-            state.assign(value)
     outputs = [[keras.ops.convert_to_numpy(y) for y in result] for result in results]
     if not all(np.isfinite(y).all() for y in keras.tree.flatten(outputs)):
         raise UserError(f"{model.name!r} gives NaN or infinity in Keras, so it cannot be checked.")
     return outputs
+
+
+@contextmanager
+def _from_zero_state(model: keras.Model) -> Iterator[None]:
+    layers = [layer for layer in model._flatten_layers() if isinstance(layer, keras.layers.RNN)]
+    states = keras.tree.flatten([layer.states for layer in layers if layer.stateful])
+    saved = [state.numpy() for state in states]
+    for state in states:
+        state.assign(np.zeros(state.shape))
+    try:
+        yield
+    finally:
+        for state, value in zip(states, saved, strict=True):
+            state.assign(value)
+
+
+@contextmanager
+def _full_precision() -> Iterator[None]:
+    """By default a recent GPU multiplies with ten bits of mantissa, unlike any browser."""
+    before = tf.config.experimental.tensor_float_32_execution_enabled()
+    tf.config.experimental.enable_tensor_float_32_execution(False)
+    try:
+        yield
+    finally:
+        tf.config.experimental.enable_tensor_float_32_execution(before)
 
 
 def worst_gap(actual: Sequence[NDArray[Any]], expected: Sequence[NDArray[Any]]) -> float:

@@ -31,8 +31,8 @@ def write_onnx(
     gap = gap_to_keras(content, model, graph, exposed, steps=steps)
     if gap > TOLERANCE:
         raise UserError(
-            f"ONNX Runtime differs from Keras by {gap:.1e} on {model.name!r}, where {TOLERANCE:.0e} "
-            "is allowed, so no ONNX was written. Leave out --onnx to write the rest."
+            f"ONNX Runtime differs from Keras by {gap:.1e}, and {TOLERANCE:.0e} is allowed, "
+            f"so {path.name} was not written. Leave out --onnx to write the rest."
         )
     write_whole(path, content)
     return gap

@@ -20,7 +20,7 @@ def topology(graph: Graph) -> dict[str, Any]:
     def reference(value: Value) -> list[Any]:
         return [value.node.name, 0, value.index]
 
-    entries = [
+    entries: list[dict[str, Any]] = [
         _layer(node, keep_batch=bool(graph.stateful_layers))
         | {
             "name": node.name,

@@ -4,6 +4,7 @@
 
 import { bytes, madd } from "./lanes";
 
+/** The bytes in one row of a panel. */
 const PANEL: usize = 64;
 
 export function multiplyAdd(
@@ -18,27 +19,53 @@ export function multiplyAdd(
   depth: usize,
   width: usize,
 ): void {
+  if (rows === 1) {
+    multiplyRow(out, base, x, matrix, depth, width);
+    return;
+  }
   for (let column: usize = 0; column < width; column += 16) {
-    const panel = bytes(matrix + column * depth);
     for (let row: usize = 0; row < rows; row += 2) {
-      const target = bytes(out + row * outStride + column);
-      const start = bytes(base + row * baseStride + column);
-      const source = bytes(x + row * xStride);
-      if (row + 1 < rows) {
-        twoRows(
-          target,
-          bytes(outStride),
-          start,
-          bytes(baseStride),
-          source,
-          bytes(xStride),
-          panel,
-          depth,
-        );
-      } else {
-        oneRow(target, start, source, panel, depth);
-      }
+      // A last row without a partner is paired with itself.
+      const gap: usize = row + 1 < rows ? 1 : 0;
+      twoRows(
+        bytes(out + row * outStride + column),
+        bytes(gap * outStride),
+        bytes(base + row * baseStride + column),
+        bytes(gap * baseStride),
+        bytes(x + row * xStride),
+        bytes(gap * xStride),
+        bytes(matrix + column * depth),
+        depth,
+      );
     }
+  }
+}
+
+// A recurrent matrix is read whole at every step, and is larger than the nearest cache. Reading it
+// from each end in turn starts on the part that is still there. The sums are the same either way.
+let fromTheEnd = false;
+
+function multiplyRow(
+  out: usize,
+  base: usize,
+  x: usize,
+  matrix: usize,
+  depth: usize,
+  width: usize,
+): void {
+  fromTheEnd = !fromTheEnd;
+  for (let done: usize = 0; done < width; done += 32) {
+    const column = fromTheEnd ? ((width - 1) & ~31) - done : done;
+    // A last panel without a partner is paired with itself.
+    const gap: usize = column + 16 < width ? PANEL : 0;
+    twoPanels(
+      bytes(out + column),
+      bytes(base + column),
+      bytes(x),
+      bytes(matrix + column * depth),
+      gap,
+      depth,
+    );
   }
 }
 
@@ -83,41 +110,40 @@ function twoRows(
   store(out + outStride, b0, b1, b2, b3);
 }
 
-/** Sums the even and the odd rows of the panel apart. */
-function oneRow(out: usize, base: usize, x: usize, panel: usize, depth: usize): void {
+function twoPanels(
+  out: usize,
+  base: usize,
+  x: usize,
+  panel: usize,
+  gap: usize,
+  depth: usize,
+): void {
   let a0 = v128.load(base, 0);
   let a1 = v128.load(base, 16);
   let a2 = v128.load(base, 32);
   let a3 = v128.load(base, 48);
-  let b0 = f32x4.splat(0);
-  let b1 = b0;
-  let b2 = b0;
-  let b3 = b0;
+  let b0 = v128.load(base + gap, 0);
+  let b1 = v128.load(base + gap, 16);
+  let b2 = v128.load(base + gap, 32);
+  let b3 = v128.load(base + gap, 48);
+  let partner = panel + depth * gap;
   const end = panel + depth * PANEL;
-  if (depth & 1) {
-    const b = v128.load32_splat(x);
-    b0 = f32x4.mul(b, v128.load(panel, 0));
-    b1 = f32x4.mul(b, v128.load(panel, 16));
-    b2 = f32x4.mul(b, v128.load(panel, 32));
-    b3 = f32x4.mul(b, v128.load(panel, 48));
+  do {
+    const entry = v128.load32_splat(x);
+    a0 = madd(entry, v128.load(panel, 0), a0);
+    a1 = madd(entry, v128.load(panel, 16), a1);
+    a2 = madd(entry, v128.load(panel, 32), a2);
+    a3 = madd(entry, v128.load(panel, 48), a3);
+    b0 = madd(entry, v128.load(partner, 0), b0);
+    b1 = madd(entry, v128.load(partner, 16), b1);
+    b2 = madd(entry, v128.load(partner, 32), b2);
+    b3 = madd(entry, v128.load(partner, 48), b3);
     x += 4;
     panel += PANEL;
-  }
-  while (panel < end) {
-    const a = v128.load32_splat(x, 0);
-    a0 = madd(a, v128.load(panel, 0), a0);
-    a1 = madd(a, v128.load(panel, 16), a1);
-    a2 = madd(a, v128.load(panel, 32), a2);
-    a3 = madd(a, v128.load(panel, 48), a3);
-    const b = v128.load32_splat(x, 4);
-    b0 = madd(b, v128.load(panel, 64), b0);
-    b1 = madd(b, v128.load(panel, 80), b1);
-    b2 = madd(b, v128.load(panel, 96), b2);
-    b3 = madd(b, v128.load(panel, 112), b3);
-    x += 8;
-    panel += 2 * PANEL;
-  }
-  store(out, f32x4.add(a0, b0), f32x4.add(a1, b1), f32x4.add(a2, b2), f32x4.add(a3, b3));
+    partner += PANEL;
+  } while (panel < end);
+  store(out, a0, a1, a2, a3);
+  store(out + gap, b0, b1, b2, b3);
 }
 
 function store(out: usize, v0: v128, v1: v128, v2: v128, v3: v128): void {

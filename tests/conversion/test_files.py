@@ -82,6 +82,16 @@ def test_an_lstm_from_keras_2(tmp_path):
         load_model(path)
 
 
+def test_a_mask_from_keras_2_passes_through_a_stack(lab, tmp_path):
+    stack = (L.Bidirectional(L.LSTM(2, return_sequences=True)), L.TimeDistributed(L.Dense(2)))
+    stack += (L.LSTM(2, return_sequences=True), L.GRU(2))
+    randomised(chain((None, 2), L.Masking(), *stack)).save(tmp_path / "model.h5")
+    edit_description(tmp_path / "model.h5", lambda masking: None, version="2.12.0")
+    model = load_model(tmp_path / "model.h5")
+    np.testing.assert_allclose(model(ROWS), model(ROWS[:, [0, 2, 3]]), atol=1e-6)
+    assert max(lab.gaps(model).values()) < 1e-5
+
+
 def test_axes_that_keras_would_lose_from_an_h5_file(tmp_path):
     chain((5, 2), L.Softmax([1, 2], name="culprit")).save(tmp_path / "model.h5")
     with pytest.raises(UserError, match=r"'culprit'.*loses its axes"):

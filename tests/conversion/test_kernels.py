@@ -120,3 +120,20 @@ def test_a_page_can_still_train_and_the_kernels_follow_the_new_weights(lab):
     fast, stock = (lab.page(path).evaluate(script, url) for path in ("relaxed", "stock"))
     assert fast[1] > fast[0] + 0.1
     assert fast == pytest.approx(stock, abs=1e-5)
+
+
+def test_the_module_works_with_a_pages_own_tfjs_from_script_tags(lab, pytestconfig):
+    model = every_kernel(3, (4, 2))
+    page = lab.context.new_page()
+    page.goto(lab.url)
+    for name in ("core", "backend-cpu", "layers"):
+        package = pytestconfig.rootpath / f"node_modules/@tensorflow/tfjs-{name}"
+        page.add_script_tag(path=package / f"dist/tf-{name}.min.js")
+    script = """async ([url, x]) => {
+        const model = await (await import("./pastcast.js")).loadModel(tf, url);
+        return model.predict(tf.tensor(x)).map((y) => y.arraySync());
+    }"""
+    (x,) = rows(2, 4, 2)
+    outputs = page.evaluate(script, [lab.write(model), x.tolist()])
+    for actual, expected in zip(outputs, model(x), strict=True):
+        np.testing.assert_allclose(actual, expected, atol=1e-5)

@@ -190,6 +190,13 @@ CUSTOM = {
             L.GRU(3, **SEQUENCE), backward_layer=L.LSTM(2, go_backwards=True, **SEQUENCE)
         ),
     ),
+    "custom layers on each step": lambda: chain(
+        (3, 4, 2),
+        L.TimeDistributed(
+            wired(lambda x: L.Concatenate(1)([x, L.Dense(2, "exponential")(x)]), (4, 2))
+        ),
+        L.TimeDistributed(L.Bidirectional(L.GRU(2))),
+    ),
     "gru encoder and decoder": lambda: wired(
         lambda a, b: encoder_decoder(L.Masking()(a), L.Masking()(b), kind=L.GRU), ROWS, (6, 2)
     ),

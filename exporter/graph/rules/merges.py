@@ -53,7 +53,8 @@ def dot(graph: Graph, layer: Any, inputs: Sequence[Value]) -> Value:
     if any(len(x.shape) > 2 for x in inputs):
         raise Unsupported("an input has more than three axes")
     axes = keras.tree.flatten(layer.axes)
-    matrices, kept = [], []
+    matrices: list[Value] = []
+    kept: list[int | None] = []
     for x, axis in zip(inputs, (axes[0], axes[-1]), strict=True):
         axis = build.own_axis(axis, x)
         others = [other for other in range(len(x.shape)) if other != axis]
