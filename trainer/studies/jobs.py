@@ -73,7 +73,8 @@ class Job:
                 file = Path(model.kind.rpartition(":")[0])
                 if not file.is_file():
                     raise UserError(
-                        f"There is no file {file.name}. A model's file is relative to the config."
+                        f"There is no file {file.name}. A model's file is relative to the config, "
+                        "and in a sweep's values to the working folder."
                     )
                 code[name] = file.read_bytes()
         return cls(result, config, cut, code, identity.settings_fingerprint(config))

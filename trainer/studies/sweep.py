@@ -62,7 +62,7 @@ def run_sweep(source: Source, table: Table, *, out: Path, workers: Workers) -> t
         baseline_score=min(_relative_losses(seeds[0], shared)[to_beat] for seeds in fitted),
         trials=trials,
     )
-    return record, _winner(config, trials[0].settings, periods, table)
+    return record, _winner(source, points[trials[0].number - 1], periods, table)
 
 
 def _jobs(
@@ -119,7 +119,7 @@ def _trial(
     number: int, point: dict[str, Any], outcome: Seeds | Failure, shared: pd.Index, metric: str
 ) -> Trial:
     if isinstance(outcome, Failure):
-        return Trial(number=number, settings=point, error=outcome.message)
+        return Trial(number=number, settings=_public(point), error=outcome.message)
     seeds = []
     for folds in outcome:
         losses = _relative_losses(folds, shared)
@@ -129,12 +129,23 @@ def _trial(
         }
         seeds.append(Measures(score=losses[metric], skill=1 - losses["mae"], **shares))
     mean = Measures(**pd.DataFrame(map(dict, seeds)).mean())
-    return Trial(number=number, settings=point, mean=mean, seeds=seeds)
+    return Trial(number=number, settings=_public(point), mean=mean, seeds=seeds)
 
 
-def _winner(config: Config, settings: dict[str, Any], periods: Periods, table: Table) -> str:
+def _public(point: dict[str, Any]) -> dict[str, Any]:
+    """A record may be published, so a model's file loses its folder."""
+    return {key: _without_folders(value) for key, value in point.items()}
+
+
+def _without_folders(value: Any) -> Any:
+    if isinstance(value, dict):
+        return _public(value)
+    return Path(value).name if isinstance(value, str) and ".py:" in value else value
+
+
+def _winner(source: Source, settings: dict[str, Any], periods: Periods, table: Table) -> str:
     """Its paths are absolute, so it runs from anywhere."""
-    best = with_settings(config, settings)
+    best = with_settings(source.config, settings | {"title": source.config.title or source.name})
     raw = best.model_dump(exclude_unset=True, exclude_none=True, exclude={"sweep"})
     for section, key in (("data", "path"), ("site", "templates")):
         if key in raw.get(section, {}):

@@ -7,6 +7,7 @@ threads. The order of a sum changes its last bits, and training magnifies them.
 import os
 import pickle
 import threading
+import time
 import warnings
 from collections.abc import Generator, Sequence
 from concurrent.futures import BrokenExecutor
@@ -92,12 +93,26 @@ def _on_this_machine(due: dict[Path, Job], table: Table, count: int) -> Finished
 
 def _in_pool(due: dict[Path, Job], table: Table, count: int) -> Finished:
     threads = max(joblib.cpu_count() // count, 1)
-    with joblib.parallel_config(backend="loky", inner_max_num_threads=threads):
+    with joblib.parallel_config(
+        "loky", inner_max_num_threads=threads, initializer=_end_with_parent
+    ):
         # With n_jobs=1 joblib would fit in this process, so pre_dispatch sets the limit.
         pool = joblib.Parallel(
             max(count, 2), pre_dispatch=count, batch_size=1, return_as="generator_unordered"
         )
         yield from pool(joblib.delayed(_attempt)(path, job, table) for path, job in due.items())
+
+
+def _end_with_parent() -> None:
+    """Or a command that was killed would leave its workers fitting, for nobody."""
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _on_cluster(due: dict[Path, Job], table: Table, scheduler: str) -> Finished:
