@@ -20,7 +20,7 @@ from pastcast.serving import serving
 WEB = Path(__file__).parent / "runtime_web"
 ONNX_FILES = ("ort.wasm.min.mjs", "ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm")
 CONTENDERS = ("pastcast", "stock", "onnx")
-ROUNDS, ROUND_MS = 7, 300
+WARM_UP_MS, ROUNDS, ROUND_MS = 1000, 7, 300
 PREPARE = """async (settings) => {
     window.contender = await (await import("./contenders.js")).prepare(...settings);
     return contender.first;
@@ -71,12 +71,12 @@ def measure(browser: Browser, url: str, name: str, model: keras.Model) -> dict[s
             page.goto(url)
             settings = [contender, name, list(window.shape), window.ravel().tolist()]
             np.testing.assert_allclose(page.evaluate(PREPARE, settings), expected, atol=1e-4)
+            page.evaluate("ms => contender.time(ms)", WARM_UP_MS)
         rounds = [
             [page.evaluate("ms => contender.time(ms)", ROUND_MS) for page in pages.values()]
-            for _ in range(1 + ROUNDS)
+            for _ in range(ROUNDS)
         ]
-    # The first round lets the browser optimise.
-    return dict(zip(CONTENDERS, map(statistics.median, zip(*rounds[1:], strict=True)), strict=True))
+    return dict(zip(CONTENDERS, map(statistics.median, zip(*rounds, strict=True)), strict=True))
 
 
 def main() -> None:

@@ -1,4 +1,5 @@
 // The WebAssembly side of `Kernels` in site/runtime/kernels.ts, which documents each function.
 
 export { addProduct, mix, product, relu, sigmoid, tanh } from "./elementwise";
+export { lstmSteps } from "./lstm";
 export { multiplyAdd } from "./multiply";

@@ -1,4 +1,4 @@
-/** Runs an LSTM, a GRU or a simple recurrent cell over rows, first to last. */
+/** Runs an LSTM, a GRU or a simple recurrent cell over rows. */
 
 import { arrange, type Kernels, LANES, type Matrix, pack, readRows, roundUp } from "./kernels";
 import { activation } from "./plain";
@@ -50,79 +50,113 @@ export function packCell(config: CellConfig, [kernel, recurrent, bias]: Float32A
   };
 }
 
-/** Takes [steps, features] and gives [steps, units]. `state` is advanced in place. */
+export interface Pass {
+  goBackwards?: boolean;
+  /** Going backwards, put each output at its input's step. */
+  keepOrder?: boolean;
+  returnSequences: boolean;
+}
+
+/** Takes [steps, features], gives [steps or 1, units], and advances `state` in place. */
 export function runCell(
   kernels: Kernels,
   cell: Cell,
   rows: Float32Array,
   state: Float32Array,
+  pass: Pass,
 ): Float32Array {
-  const { units, input, recurrent, candidate } = cell;
-  const steps = rows.length / input.depth;
+  const { units, recurrent } = cell;
+  const { depth, width } = cell.input;
+  const steps = rows.length / depth;
   const padded = roundUp(units, LANES);
   const { heap, at } = arrange(kernels, {
     rows,
-    input: input.values,
+    input: cell.input.values,
     bias: cell.bias,
     recurrent: recurrent.values,
-    candidate: candidate.values,
+    candidate: cell.candidate.values,
     candidateBias: cell.candidateBias,
-    gates: BLOCK * input.width,
+    gates: BLOCK * width,
     memory: padded,
     scratch: padded,
-    outputs: (steps + 1) * padded,
+    // The initial state lies before the first output, whichever end that is.
+    outputs: (steps + 2) * padded,
   });
+  const [firstRow, rowStep] = pass.goBackwards
+    ? [at.rows + (steps - 1) * depth, -depth]
+    : [at.rows, depth];
+  const [initial, advance] = pass.keepOrder
+    ? [at.outputs + (steps + 1) * padded, -padded]
+    : [at.outputs, padded];
+  const usual = cell.activation === "tanh" && cell.recurrentActivation === "sigmoid";
+  const lstmSteps = usual && cell.cell === "LSTM" ? kernels.lstmSteps : undefined;
+  const finishStep = gating(kernels, heap, cell, at);
+
+  heap.set(state.subarray(0, units), initial);
+  heap.set(state.subarray(units), at.memory);
+  for (let first = 0; first < steps; first += BLOCK) {
+    const count = Math.min(BLOCK, steps - first);
+    const x = firstRow + first * rowStep;
+    kernels.multiplyAdd(at.gates, width, at.bias, 0, x, rowStep, count, at.input, depth, width);
+    let last = initial + first * advance;
+    if (lstmSteps) {
+      lstmSteps(count, at.gates, width, last, advance, at.memory, at.recurrent, units);
+      continue;
+    }
+    for (let gates = at.gates; gates < at.gates + count * width; gates += width) {
+      kernels.multiplyAdd(gates, 0, gates, 0, last, 0, 1, at.recurrent, units, recurrent.width);
+      finishStep(gates, last, last + advance);
+      last += advance;
+    }
+  }
+  const final = readRows(heap, initial + steps * advance, 1, padded, units);
+  state.set(final);
+  state.set(heap.subarray(at.memory, at.memory + state.length - units), units);
+  return pass.returnSequences ? readRows(heap, at.outputs + padded, steps, padded, units) : final;
+}
+
+/** What a cell does with its gates' sums. It takes the addresses of those, and of two outputs. */
+function gating(
+  kernels: Kernels,
+  heap: Float32Array,
+  cell: Cell,
+  at: Record<"candidate" | "candidateBias" | "memory" | "scratch", number>,
+): (gates: number, last: number, next: number) => void {
   const { multiplyAdd, product, addProduct, mix } = kernels;
+  const padded = roundUp(cell.units, LANES);
   const squash = activation(kernels, heap, cell.activation);
   const gate = activation(kernels, heap, cell.recurrentActivation);
-  const recall = (out: number, base: number, h: number) =>
-    multiplyAdd(out, 0, base, 0, h, 0, 1, at.candidate, units, candidate.width);
+  const recall = (base: number, h: number) =>
+    multiplyAdd(at.scratch, 0, base, 0, h, 0, 1, at.candidate, cell.units, cell.candidate.width);
 
-  // Each takes the addresses of this step's gates, the last output and the next.
-  const finishStep: Record<Cell["cell"], (gates: number, last: number, next: number) => void> = {
-    LSTM(gates, _, next) {
-      const fresh = gates + 3 * padded;
-      gate(gates, gates, 3 * padded);
-      squash(fresh, fresh, padded);
-      product(at.memory, at.memory, gates + padded, padded);
-      addProduct(at.memory, gates, fresh, padded);
-      squash(next, at.memory, padded);
-      product(next, next, gates + 2 * padded, padded);
-    },
-    GRU(gates, last, next) {
-      const reset = gates + padded;
-      const fresh = gates + 2 * padded;
-      gate(gates, gates, 2 * padded);
-      if (cell.resetAfter) {
-        recall(at.scratch, at.candidateBias, last);
-        addProduct(fresh, reset, at.scratch, padded);
+  switch (cell.cell) {
+    case "LSTM":
+      return (gates, _, next) => {
+        const fresh = gates + 3 * padded;
+        gate(gates, gates, 3 * padded);
         squash(fresh, fresh, padded);
-      } else {
-        product(reset, reset, last, padded);
-        recall(at.scratch, fresh, reset);
-        squash(fresh, at.scratch, padded);
-      }
-      mix(next, gates, last, fresh, padded);
-    },
-    SimpleRNN: (gates, _, next) => squash(next, gates, padded),
-  };
-
-  const finish = finishStep[cell.cell];
-  const { depth, width } = input;
-  heap.set(state.subarray(0, units), at.outputs);
-  heap.set(state.subarray(units), at.memory);
-  for (let step = 0; step < steps; step++) {
-    if (step % BLOCK === 0) {
-      const count = Math.min(BLOCK, steps - step);
-      const x = at.rows + step * depth;
-      multiplyAdd(at.gates, width, at.bias, 0, x, depth, count, at.input, depth, width);
-    }
-    const gates = at.gates + (step % BLOCK) * width;
-    const last = at.outputs + step * padded;
-    multiplyAdd(gates, 0, gates, 0, last, 0, 1, at.recurrent, units, recurrent.width);
-    finish(gates, last, last + padded);
+        product(at.memory, at.memory, gates + padded, padded);
+        addProduct(at.memory, gates, fresh, padded);
+        squash(next, at.memory, padded);
+        product(next, next, gates + 2 * padded, padded);
+      };
+    case "GRU":
+      return (gates, last, next) => {
+        const reset = gates + padded;
+        const fresh = gates + 2 * padded;
+        gate(gates, gates, 2 * padded);
+        if (cell.resetAfter) {
+          recall(at.candidateBias, last);
+          addProduct(fresh, reset, at.scratch, padded);
+          squash(fresh, fresh, padded);
+        } else {
+          product(reset, reset, last, padded);
+          recall(fresh, reset);
+          squash(fresh, at.scratch, padded);
+        }
+        mix(next, gates, last, fresh, padded);
+      };
+    case "SimpleRNN":
+      return (gates, _, next) => squash(next, gates, padded);
   }
-  state.set(readRows(heap, at.outputs + steps * padded, 1, padded, units));
-  state.set(heap.subarray(at.memory, at.memory + state.length - units), units);
-  return readRows(heap, at.outputs + padded, steps, padded, units);
 }

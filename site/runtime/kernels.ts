@@ -10,7 +10,7 @@ export interface Kernels {
   name: "relaxed" | "simd" | "plain";
   /** The heap, grown to at least this length. What it held may be lost. */
   heap(length: number): Float32Array;
-  /** out = base + x · matrix, row by row. The matrix comes from `pack`. */
+  /** out = base + x · matrix, row by row. The matrix comes from `pack`. Strides may be negative. */
   multiplyAdd(
     out: number,
     outStride: number,
@@ -32,6 +32,17 @@ export interface Kernels {
   sigmoid?: Unary;
   tanh?: Unary;
   relu?: Unary;
+  /** Steps of an LSTM with the usual activations, without a return to JavaScript for each. */
+  lstmSteps?(
+    steps: number,
+    gates: number,
+    width: number,
+    last: number,
+    advance: number,
+    memory: number,
+    matrix: number,
+    units: number,
+  ): void;
 }
 
 export const LANES = 4;

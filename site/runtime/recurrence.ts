@@ -1,20 +1,16 @@
 /** What a recurrent layer adds to its cell: batches, direction, masks and state. */
 
 import type { Tensor } from "@tensorflow/tfjs-core";
-import { type Cell, type CellConfig, packCell, runCell, stateLength } from "./cell";
+import { type Cell, type CellConfig, type Pass, packCell, runCell, stateLength } from "./cell";
 import { joined, type Layer, perWeights, sample, type Tf } from "./host";
 import type { Kernels } from "./kernels";
 import { ACTIVATIONS } from "./plain";
 
-export interface RecurrentConfig extends CellConfig {
-  goBackwards: boolean;
-  returnSequences: boolean;
+export interface RecurrentConfig extends CellConfig, Pass {
   returnState: boolean;
   stateful: boolean;
   masked?: boolean;
   zeroOutputForMask?: boolean;
-  /** Going backwards, put each output at its input's step. */
-  keepOrder?: boolean;
 }
 
 export type RecurrentCell = Cell & RecurrentConfig;
@@ -43,8 +39,12 @@ export function recur(
   for (let index = 0; index < batch; index++) {
     const state = new Float32Array(stateLength(cell));
     state.set(joined(initial.map((part) => sample(part, index))));
-    const sequence = runSample(kernels, cell, sample(x, index), state, mask && sample(mask, index));
-    outputs.push(cell.returnSequences ? sequence : sequence.slice(-units));
+    const rows = sample(x, index);
+    outputs.push(
+      mask
+        ? runMasked(kernels, cell, rows, state, sample(mask, index))
+        : runCell(kernels, cell, rows, state, cell),
+    );
     states.push(state);
   }
   const finals = Array.from({ length: stateLength(cell) / units }, (_, part) =>
@@ -56,20 +56,20 @@ export function recur(
   ];
 }
 
-function runSample(
+/** Runs the cell on the kept steps alone. */
+function runMasked(
   kernels: Kernels,
   cell: RecurrentCell,
   rows: Float32Array,
   state: Float32Array,
-  mask?: Float32Array,
+  mask: Float32Array,
 ): Float32Array {
-  if (!mask && !cell.goBackwards) return runCell(kernels, cell, rows, state);
   const { units, input } = cell;
   const steps = rows.length / input.depth;
   const order = Array.from({ length: steps }, (_, at) => (cell.goBackwards ? steps - 1 - at : at));
-  const isKept = (step: number) => mask?.[step] !== 0;
+  const isKept = (step: number) => mask[step] !== 0;
   const kept = order.filter(isKept).map((step) => row(rows, step, input.depth));
-  const computed = runCell(kernels, cell, joined(kept), state);
+  const computed = runCell(kernels, cell, joined(kept), state, { returnSequences: true });
   const sequence = new Float32Array(steps * units);
   let done = 0;
   order.forEach((step, turn) => {
@@ -79,7 +79,7 @@ function runSample(
       sequence.set(row(computed, done - 1, units), (cell.keepOrder ? step : turn) * units);
     }
   });
-  return sequence;
+  return cell.returnSequences ? sequence : sequence.slice(-units);
 }
 
 function row(rows: Float32Array, index: number, width: number): Float32Array {

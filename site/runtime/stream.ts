@@ -40,8 +40,8 @@ export function openStream(tf: Tf, kernels: Kernels, model: LayersModel): Stream
   function advance(x: Tensor, layer: Layer, index: number): Tensor {
     const cell = cells[index];
     if (!cell) return layer.apply(x) as Tensor;
-    const outputs = runCell(kernels, cell, floats(x), states[index]);
-    const kept = index === lastRecurrent ? outputs.slice(-cell.units) : outputs;
+    const pass = { returnSequences: index < lastRecurrent && cell.returnSequences };
+    const kept = runCell(kernels, cell, floats(x), states[index], pass);
     const steps = cell.returnSequences ? [kept.length / cell.units] : [];
     return tf.tensor(kept, [1, ...steps, cell.units]);
   }
