@@ -30,7 +30,7 @@ def write_downloads(run: Run, bundle: Bundle) -> list[Download]:
 
 
 def _predictions(run: Run, folder: Path) -> Iterator[tuple[Path, str]]:
-    """One CSV file where that is small, or else Parquet for the networks and their rival."""
+    """One CSV file where that is small, or else Parquet files for each network."""
     manifest = run.manifest
     if sum(model.test.count for model in manifest.models.values()) <= MOST_CSV_ROWS:
         path = folder / "predictions.csv"
@@ -39,7 +39,8 @@ def _predictions(run: Run, folder: Path) -> Iterator[tuple[Path, str]]:
         yield path, "Every model's test forecasts"
         return
     forecasts = ["forecast", *QUANTILE_NAMES]
-    for name in [*manifest.networks, manifest.point_baseline]:
+    rival_fits = manifest.models[manifest.point_baseline].test.count <= PARQUET_ROWS
+    for name in [*manifest.networks, *([manifest.point_baseline] if rival_fits else [])]:
         table = run.predictions(name).astype(dict.fromkeys(forecasts, "float32"))
         starts = range(0, len(table), PARQUET_ROWS)
         for part, start in enumerate(starts, 1):

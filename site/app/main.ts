@@ -47,7 +47,7 @@ function start(): Promise<void> {
   return new Promise((resolve, reject) => {
     player.add(
       failurePanel(player),
-      addressPanel(view, (chosen) => viewToQuery(chosen, replay, clock)),
+      addressPanel(player, (chosen) => viewToQuery(chosen, replay, clock)),
       choicesPanel(player, replay),
       transport,
       gamePanel(player, detail, clock),

@@ -18,6 +18,8 @@ import { defaultView, type View } from "./view";
 /** Earlier forecasts are drawn only for horizons so short that one forecast is no picture. */
 const LONGEST_TRAILED_HORIZON = 7;
 const TRAIL_LENGTH = 288;
+/** A device that falls further behind in playback leaves gaps, and keeps its frame rate. */
+const STREAMED_AT_ONCE = 24;
 
 export interface Line {
   name: string;
@@ -105,16 +107,16 @@ export class Composer {
     return { ...scene, lines: [...(await Promise.all(lines)), ...scene.lines] };
   }
 
-  /** Computes the scene's missing earlier forecasts, and yields after each. */
+  /** Computes the scene's missing earlier forecasts, a few at a time. */
   async *fillTrails(scene: Scene): AsyncGenerator<void> {
     for (const network of this.networksOf(scene.view)) {
       // A stream can only go forward. Otherwise the newest forecasts matter most.
       const carry = await this.forecaster.carries(network);
       const trail = this.trail(scene, network.name);
-      for (const origin of carry ? scene.trail : scene.trail.toReversed()) {
-        if (trail.has(origin)) continue;
-        const question = { network, series: scene.series, origin };
-        trail.set(origin, await this.forecaster.forecast(question, scene.target, { carry }));
+      const missing = scene.trail.filter((origin) => !trail.has(origin));
+      while (missing.length) {
+        const origins = carry ? missing.splice(0, STREAMED_AT_ONCE) : missing.splice(-1);
+        await this.forecastAll(scene, network, origins, carry);
         yield;
       }
     }
@@ -128,18 +130,37 @@ export class Composer {
   }
 
   private async line(scene: Scene, network: NetworkEntry, playing: boolean): Promise<Line> {
-    const { series, origin, target } = scene;
-    const { name } = network;
-    const trail = this.trail(scene, name);
+    const trail = this.trail(scene, network.name);
     const carry = playing && (await this.forecaster.carries(network));
     // In playback the stream passes the skipped origins anyway, so it forecasts from them too.
-    for (const row of carry ? scene.trail.filter((row) => !trail.has(row)) : []) {
-      const question = { network, series, origin: row };
-      trail.set(row, await this.forecaster.forecast(question, target, { carry }));
-    }
-    const forecast = await this.forecaster.forecast({ network, series, origin }, target, { carry });
-    trail.set(origin, forecast);
-    return { name, forecast, earlier: (row) => trail.get(row) };
+    const recent = carry ? scene.trail.slice(-STREAMED_AT_ONCE) : [];
+    const skipped = recent.filter((origin) => !trail.has(origin));
+    const forecasts = await this.forecastAll(scene, network, [...skipped, scene.origin], carry);
+    return {
+      name: network.name,
+      forecast: forecasts[skipped.length],
+      earlier: (origin) => trail.get(origin),
+    };
+  }
+
+  /** Sends ascending origins together, so that the worker need not wait for the page between them. */
+  private forecastAll(
+    scene: Scene,
+    network: NetworkEntry,
+    origins: number[],
+    carry: boolean,
+  ): Promise<Forecast[]> {
+    const { series, target } = scene;
+    const trail = this.trail(scene, network.name);
+    return Promise.all(
+      origins.map(async (origin) => {
+        const forecast = await this.forecaster.forecast({ network, series, origin }, target, {
+          carry,
+        });
+        trail.set(origin, forecast);
+        return forecast;
+      }),
+    );
   }
 
   /** What is kept of a network's forecasts: only those on this scene's chart. */

@@ -28,7 +28,7 @@ export function defaultView(replay: Replay): View {
     instrument: replay.instruments[0].name,
     target: replay.targets[0],
     at: null,
-    span: Math.max(72, clamp(Math.ceil(window * 1.15), horizon, 4 * horizon)),
+    span: Math.max(72, clamp(Math.ceil(window * 1.15), horizon, 2 * horizon)),
     show: "levels",
     overlays: [replay.pointBaseline],
     speed: 5,

@@ -94,7 +94,9 @@ def copy(built, tmp_path):
 @pytest.fixture(scope="session")
 def context(browser):
     """Shared, since each costs a second. The visitor is far from the data's time zone."""
-    with browser.new_context(timezone_id="Asia/Tokyo", has_touch=True) as shared:
+    with browser.new_context(
+        timezone_id="Asia/Tokyo", has_touch=True, viewport={"width": 900, "height": 640}
+    ) as shared:
         shared.new_page()  # keeps its window open
         yield shared
 

@@ -35,13 +35,18 @@ def test_a_missing_chunk_shows_an_error_with_a_retry(awkward, visit):
     expect(site["forecast-time"]).to_have_text("28 Mar 2021, 14:39")
 
 
-@pytest.mark.parametrize("missing", ["*/model.json", "*.bin", "*/worker.js", "*/series.json"])
-def test_a_failed_start_can_be_retried(missing, built, visit):
+def test_a_failed_start_can_be_retried(built, visit):
     site = visit(built)
-    site.host.missing = missing
+    site.host.missing = "*/worker.js"
     site.open(ready=False)
-    expect(site["failure"]).to_be_visible()
     assert site.page.evaluate("pastcast.ready.then(() => 'ready', () => 'failed')") == "failed"
+
+    for missing in ["*/model.json", "*.bin", "*/rows/*"]:
+        expect(site["failure"]).to_be_visible()
+        expect(site["failure"]).to_contain_text("Could not run the model")
+        site.host.missing = missing
+        site["retry"].click()
+    expect(site["failure"]).to_contain_text("Could not load data/0/rows/0.json")
 
     site.host.missing = ""
     site["retry"].click()

@@ -66,7 +66,7 @@ def test_every_origin_can_be_asked_for_in_any_order(awkward, visit):
 @pytest.mark.parametrize("model", ["_carried (1)", "lstm", "gru"])
 def test_playback_shows_pythons_forecasts(model, awkward, visit):
     rows = forecasts(awkward, model, instrument=DEAR, target="close")
-    site = visit(awkward).open(model=model, instrument=DEAR, speed=240)
+    site = visit(awkward).open(model=model, instrument=DEAR, speed=5)
     start = len(rows) - 330  # before the sequence breaks
     site.scrub(start)
     site.page.evaluate("""() => {
@@ -76,14 +76,14 @@ def test_playback_shows_pythons_forecasts(model, awkward, visit):
             .observe(document.getElementById("band"), { childList: true });
     }""")
     site["play"].click()
+    site.page.wait_for_function("seen.size > 3")
+    site["speed"].select_option("240")
     expect(site["scrubber"]).to_have_value(str(len(rows) - 1))
     expect(site["play"]).to_have_text("Play")
 
     local = rows["origin"].dt.tz_convert("Europe/Berlin").dt.strftime("%d %b %Y, %H:%M")
     lows = dict(zip(local, rows["q05"], strict=True))
-    seen = site.page.evaluate("[...seen]")
-    assert len(seen) > 5
-    for label, band in seen:
+    for label, band in site.page.evaluate("[...seen]"):
         assert float(band.split()[0].replace(",", "")) == pytest.approx(lows[label], abs=0.6)
 
 

@@ -10,28 +10,24 @@ from pastcast.run import Run
 from tests.site.pages import DEAR, HOSTILE, PENNY
 
 AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
+VIOLATIONS = """async (part) => (await axe.run(part, { resultTypes: ["violations"] })).violations
+    .map(({ id, nodes }) => [id, nodes[0].html, nodes[0].failureSummary])"""
 PHONE, LAPTOP = {"width": 360, "height": 700}, {"width": 1280, "height": 720}
 
 
-@pytest.mark.parametrize(
-    ("viewport", "scheme", "view"), [(PHONE, "dark", {"game": "true"}), (LAPTOP, "light", {})]
-)
-def test_axe_finds_no_violation(viewport, scheme, view, built, visit):
+@pytest.mark.parametrize(("viewport", "scheme"), [(PHONE, "dark"), (LAPTOP, "light")])
+def test_the_first_screen_is_whole_and_axe_finds_no_violation(viewport, scheme, built, visit):
     site = visit(built, viewport=viewport)
     site.page.emulate_media(color_scheme=scheme)
-    page = site.open(**view).page
-    page.add_script_tag(path=AXE)
-    violations = page.evaluate("""async () =>
-        (await axe.run({ resultTypes: ["violations"] })).violations
-            .map(({ id, nodes }) => [id, nodes[0].html, nodes[0].failureSummary])""")
-    assert violations == []
-
-
-@pytest.mark.parametrize("viewport", [PHONE, LAPTOP])
-def test_the_first_screen_has_the_verdict_and_the_chart(viewport, built, visit):
-    site = visit(built, viewport=viewport).open()
+    site.open()
     for part in ("verdict", "looks", "chart", "scrubber"):
         expect(site[part]).to_be_in_viewport(ratio=1)
+
+    site.page.add_script_tag(path=AXE)
+    assert site.page.evaluate(VIOLATIONS, "html") == []
+    site["game-toggle"].click()
+    expect(site["game"]).to_be_visible()
+    assert site.page.evaluate(VIOLATIONS, "#replay") == []
 
 
 def test_the_verdict_and_the_evidence_show_without_javascript(built, visit):

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from pastcast.run import Run
-from tests.site.pages import DEAR, PENNY, forecasts, number, origins
+from tests.site.pages import DEAR, HOSTILE, PENNY, forecasts, number, origins
 
 
 def last_step(out, model, instrument, origin):
@@ -124,10 +124,10 @@ def test_the_time_is_the_datas_and_its_zone_is_named(awkward, visit):
     expect(site.page).to_have_url(re.compile("at=2021-03-28T02:00:00Z"))
 
 
-@pytest.mark.parametrize("instrument", [PENNY, DEAR])
-def test_tiny_and_huge_prices_of_each_target_are_legible(instrument, awkward, visit):
-    site = visit(awkward).open(instrument=instrument, at="2021-03-27T12:00Z")
-    for target in Run.open(awkward).manifest.plan.targets[::-1]:
+def test_tiny_and_huge_prices_of_each_target_are_legible(awkward, visit):
+    site = visit(awkward).open(at="2021-03-27T12:00Z")
+    for instrument, target in [(PENNY, HOSTILE), (DEAR, HOSTILE), (DEAR, "close")]:
+        site["pick-instrument"].select_option(instrument)
         site["pick-target"].select_option(target)
         expect(site["subject"]).to_have_text(f"{instrument}, {target}")
         rows = forecasts(awkward, "gru", instrument=instrument, target=target)

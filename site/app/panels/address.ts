@@ -1,30 +1,29 @@
 /** Keeps the view in the URL. */
 
-import type { Panel } from "../player";
+import type { Panel, Player } from "../player";
 import type { View } from "../view";
 
 /** Safari refuses more than 100 changes of history in 30 seconds. */
 const PAUSE_MS = 350;
+const PAUSE_IN_PLAYBACK_MS = 1000;
 
-export function addressPanel(initial: View, toQuery: (view: View) => string): Panel {
-  let latest = initial;
-  let written = toQuery(initial);
+export function addressPanel(player: Player, toQuery: (view: View) => string): Panel {
+  let written = toQuery(player.view);
   let pausing = false;
 
   function write(): void {
-    const query = toQuery(latest);
+    const query = toQuery(player.view);
     pausing = query !== written;
     if (!pausing) return;
     written = query;
     const url = new URL(location.href);
     url.search = query;
     history.replaceState(null, "", url);
-    setTimeout(write, PAUSE_MS);
+    setTimeout(write, player.playing ? PAUSE_IN_PLAYBACK_MS : PAUSE_MS);
   }
 
   return {
-    choose(view) {
-      latest = view;
+    choose() {
       if (!pausing) write();
     },
   };

@@ -60,8 +60,8 @@ export function gamePanel(player: Player, chart: DetailChart, clock: Clock): Pan
     setRevealed(false);
     setText(element("label", "guess-label"), `Your forecast of ${scene.view.target} for ${when}`);
     setText(result, "Drag on the chart, or type a number.");
-    slider.min = String(last - reach);
-    slider.max = String(last + reach);
+    slider.min = (last - reach).toFixed(decimalsOf(scene));
+    slider.max = (last + reach).toFixed(decimalsOf(scene));
     field.value = "";
     setGuess(last);
     showTally(scene, []);

@@ -8,11 +8,11 @@ import type { Forecaster } from "../forecast/forecaster";
 import type { Panel, Player } from "../player";
 
 export function failurePanel(player: Player): Panel {
-  const replay = element("section", "replay");
+  const chart = element("div", "chart");
   const notice = element("div", "failure");
   const setState = (state: "ready" | "busy" | "failed") => {
-    if (replay.dataset.state !== state) replay.dataset.state = state;
-    notice.hidden = state !== "failed";
+    chart.classList.toggle("busy", state === "busy");
+    notice.toggleAttribute("hidden", state !== "failed");
   };
   element("button", "retry").onclick = () => player.update();
   return {

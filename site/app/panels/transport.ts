@@ -2,6 +2,7 @@
 
 import type { Clock } from "../clock";
 import type { Replay } from "../data/replay";
+import type { Series } from "../data/series";
 import { element, setText } from "../dom";
 import type { Panel, Player } from "../player";
 
@@ -15,12 +16,22 @@ export function transportPanel(
   const speed = element("select", "speed");
   const play = element("button", "play");
   let frame = 0;
+  let bounded: Series | null = null;
+
+  function setBounds(series: Series): void {
+    bounded = series;
+    const [first, last] = [series.timeAt(0), series.timeAt(series.origins.length - 1)];
+    scrubber.max = String(series.origins.length - 1);
+    field.min = clock.toField(first);
+    field.max = clock.toField(last);
+    setText(element("span", "period-start"), clock.label(first));
+    setText(element("span", "period-end"), clock.label(last));
+  }
 
   function setPlaying(playing: boolean): void {
     cancelAnimationFrame(frame);
     player.playing = playing;
     setText(play, playing ? "Pause" : "Play");
-    play.dataset.playing = String(playing);
   }
 
   function togglePlay(): void {
@@ -71,20 +82,13 @@ export function transportPanel(
       if (speed.value !== String(view.speed)) speed.value = String(view.speed);
     },
     draw({ series }) {
+      if (series !== bounded) setBounds(series);
       const position = player.position();
-      const [first, now, last] = [0, position, series.origins.length].map((at) =>
-        series.timeAt(at),
-      );
-      scrubber.max = String(series.origins.length - 1);
+      const now = series.timeAt(position);
       scrubber.value = String(position);
       scrubber.setAttribute("aria-valuetext", clock.label(now));
-      setText(element("span", "period-start"), clock.label(first));
-      setText(element("span", "period-end"), clock.label(last));
       // Writing to the field would undo what is being typed.
-      if (document.activeElement === field) return;
-      field.min = clock.toField(first);
-      field.max = clock.toField(last);
-      field.value = clock.toField(now);
+      if (document.activeElement !== field) field.value = clock.toField(now);
     },
     fail: () => setPlaying(false),
   };
