@@ -17,7 +17,7 @@ SMALL = [
     'forecast.baselines=["ridge"]',
     "train.epochs=6",
 ]
-HEAVY_L2 = ["models.net.l2=10", "models.net.batches=60"]
+HEAVY_L2 = ["models.net.l2=1000", "models.net.batches=60"]
 
 
 def prices(name="A", *, memory=0.7, size=0.01, rows=ROWS):

@@ -154,7 +154,7 @@ def test_a_cluster_that_loses_a_worker_midway_gives_the_serial_result(serial, tm
         address = cluster.scheduler_address
         study = pool.submit(backtest, config, out=tmp_path / "out", scheduler=address)
         while not kept(config) and not study.done():
-            time.sleep(0.01)
+            time.sleep(0.1)
         busy = [own.name for own in cluster.scheduler.workers.values() if own.processing]
         os.kill(cluster.workers[busy[0]].pid, signal.SIGKILL)
         assert study.result().results() == json.loads(serial[1])
