@@ -134,11 +134,7 @@ function seriesOf(scene: Scene, keys: Key[]): Pick<uPlot.Options, "series" | "ba
     const scaled = dash.map((length) => length * uPlot.pxRatio);
     add({ stroke, width: chosen ? 2 : 1.5, dash: scaled });
     for (let band = 0; band < bandCount(scene, scene.lines[index]); band++) {
-      const edge = {
-        stroke: chosen ? "transparent" : stroke,
-        width: 0.7,
-        alpha: chosen ? 1 : 0.55,
-      };
+      const edge = chosen ? { width: 0 } : { stroke, width: 0.7, alpha: 0.55 };
       const [low, high] = [add(edge), add(edge)];
       if (chosen) bands.push({ series: [high, low], fill: colour("model", BAND_OPACITY[band]) });
     }

@@ -6,6 +6,9 @@ import type { Series } from "../data/series";
 import { element, setText } from "../dom";
 import type { Panel, Player } from "../player";
 
+/** A date field is rebuilt whenever it is written, which is too dear for every frame. */
+const FIELD_PAUSE_MS = 150;
+
 export function transportPanel(
   player: Player,
   replay: Replay,
@@ -16,6 +19,7 @@ export function transportPanel(
   const speed = element("select", "speed");
   const play = element("button", "play");
   let frame = 0;
+  let fieldWrittenAt = 0;
   let bounded: Series | null = null;
 
   function setBounds(series: Series): void {
@@ -88,7 +92,10 @@ export function transportPanel(
       scrubber.value = String(position);
       scrubber.setAttribute("aria-valuetext", clock.label(now));
       // Writing to the field would undo what is being typed.
-      if (document.activeElement !== field) field.value = clock.toField(now);
+      if (document.activeElement === field) return;
+      if (player.playing && performance.now() - fieldWrittenAt < FIELD_PAUSE_MS) return;
+      field.value = clock.toField(now);
+      fieldWrittenAt = performance.now();
     },
     fail: () => setPlaying(false),
   };
