@@ -2,5 +2,7 @@
 
 import os
 
-# Keeps TensorFlow's start-up notes out of the log. It is read on import, wherever that happens.
+# TensorFlow reads these on import, wherever that happens. They keep its start-up notes out of the
+# log, one of which warns that oneDNN's results depend on the order of its sums.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")

@@ -50,6 +50,11 @@ class Plan(BaseModel, frozen=True):
         """Whether an output of zero means no change."""
         return self.transform in ("log-return", "difference")
 
+    @property
+    def starts_with_targets(self) -> bool:
+        """Whether the first inputs are the targets, in the units of the output."""
+        return self.features[0] == "target" and not self.from_last_value
+
 
 class Scalers(BaseModel):
     """Everything that was fitted on training rows, but for weights."""

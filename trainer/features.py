@@ -82,6 +82,46 @@ def _volatility(context: Context) -> Columns:
     return columns
 
 
+def _volatility_level(context: Context) -> Columns:
+    series, columns = context.series, {}
+    for k, target in enumerate(series.plan.targets):
+        name = f"{target} volatility level"
+        columns[name] = context.scaling.scaled(name, np.log(series.volatility[:, [k]]))[:, 0]
+    return columns
+
+
+def _trend(context: Context) -> Columns:
+    series = context.series
+    columns: Columns = {}
+    for rows, statistic in ((5, "mean"), (200, "mean"), (60, "max")):
+        distance = series.change(series.rolling(series.known, rows, statistic), since=series.known)
+        scaled = np.arcsinh(distance / series.volatility / np.sqrt(rows))
+        columns |= context.each_target(f"{statistic} of {rows}", scaled)
+    return columns
+
+
+def _market(context: Context) -> Columns:
+    """What all the instruments did at the same time, in their first target."""
+    series = context.series
+    moment = np.unique(series.grid.time, return_inverse=True)[1]
+
+    def mean(values: Array) -> Array:
+        return np.asarray(
+            (np.bincount(moment, np.nan_to_num(values)) / np.bincount(moment))[moment]
+        )
+
+    own = np.nan_to_num(next(iter(_returns(context).values())))
+    market = mean(own)
+    products = np.column_stack([own * market, own**2, market**2])
+    together, own_size, market_size = series.smoothed(products, 100).T
+    return {
+        "market return": market,
+        "market move": mean(np.abs(own)) - 0.8,
+        "market volatility": mean(next(iter(_volatility(context).values()))),
+        "market correlation": together / np.sqrt(own_size * market_size + 1e-9),
+    }
+
+
 def _price(context: Context, role: str) -> Columns:
     price = context.role(role)
     if not context.series.plan.from_last_value:
@@ -154,6 +194,9 @@ FEATURES: dict[str, Callable[[Context], Columns]] = {
     "returns": _returns,
     "ticks": _ticks,
     "volatility": _volatility,
+    "volatility-level": _volatility_level,
+    "trend": _trend,
+    "market": _market,
     "open": partial(_price, role="open"),
     "high": partial(_price, role="high"),
     "low": partial(_price, role="low"),

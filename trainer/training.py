@@ -24,7 +24,7 @@ from pastcast.trainer import identity, outputs
 from pastcast.trainer.audit import audit_table
 from pastcast.trainer.diagnosis import break_down, diagnose
 from pastcast.trainer.experiment import assess_split, network_configs, run_experiment
-from pastcast.trainer.fitting.device import describe_device
+from pastcast.trainer.fitting.device import prepare_device
 from pastcast.trainer.fitting.loop import Hooks
 from pastcast.trainer.fitting.network import untrained
 from pastcast.trainer.forecast import Forecast
@@ -51,7 +51,7 @@ def write_run(
     data, settings_id = identity.data_fingerprint(table), identity.settings_fingerprint(config)
     versions = {"python": python_version()}
     versions |= {name: version(name) for name in ("pastcast", "keras", keras.backend.backend())}
-    device = describe_device()
+    device = prepare_device()
     fit_id = identity.digest(data, settings_id, versions, device)
     checkpoints = {
         name: out / f".checkpoint-{identity.digest(fit_id, name)}.npz" for name in networks

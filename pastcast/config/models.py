@@ -92,6 +92,8 @@ class MlpConfig(NetworkConfig):
     learning_rate: PositiveFloat = 1e-3
     units: Sizes = Field(default=[256, 256])
     context: PositiveInt = 64
+    normalise: bool = False
+    input_dropout: Rate = 0.0
     dropout: Rate = 0.1
     l2: NonNegativeFloat = 0.0
 

@@ -29,8 +29,11 @@ def ridge(problem: Problem) -> Forecaster:
     sample = at_random(problem.training_sample, RIDGE_ORIGINS)
     held_out = at_random(problem.origins["validation"], RIDGE_ORIGINS // 5)
 
+    # A target's own level is among its lags. The others' levels drift, and mislead a linear fit.
+    others = problem.inputs.features[:, len(plan.targets) * plan.starts_with_targets :]
+
     def design(origins: Array, k: int) -> Array:
-        return np.hstack([_past(problem, origins, lags)[..., k], problem.inputs.features[origins]])
+        return np.hstack([_past(problem, origins, lags)[..., k], others[origins]])
 
     def fit(k: int) -> Ridge:
         x, y = design(sample, k), problem.labels(sample)[..., k]

@@ -16,5 +16,10 @@ def has_gpu() -> bool:
     return "cuda" in str(keras.ops.zeros(1).device).lower()
 
 
-def describe_device() -> str:
+def prepare_device() -> str:
+    """Names the device, and has it multiply in full float32, as the browser does."""
+    if keras.backend.backend() == "tensorflow":
+        import tensorflow
+
+        tensorflow.config.experimental.enable_tensor_float_32_execution(False)
     return f"{'GPU' if has_gpu() else 'CPU'}, {keras.backend.backend()}"

@@ -105,7 +105,7 @@ def shape_of(problem: Problem) -> Shape:
         features=len(problem.inputs.names),
         horizon=plan.horizon,
         targets=len(plan.targets),
-        starts_with_targets=plan.features[0] == "target" and not plan.from_last_value,
+        starts_with_targets=plan.starts_with_targets,
         prior=(0.0, *quantiles.tolist()),
     )
 

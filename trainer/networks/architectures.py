@@ -94,16 +94,20 @@ def mlp(shape: Shape, config: settings.MlpConfig) -> keras.Model:
     """One residual network for all targets, on each one's own window and the origin's inputs."""
     if shape.features < shape.targets:
         raise UserError("An mlp needs an input for each target. Add target to forecast.features.")
+    if config.normalise and not shape.starts_with_targets:
+        raise UserError("normalise is for forecasts of a level from the feature target. Remove it.")
     rows = _input(shape)
     x = layers.Permute((2, 1), name="by_input")(rows)
     x = layers.Cropping1D((0, shape.features - shape.targets), name="own_windows")(x)
-    level = layers.GlobalAveragePooling1D("channels_first", keepdims=True, name="level")(x)
+    level = _window_mean(x, "level")
     if shape.starts_with_targets:
         x = layers.Subtract(name="centred")([x, level])
-    # Each target reads the origin's inputs in its own way, and so has its own daily shape.
-    origin = _dense(shape.targets * config.context, "context")(_last_row(rows, "origin"))
-    origin = layers.Reshape((shape.targets, config.context), name="context_for_each")(origin)
-    x = layers.Concatenate(name="joined")([x, origin])
+    if config.normalise:
+        # For normal values, 2.5 times the mean of the positive part is the standard deviation.
+        swing = layers.Rescaling(2.5, name="swing")(_window_mean(layers.ReLU()(x), "mean_above"))
+        x = layers.LayerNormalization(center=False, scale=False, name="normalised")(x)
+    x = layers.Dropout(config.input_dropout, name="input_dropout")(x)
+    x = _with_context(x, rows, shape, config)
     width = config.units[0]
     x = layers.Dense(width, kernel_regularizer=_l2(config.l2), name="embedding")(x)
     for block, units in enumerate(config.units, 1):
@@ -112,10 +116,30 @@ def mlp(shape: Shape, config: settings.MlpConfig) -> keras.Model:
         mixed = layers.Dense(width, name=f"narrow_{block}")(mixed)
         x = layers.Add(name=f"mixed_{block}")([x, mixed])
     x = _head(shape, shape.horizon * STATISTICS)(x)
+    if config.normalise:
+        x = layers.Multiply(name="resized")([x, swing])
     if shape.starts_with_targets:
         x = layers.Add(name="restored")([x, level])
     x = layers.Reshape((shape.targets, shape.horizon, STATISTICS), name="by_target")(x)
     return keras.Model(rows, layers.Permute((2, 1, 3), name="by_step")(x))
+
+
+def _with_context(x: Tensor, rows: Tensor, shape: Shape, config: settings.MlpConfig) -> Tensor:
+    """Each target reads the origin's inputs in its own way, and so has its own daily shape."""
+    origin = _last_row(rows, "origin")
+    if config.normalise:  # the targets' levels would come back in here
+        if shape.features == shape.targets:
+            return x
+        origin = layers.Reshape((shape.features, 1), name="origin_inputs")(origin)
+        origin = layers.Cropping1D((shape.targets, 0), name="without_targets")(origin)
+        origin = layers.Flatten(name="other_inputs")(origin)
+    context = _dense(shape.targets * config.context, "context")(origin)
+    context = layers.Reshape((shape.targets, config.context), name="context_for_each")(context)
+    return layers.Concatenate(name="joined")([x, context])
+
+
+def _window_mean(x: Tensor, name: str) -> Tensor:
+    return layers.GlobalAveragePooling1D("channels_first", keepdims=True, name=name)(x)
 
 
 def _input(shape: Shape) -> Tensor:
