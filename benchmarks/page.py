@@ -89,10 +89,14 @@ def memory(browser: Browser, page: Page, run: Run, count: int) -> dict[str, str]
     requests = rows[["instrument", "origin"]].astype(str).to_dict("records")
     processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
     renderers = [psutil.Process(one["id"]) for one in processes if one["type"] == "renderer"]
+    devtools = page.context.new_cdp_session(page)
     readings = []
     for part in range(5):
         page.evaluate(FORECAST, requests[part::5])
+        # Unlike a plain collection, this reaches the worker's garbage too.
+        devtools.send("Memory.simulatePressureNotification", {"level": "critical"})
         page.request_gc()
+        page.wait_for_timeout(1000)
         readings.append(sum(renderer.memory_info().rss for renderer in renderers) / 1e6)
     shown = ", ".join(f"{reading:.0f}" for reading in readings)
     return {f"Memory after each fifth of {count:,} forecasts": f"{shown} MB"}

@@ -80,6 +80,7 @@ export class Player {
 
   private async show(scene: Scene): Promise<void> {
     this.draw(scene);
+    if (this.stale) return;
     let undrawn = false;
     for await (const _ of this.composer.fillTrails(scene)) {
       if (this.stale) return;

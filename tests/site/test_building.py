@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 from pastcast.errors import UserError
-from pastcast.exporter.bundle import chunks, downloads
+from pastcast.exporter.bundle import chunks, downloads, export_bundle
 from pastcast.exporter.bundle.folder import Bundle
 from pastcast.exporter.site import build_site
 from pastcast.run import Run
@@ -118,6 +118,16 @@ def test_downloads_hold_the_predictions_as_text_and_the_models(awkward, tmp_path
     assert set(table["target"]) == {"close", HOSTILE}
     np.testing.assert_allclose(table.query("model == 'gru'")["q05"], run.predictions("gru")["q05"])
     assert "model.json" in zipfile.ZipFile(bundle.downloads / "gru-tfjs.zip").namelist()
+
+
+def test_onnx_models_are_among_the_downloads(labelled, tmp_path):
+    shutil.copytree(labelled / "run", tmp_path / "run")
+    assert (export_bundle(tmp_path, onnx=True) / "models" / "mlp" / "model.onnx").is_file()
+    site = build_site(tmp_path)
+    [model] = site.rglob("*.onnx")
+    assert f'href="{model.relative_to(site).as_posix()}"' in (site / "index.html").read_text(
+        "utf-8"
+    )
 
 
 def test_many_predictions_come_in_parts(built, tmp_path, monkeypatch):

@@ -31,7 +31,7 @@ export class Engine {
     const path = `${this.folder}/models/${encodeURIComponent(network)}/model.json`;
     const request: Request = { id: this.sent++, url: new URL(path, document.baseURI).href, task };
     this.worker ??= this.start();
-    this.worker.postMessage(request);
+    this.worker.postMessage(request, "rows" in task ? [task.rows.buffer] : []);
     return new Promise((resolve, reject) => {
       this.waiting.set(request.id, (reply) => {
         this.waiting.delete(reply.id);
