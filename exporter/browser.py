@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
-from pastcast.errors import UserError
+from pastcast.errors import UserError, require_extra
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser
@@ -23,12 +23,9 @@ QUIET = (
 @contextmanager
 def chromium() -> Iterator["Browser"]:
     """The Chromium on the PATH, or else the one that Playwright installed."""
-    try:
-        from playwright.sync_api import Error, sync_playwright
-    except ImportError as error:
-        raise UserError(
-            "Opening a browser needs Playwright. Install it: pip install 'pastcast[verify]'"
-        ) from error
+    require_extra("verify", "playwright")
+    from playwright.sync_api import Error, sync_playwright
+
     program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     with sync_playwright() as playwright:
         try:

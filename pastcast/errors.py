@@ -2,10 +2,18 @@
 
 import difflib
 from collections.abc import Iterable
+from importlib.util import find_spec
 
 
 class UserError(Exception):
     """A mistake in a file, a setting or a command. The message gives the cause and the fix."""
+
+
+def require_extra(extra: str, *libraries: str) -> None:
+    if not all(map(find_spec, libraries)):
+        raise UserError(
+            f"This needs pastcast's extra {extra}. Add it: python -m pip install {' '.join(libraries)}"
+        )
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import keras
 
-from pastcast.errors import UserError
+from pastcast.errors import UserError, require_extra
 from pastcast.exporter.graph import to_graph
 from pastcast.exporter.probes import DEFAULT_STEPS
 from pastcast.exporter.verify import TOLERANCE
@@ -20,8 +20,7 @@ def write_onnx(
     The state of a stateful layer, and with `explicit_state` of every layer that runs forward,
     is an input, `LAYER.h` (and `LAYER.c`), and an output, `LAYER.h.next`.
     """
-    if not (find_spec("onnx") and find_spec("onnxruntime")):
-        raise UserError("Writing ONNX needs an extra. Install it: pip install 'pastcast[onnx]'")
+    require_extra("onnx", "onnx", "onnxruntime")
     from pastcast.exporter.onnx_writer.check import gap_to_keras
     from pastcast.exporter.onnx_writer.model import build_model, exposed_layers
 

@@ -4,11 +4,10 @@ import os
 import re
 from collections.abc import Sequence
 from datetime import date
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pastcast.errors import UserError
+from pastcast.errors import UserError, require_extra
 
 if TYPE_CHECKING:
     from pastcast.audit_record import Audit
@@ -77,9 +76,7 @@ def fetch(
             "Pairs, and steps other than 1d, come from a crypto exchange. "
             "Name one, as in --exchange bitfinex."
         )
-    library, extra = ("ccxt", "crypto") if exchange else ("yfinance", "yahoo")
-    if find_spec(library) is None:
-        raise UserError(f'This needs {library}. Install it with: pip install "pastcast[{extra}]"')
+    require_extra(*(("crypto", "ccxt") if exchange else ("yahoo", "yfinance")))
     out = Path(out or re.sub(r"\W+", "-", symbol).strip("-") + ".csv")
     if exchange:
         from pastcast.trainer.fetch.candles import fetch_candles, open_exchange

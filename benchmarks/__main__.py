@@ -1,0 +1,24 @@
+"""Runs the benchmarks named, or all of them, each in a fresh process."""
+
+import subprocess
+import sys
+
+# `page` measures the Bitcoin site that `recipes` builds.
+ARGUMENTS = {
+    "judge": [],
+    "audit": [],
+    "runtime": [],
+    "training": [],
+    "peers": [],
+    "workers": [],
+    "recipes": [],
+    "page": ["out/bitcoin"],
+}
+
+if __name__ == "__main__":
+    names = sys.argv[1:] or list(ARGUMENTS)
+    if unknown := set(names) - set(ARGUMENTS):
+        raise SystemExit(f"No benchmark {unknown.pop()}. Choose from: {', '.join(ARGUMENTS)}.")
+    for name in names:
+        print(f"\n## {name}\n", flush=True)
+        subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *ARGUMENTS[name]], check=True)
