@@ -11,9 +11,8 @@ class UserError(Exception):
 
 def require_extra(extra: str, *libraries: str) -> None:
     if not all(map(find_spec, libraries)):
-        raise UserError(
-            f"This needs pastcast's extra {extra}. Add it: python -m pip install {' '.join(libraries)}"
-        )
+        command = f"python -m pip install {' '.join(libraries)}"
+        raise UserError(f"This needs pastcast's extra {extra}. Add it: {command}")
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -31,7 +31,11 @@ def judge(*, losses: Array, baseline_losses: Array, horizon: int, baseline: str)
     if abs(skill) > max(margin, SMALLEST_SKILL):
         verdict = "better" if skill > 0 else "worse"
     return Skill(
-        baseline=baseline, value=skill, low=skill - margin, high=skill + margin, verdict=verdict
+        baseline=baseline,
+        value=skill,
+        low=skill - margin,
+        high=min(skill + margin, 1),
+        verdict=verdict,
     )
 
 

@@ -37,7 +37,9 @@ class Plan(BaseModel, frozen=True):
     lookahead: int | None = None
     transform: Transform
     seasons: list[int] = []  # in rows, shortest first
-    features: list[str] = []  # as the config names them; one may give several inputs
+    features: list[str] = []  # built in; one may give several inputs
+    columns: list[str] = []  # of the file, as they are
+    column_changes: list[str] = []  # of the file, as changes from the row before
     holidays: str | None = None
     half_life: int = 20
 
@@ -53,7 +55,12 @@ class Plan(BaseModel, frozen=True):
     @property
     def starts_with_targets(self) -> bool:
         """Whether the first inputs are the targets, in the units of the output."""
-        return self.features[0] == "target" and not self.from_last_value
+        return self.features[:1] == ["target"] and not self.from_last_value
+
+    @property
+    def correlates_changes(self) -> bool:
+        """Any forecast of a wandering level correlates with it, so there only changes count."""
+        return not self.lookahead and self.transform != "seasonal"
 
 
 class Scalers(BaseModel):

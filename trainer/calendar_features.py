@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pastcast.arrays import Array
+from pastcast.clock import DAY
 from pastcast.errors import UserError
 from pastcast.trainer.calendar import later_times
 from pastcast.trainer.series import Series
@@ -46,6 +47,8 @@ def _local(series: Series, *, steps_ahead: int = 0) -> pd.DatetimeIndex:
     clock = series.grid.clock
     if clock.kind == "steps":
         raise UserError("Time is a step number here. Take the calendar out of forecast.features.")
+    if clock.kind == "sessions" and clock.step == DAY and steps_ahead:
+        return clock.local(series.grid.time) + pd.offsets.BusinessDay(steps_ahead)
     return clock.local(later_times(clock, time=series.grid.time, steps=np.array(steps_ahead)))
 
 

@@ -32,9 +32,10 @@ def fit_shrinkage(problem: Problem, *, point: Array) -> Array:
         best = losses.sum(axis=1).argmin()
         gain = totals_by_time(losses[0] - losses[best], time=time)
         margin = margin_of_mean(gain, problem.plan.horizon)
-        if best and margin is not None:
-            # A gain at the edge of significance earns half of the best share.
-            shrinkage[k] = shares[best] / (1 + (margin / gain.mean()) ** 4)
+        if best:
+            # A gain at the edge of significance, or too short to test, earns half the best share.
+            doubt = 1 if margin is None else margin / gain.mean()
+            shrinkage[k] = shares[best] / (1 + doubt**4)
     return shrinkage
 
 

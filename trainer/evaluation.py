@@ -42,8 +42,8 @@ class Outcomes:
         return self.problem.inputs.series.change(values, since=since)
 
     def comparable(self, values: Array) -> Array:
-        """What a correlation is taken on: any forecast of a price level correlates with it."""
-        return self.change(values) if self.problem.plan.from_last_value else values
+        """What a correlation is taken on."""
+        return self.change(values) if self.problem.plan.correlates_changes else values
 
     @cached_property
     def point_weights(self) -> Array:
@@ -59,9 +59,8 @@ class Outcomes:
 
     def _evened(self, sizes: Array, *, group: Array) -> Array:
         unit = _group_means(sizes, weights=self.weights, group=group, groups=group.max() + 1)
-        # A series that never moved has no such unit, so its own size serves.
-        level = np.maximum(np.abs(self.last), 1e-30)
-        evened: Array = self.weights / np.where(unit[group, None] > 0, unit[group, None], level)
+        # A series that never moved has no such unit, so it borrows the largest.
+        evened: Array = self.weights / np.where(unit > 0, unit, unit.max() or 1)[group, None]
         return evened
 
     @cached_property

@@ -11,7 +11,7 @@ from pastcast.errors import UserError
 from pastcast.trainer import calendar_features as calendar
 from pastcast.trainer.calendar_features import Columns
 from pastcast.trainer.scaling import Scaling
-from pastcast.trainer.series import Series
+from pastcast.trainer.series import FAST_HALF_LIFE, Series
 
 LARGEST_INPUT = 20.0
 AVERAGE_ROWS, RSI_ROWS = 20, 14
@@ -59,6 +59,13 @@ def _column(context: Context, name: str) -> Columns:
     return {name: context.scaling.scaled(name, context.series.column(name))[:, 0]}
 
 
+def _column_change(context: Context, name: str) -> Columns:
+    series, values = context.series, context.series.column(name)
+    change = values - series.lagged(values, 1)
+    usual = series.smoothed(np.abs(change), FAST_HALF_LIFE)
+    return {f"{name} change": np.arcsinh(change / np.where(usual > 0, usual, np.inf))[:, 0]}
+
+
 def _returns(context: Context) -> Columns:
     series = context.series
     return context.each_target("return", np.arcsinh(series.changes / series.volatility))
@@ -104,11 +111,12 @@ def _market(context: Context) -> Columns:
     """What all the instruments did at the same time, in their first target."""
     series = context.series
     moment = np.unique(series.grid.time, return_inverse=True)[1]
+    # Whether a gap is filled depends on when it ends, so filled rows must not reach others.
+    traded = series.grid.observed[:, 0]
 
     def mean(values: Array) -> Array:
-        return np.asarray(
-            (np.bincount(moment, np.nan_to_num(values)) / np.bincount(moment))[moment]
-        )
+        total = np.bincount(moment, np.nan_to_num(values) * traded)
+        return np.asarray((total / np.maximum(np.bincount(moment, traded), 1))[moment])
 
     own = np.nan_to_num(next(iter(_returns(context).values())))
     market = mean(own)
@@ -125,7 +133,7 @@ def _market(context: Context) -> Columns:
 def _price(context: Context, role: str) -> Columns:
     price = context.role(role)
     if not context.series.plan.from_last_value:
-        return {role: context.scaling.scaled(context.series.grid.roles[role], price)[:, 0]}
+        return {role: context.scaling.scaled(f"the {role}", price)[:, 0]}
     return {role: np.arcsinh(context.from_close(price))[:, 0]}
 
 
@@ -221,11 +229,15 @@ def compute_features(context: Context) -> tuple[list[str], Array]:
     # Half precision halves what a visitor downloads. Only min-max levels need more.
     precision = np.float32 if plan.transform == "minmax" else np.float16
     inputs: Columns = {}
-    for feature in plan.features:
-        columns = FEATURES[feature](context) if feature in FEATURES else _column(context, feature)
-        for name, values in columns.items():
+    makers = [FEATURES[name] for name in plan.features]
+    makers += [partial(_column, name=name) for name in plan.columns]
+    makers += [partial(_column_change, name=name) for name in plan.column_changes]
+    for make in makers:
+        for name, values in make(context).items():
             finite = np.nan_to_num(values.astype(float)).clip(-LARGEST_INPUT, LARGEST_INPUT)
-            inputs[name if name not in inputs else f"{name} ({feature})"] = finite.astype(precision)
+            inputs[name if name not in inputs else f"{name} ({len(inputs)})"] = finite.astype(
+                precision
+            )
     if not inputs:
         raise UserError("forecast.features gives no input for this data. Add a feature.")
     return list(inputs), np.column_stack(list(inputs.values())).astype(np.float32)

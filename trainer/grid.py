@@ -14,16 +14,17 @@ def longest_bridged_gap(window: int) -> int:
     return window // 4
 
 
-def to_grid(table: Table, *, window: int) -> Grid:
+def to_grid(table: Table, *, window: int, fill: bool = True) -> Grid:
     """Fills short gaps forward, and starts a new sequence after each long one.
 
     Sessions and step numbers keep their own rows, so there a short gap is only stepped over.
+    So do labels, with `fill` off: their look-ahead counts the file's rows.
     """
     absent = absent_before(table)
     starts = (np.diff(table.instrument, prepend=-1) != 0) | (absent > longest_bridged_gap(window))
     if table.sequence is not None:
         starts[1:] |= np.diff(table.sequence) != 0
-    filled = np.where(starts, 0, absent) * (table.clock.kind == "continuous")
+    filled = np.where(starts, 0, absent) * (fill and table.clock.kind == "continuous")
     copies = np.append(filled[1:], 0) + 1
     if copies.sum() > 2 * MAX_ROWS:
         raise UserError(

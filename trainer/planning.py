@@ -60,7 +60,7 @@ def choose_window(table: Table, config: Config) -> int:
 
 
 def make_plan(table: Table, config: Config, periods: Periods) -> Plan:
-    """The plan, but for its default features, which `features.with_features` adds."""
+    """The plan, but for its default features, which `feature_choice.with_features` adds."""
     forecast = config.forecast
     if config.data.lookahead and forecast.horizon != 1:
         raise UserError("A label column has one value a row. Remove forecast.horizon.")
@@ -69,6 +69,11 @@ def make_plan(table: Table, config: Config, periods: Periods) -> Plan:
     in_training = (table.time >= periods.train_start) & (table.time < periods.validation_start)
     training_times = len(distinct_times(table.time[in_training]))
     seasons = [forecast.season] if forecast.season else _calendar_seasons(table, in_training)
+    if forecast.season and 3 * forecast.season > training_times:
+        raise UserError(
+            f"forecast.season needs {3 * forecast.season:,} training rows, three seasons, and "
+            f"there are {training_times:,}. Use more data, or remove it."
+        )
     seasons = [season for season in seasons if 3 * season <= training_times]
     transform = forecast.transform or _choose_transform(table, config, periods, seasons)
     window = USUAL_WINDOW

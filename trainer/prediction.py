@@ -17,13 +17,12 @@ from pastcast.records import Manifest
 from pastcast.run import Run
 from pastcast.terminal import log
 from pastcast.trainer.calendar import later_times
-from pastcast.trainer.features import FEATURES
 from pastcast.trainer.fitting.network import decoded, exact_runner
 from pastcast.trainer.grid import to_grid
 from pastcast.trainer.problem import Inputs
 from pastcast.trainer.reading import find_column, read_table
 from pastcast.trainer.scaling import Scaling
-from pastcast.trainer.series import Series
+from pastcast.trainer.series import SLOW_HALF_LIFE, Series
 from pastcast.trainer.table import Grid
 
 
@@ -81,7 +80,7 @@ def _read_like_the_run(manifest: Manifest, path: Path) -> Grid:
         raise UserError(
             f"The rows of {path.name} are not as far apart as those the run learnt from."
         )
-    wanted = [*plan.targets, *(name for name in plan.features if name not in FEATURES)]
+    wanted = [*plan.targets, *plan.columns, *plan.column_changes]
     spelling = {find_column(own, table.columns, setting="The run's column"): own for own in wanted}
     # A single instrument is named after its file, and a newer file may have another name.
     single = len(table.instruments) == len(manifest.instruments) == 1
@@ -93,7 +92,7 @@ def _read_like_the_run(manifest: Manifest, path: Path) -> Grid:
         targets=plan.targets,
         roles={role: spelling.get(own, own) for role, own in table.roles.items()},
     )
-    return to_grid(table, window=plan.window)
+    return to_grid(table, window=plan.window, fill=not plan.lookahead)
 
 
 def _last_whole_windows(series: Series) -> Array:
@@ -106,6 +105,8 @@ def _last_whole_windows(series: Series) -> Array:
         raise UserError(f"{message} Give a longer file.")
     if short:
         log(message)
+    if series.position[ends[whole]].min() < SLOW_HALF_LIFE:
+        log("Volatility and state build up over many rows. Give all the history that you have.")
     return np.asarray(ends[whole])
 
 

@@ -10,7 +10,7 @@ from pastcast.config import Config
 from pastcast.decoding import to_units
 from pastcast.errors import UserError
 from pastcast.records import Periods, Plan, Scalers, Split
-from pastcast.trainer.feature_choice import choose_features
+from pastcast.trainer.feature_choice import with_features
 from pastcast.trainer.features import Context, compute_features
 from pastcast.trainer.grid import to_grid
 from pastcast.trainer.planning import make_plan
@@ -125,11 +125,10 @@ def prepare(
     Unless `tested`, the test period may be empty.
     """
     plan = make_plan(table, config, periods)
-    grid = to_grid(table, window=plan.window)
+    grid = to_grid(table, window=plan.window, fill=not plan.lookahead)
     training = (grid.time >= periods.train_start) & (grid.time < periods.validation_start)
     training &= ~np.isin(grid.instrument, held_out)
-    features = choose_features(grid, plan, config.forecast, training=training)
-    series = Series(grid, plan.model_copy(update={"features": features}))
+    series = Series(grid, with_features(plan, grid, config.forecast, training=training))
     origins, row_weight = _split(
         series, periods, training=training, held_out=held_out, tested=tested
     )
@@ -169,6 +168,9 @@ def _split(
             usable &= ~spikes[last_observed[rows]].any(axis=1)
         if held_out:
             usable &= np.isin(grid.instrument[rows], held_out) == (split == "test")
+        if split == "test":
+            # After a halt, an origin could precede validation rows that shaped its forecast.
+            usable &= grid.time[rows] >= grid.time[grid.time < start].max()
         origins[split] = rows[usable]
         if usable.sum() < fewest and (tested or split != "test"):
             raise UserError(_too_little(series, periods, split))

@@ -4,7 +4,7 @@ from pastcast.records import Evaluation, Skill
 
 
 def sentence(name: str, test: Evaluation) -> str:
-    """For example: "No detectable skill: lstm's error is 0.1% lower than that of no-change"."""
+    """The verdict comes first, before a colon."""
     lead = {
         "better": f"{name} beats the best simple forecast",
         "inconclusive": f"{name} shows no detectable skill",
@@ -15,8 +15,10 @@ def sentence(name: str, test: Evaluation) -> str:
         steps = f"{test.delayed_copy} step{'s' * (test.delayed_copy > 1)}"
         parts.append(f"Its point forecast is little more than a copy of the series, {steps} late.")
     if bands := test.quantile_skill:
-        how = {"inconclusive": "not detectably different from"}.get(bands.verdict)
-        how = how or f"{abs(bands.value or 0):.1%} {bands.verdict} than"
+        how = f"{abs(bands.value):.1%} " if bands.value else ""
+        how += f"{bands.verdict} than"
+        if bands.verdict == "inconclusive":
+            how = "not detectably different from"
         parts.append(f"Its forecast of the spread is {how} that of {bands.baseline}.")
     return " ".join(parts)
 

@@ -1,6 +1,5 @@
 """Writes a Keras model as ONNX, once ONNX Runtime has given the same numbers."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
 import keras

@@ -34,7 +34,7 @@ def load_source(
 ) -> Source:
     """Reads a TOML file, a data file or folder, or a recipe's name, then applies `settings`."""
     if source is None and data is not None:
-        source, data = data, None
+        source, data = data.expanduser().absolute(), None  # never the name of a recipe
     path = _locate(source)
     is_config = path.suffix.lower() == ".toml"
     raw = _read_toml(path) if is_config else {"data": {"path": str(path)}}

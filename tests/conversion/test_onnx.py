@@ -5,7 +5,6 @@ import pytest
 from keras import layers as L
 
 from pastcast.errors import UserError
-from pastcast.exporter import onnx_writer
 from pastcast.exporter.onnx_writer import recurrent, write_onnx
 from tests.conversion.lab import chain, randomised, with_long_memory
 from tests.conversion.zoo import SEQUENCE
@@ -56,6 +55,6 @@ def test_a_mismatch_writes_nothing(tmp_path, monkeypatch):
 
 
 def test_without_the_extra_it_says_what_to_install(tmp_path, monkeypatch):
-    monkeypatch.setattr(onnx_writer, "find_spec", lambda name: None)
-    with pytest.raises(UserError, match=r"pastcast\[onnx\]"):
+    monkeypatch.setattr("pastcast.errors.find_spec", lambda name: None)
+    with pytest.raises(UserError, match="pip install onnx onnxruntime"):
         write_onnx(chain((3,), L.Dense(1)), tmp_path / "model.onnx")

@@ -1,4 +1,5 @@
 import tomllib
+from pathlib import Path
 
 import pytest
 import tomli_w
@@ -68,3 +69,10 @@ def test_a_recipe_survives_being_stored(name):
 )
 def test_the_output_is_named_after_the_source(source, name):
     assert source_name(source) == name
+
+
+def test_data_in_a_folder_named_as_a_recipe_is_the_users(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("stocks").mkdir()
+    assert load_source(data=Path("stocks")).config.data.path == tmp_path / "stocks"
+    assert load_source("./stocks").config.data.path == tmp_path / "stocks"

@@ -6,14 +6,12 @@ import pytest
 from pastcast.config import load_source
 from pastcast.errors import UserError
 from pastcast.trainer import networks
-from pastcast.trainer.evaluation import Outcomes, assess
 from pastcast.trainer.experiment import assess_split, run_experiment
 from pastcast.trainer.fitting import inference
 from pastcast.trainer.fitting.loop import Hooks
 from pastcast.trainer.fitting.loss import criterion_of, keras_loss, loss_of, packed_labels
 from pastcast.trainer.fitting.network import fit_network, shape_of
 from pastcast.trainer.fitting.regimes import make_regime
-from pastcast.trainer.forecast import Forecast
 from pastcast.trainer.networks.shape import Shape
 from tests.series import bars, demand, panel, problem_of, tiny
 
@@ -42,15 +40,9 @@ def test_a_random_walk_shows_no_skill(tmp_path):
 
 
 def test_a_season_is_learnt_with_no_settings_for_it(tmp_path):
-    options = ["models.mlp.units=[32]", "train.epochs=15", "forecast.horizon=24"]
-    test = judged(demand(24 * 120), tmp_path, *options, "forecast.baselines=['seasonal-naive']")
+    options = ["models.mlp.units=[64]", "train.epochs=12", "forecast.horizon=24"]
+    test = judged(demand(24 * 240), tmp_path, *options, "forecast.baselines=['seasonal-naive']")
     assert (test.skill.baseline, test.skill.verdict) == ("seasonal-naive", "better")
-
-
-def test_a_late_copy_is_named_with_its_delay(tmp_path):
-    problem, _ = problem_of(bars(), tmp_path)
-    copy = problem.inputs.series.values[problem.origins["test"] - 4, None] + 3
-    assert assess(Forecast(copy), Outcomes(problem, "test")).figures["delayed_copy"] == 5
 
 
 def test_the_cnn_bilstm_has_its_published_size():

@@ -89,7 +89,8 @@ def test_no_network_reads_ahead_and_a_seed_repeats(tmp_path):
 
 @pytest.mark.parametrize("name", BASELINES)
 def test_a_label_is_used_only_once_its_look_ahead_has_passed(tmp_path, name):
-    frame = panel(["A"], ROWS, freq="h").assign(label=lambda own: own["close"].diff(-5))
+    frame = panel(["A"], ROWS + 6, freq="h").drop(index=range(447, 453)).reset_index(drop=True)
+    frame["label"] = frame["close"].diff(-5)
     changed = frame.copy()
     changed.loc[446:, "label"] += 7  # the label of row 445 is the last one known at row 450
     options = ["data.target=label", "data.lookahead=5"]
@@ -98,3 +99,24 @@ def test_a_label_is_used_only_once_its_look_ahead_has_passed(tmp_path, name):
     forecasts = [BASELINES[name](own)("test") for own in (before, after)]
     early = before.origins["test"] <= 450
     np.testing.assert_array_equal(*(own.point[early] for own in forecasts))
+
+
+def test_no_test_origin_precedes_a_validation_row(tmp_path):
+    frame = panel(["halted", "open"], ROWS).drop(
+        index=range(FIRST_TEST_ROW - 3, FIRST_TEST_ROW + 1)
+    )
+    problem, _ = problem_of(frame, tmp_path)
+    first_origin = problem.inputs.grid.time[problem.origins["test"]].min()
+    assert first_origin == problem.known_at(problem.origins["validation"]).max()
+
+
+def test_the_market_does_not_show_how_long_anothers_gap_will_last(tmp_path):
+    short, long = (
+        problem_of(
+            panel(["A", "B"], ROWS, freq="h").drop(index=range(ROWS + 450, ROWS + 450 + gap)),
+            tmp_path,
+            "forecast.features=['market']",
+        )[0].inputs.features
+        for gap in (5, 30)
+    )
+    np.testing.assert_array_equal(short[:455], long[:455])

@@ -123,3 +123,28 @@ def test_the_calendar_follows_the_time_zone_and_its_holidays(tmp_path):
 def test_a_mistyped_feature_gets_the_nearest(tmp_path):
     with pytest.raises(UserError, match="Did you mean moving-average"):
         problem_of(bars(), tmp_path, "forecast.extra_features=['moving_average']")
+
+
+def test_a_users_column_is_not_replaced_by_a_feature_of_its_name(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(400, 3)), columns=["rsi", "hour", "label"])
+    frame = frame.assign(step=range(400), other_price=bars(400, memory=0.5)["close"])
+    labels = ["data.time=step", "data.target=label", "data.lookahead=2"]
+    for named in ([], ["forecast.extra_features=['rsi']"]):
+        inputs = problem_of(frame, tmp_path, *labels, *named)[0].inputs
+        assert inputs.names == ["rsi", "hour", "other_price change"]
+        assert np.corrcoef(inputs.features[:, 0], frame["rsi"])[0, 1] > 0.999
+    with pytest.raises(UserError, match="A label is not an input"):
+        problem_of(frame, tmp_path, *labels, "forecast.features=['returns']")
+
+
+def test_the_day_after_a_trading_friday_is_monday(tmp_path):
+    inputs = problem_of(bars(), tmp_path, "forecast.holidays=US")[0].inputs
+    table = pd.DataFrame(inputs.features, columns=inputs.names, index=bars()["time"])
+    assert table["Monday ahead"].equals(table["Friday now"])
+    assert table.loc["2020-05-22", "holiday ahead"] == 1
+
+
+def test_a_season_that_the_data_cannot_show_is_refused(tmp_path):
+    with pytest.raises(UserError, match="1,095 training rows"):
+        problem_of(bars(), tmp_path, "forecast.season=365")

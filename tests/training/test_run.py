@@ -89,6 +89,15 @@ def test_predict_on_a_cut_file_repeats_the_runs_forecast(
     np.testing.assert_allclose(found[columns], expected[columns], rtol=1e-6)
 
 
+def test_predict_takes_a_renamed_file_with_other_letter_case(tmp_path):
+    features = "forecast.features=['target', 'open', 'extra']"
+    settings = [*tiny("mlp"), "forecast.transform=minmax", features, "forecast.baselines=[]"]
+    frame = bars(300).assign(extra=np.sin(np.arange(300)))
+    out = api.train(saved(frame, tmp_path), out=tmp_path / "out", settings=settings)
+    renamed = saved(frame.rename(columns=str.title), tmp_path, "newer.csv")
+    assert api.predict(out, renamed).equals(api.predict(out, tmp_path / "series.csv"))
+
+
 def test_predict_refuses_a_file_that_is_too_short(trained, data, tmp_path):
     with pytest.raises(UserError, match="last 16 rows"):
         api.predict(trained, saved(data[:10], tmp_path))

@@ -4,10 +4,15 @@ import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.decoding import to_units
-from pastcast.records import Split
+from pastcast.records import Plan, Split
 from pastcast.trainer.forecast import Forecast, Forecaster
 from pastcast.trainer.problem import Problem
 from pastcast.trainer.samples import reach
+
+
+def _steps_from_known(plan: Plan) -> Array:
+    """[step]: the rows from the last known value to the one forecast."""
+    return np.arange(reach(plan) - plan.horizon, reach(plan)) + 1
 
 
 def last_value(problem: Problem, origins: Array) -> Array:
@@ -20,9 +25,7 @@ def season_earlier(problem: Problem, origins: Array, *, season: int) -> Array:
 
     Where the sequence is not yet that long, it is the last value.
     """
-    series, plan = problem.inputs.series, problem.plan
-    steps = np.arange(reach(plan) - plan.horizon, reach(plan)) + 1
-    back = -steps % season
+    series, back = problem.inputs.series, -_steps_from_known(problem.plan) % season
     earlier = series.known[origins[:, None] - back * (back <= series.position[origins, None])]
     return np.where(np.isfinite(earlier), earlier, series.known[origins, None])
 
@@ -51,7 +54,7 @@ def drift(problem: Problem) -> Forecaster:
     """The last value, carried on at the mean change of its sequence so far."""
     series, plan = problem.inputs.series, problem.plan
     mean_change = series.rolling(series.changes, len(series.position), "mean")
-    steps = np.arange(reach(plan) - plan.horizon, reach(plan))[:, None] + 1
+    steps = _steps_from_known(plan)[:, None]
 
     def forecast(split: Split) -> Forecast:
         origins = problem.origins[split]

@@ -19,7 +19,7 @@ def column_with_the_label(problem: Problem) -> tuple[str, str, float] | None:
     only the file's own columns can hold the future.
     """
     series, plan = problem.inputs.series, problem.plan
-    used = {*plan.features, *series.grid.roles.values()} - set(plan.targets)
+    used = {*plan.columns, *plan.column_changes, *series.grid.roles.values()} - set(plan.targets)
     names = [name for name in series.grid.columns if name in used]
     origins = at_random(problem.origins["train"], ORIGINS)
     if not names or len(origins) < FEWEST_ORIGINS:

@@ -239,7 +239,7 @@ def _grown_apart(evidence: Evidence) -> tuple[int, str] | None:
 
 def _no_signal(evidence: Evidence) -> list[Pattern]:
     """Not a fault: the usual result for prices."""
-    if evidence.beats_no_change:
+    if evidence.beats_no_change or evidence.validation.skill.low is None:
         return []
     facts = "On validation rows neither this network nor any baseline beats no-change beyond chance"
     learning = evidence.learning

@@ -58,8 +58,11 @@ def criterion_of(outputs: Array, *, problem: Problem, origins: Array, train: Tra
     labels, weights, point = problem.labels(origins), problem.weights(origins), outputs[..., 0]
     if train.select == "mse":
         return metrics.mse(actual=labels, forecast=point, weights=weights)
-    unit = problem.inputs.unit(origins) if problem.plan.from_last_value else 1
-    labels, point = labels * unit, point * unit
+    inputs = problem.inputs
+    labels, point = problem.actual(origins), inputs.to_units(point, origins=origins)
+    if problem.plan.correlates_changes:
+        last = inputs.series.known[origins, None]
+        labels, point = (inputs.series.change(own, since=last) for own in (labels, point))
     each = [
         metrics.pearson(actual=labels[..., k], forecast=point[..., k], weights=weights[..., k])
         for k in range(labels.shape[-1])

@@ -93,7 +93,7 @@ def transformer(shape: Shape, config: settings.TransformerConfig) -> keras.Model
 def mlp(shape: Shape, config: settings.MlpConfig) -> keras.Model:
     """One residual network for all targets, on each one's own window and the origin's inputs."""
     if shape.features < shape.targets:
-        raise UserError("An mlp needs an input for each target. Add target to forecast.features.")
+        raise UserError("An mlp needs as many inputs as targets. Add features, or change the kind.")
     if config.normalise and not shape.starts_with_targets:
         raise UserError("normalise is for forecasts of a level from the feature target. Remove it.")
     rows = _input(shape)

@@ -19,7 +19,7 @@ from typing import Any
 
 import joblib
 
-from pastcast.errors import UserError
+from pastcast.errors import UserError, require_extra
 from pastcast.staging import write_whole
 from pastcast.terminal import log
 from pastcast.trainer.studies.jobs import Failure, Job, kept_paths
@@ -116,10 +116,8 @@ def _end_with_parent() -> None:
 
 
 def _on_cluster(due: dict[Path, Job], table: Table, scheduler: str) -> Finished:
-    try:
-        distributed = import_module("distributed")
-    except ImportError:
-        raise UserError("--scheduler needs Dask. Install pastcast[cluster].") from None
+    require_extra("cluster", "dask", "distributed")
+    distributed = import_module("distributed")
     try:
         client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
