@@ -16,6 +16,8 @@ from pastcast.trainer.fitting.network import FittedNetwork, fit_network
 from pastcast.trainer.forecast import Forecast, Forecaster
 from pastcast.trainer.problem import Problem
 
+# A baseline that was shrunk to almost nothing is no-change under another name.
+TIE = 1e-4
 # Gets each forecast as it is made, with its model's name and split.
 Recorder = Callable[[str, Split, Forecast], None]
 
@@ -70,13 +72,16 @@ def run_experiment(
         for name, own in validation.items()
         if own.quantile_losses is not None
     }
+    errors = {name: validation[name].point_losses.sum() for name in baselines}
     return Experiment(
         problem,
         networks,
         forecasters,
         validation,
         headline=min(networks, key=pinball.__getitem__),
-        point_baseline=min(baselines, key=lambda name: validation[name].point_losses.sum()),
+        point_baseline=next(
+            own for own in errors if errors[own] <= min(errors.values()) * (1 + TIE)
+        ),
         interval_baseline=min(
             (name for name in baselines if name in pinball), key=pinball.__getitem__, default=None
         ),

@@ -143,8 +143,8 @@ def _watch(name: str, checkpoint: Path) -> Iterator[Hooks]:
         def on_epoch(history: list[Epoch], _: Any) -> None:
             left = display.tasks[0].time_remaining or 0
             log(
-                f"  epoch {len(history)}: training loss {history[-1].train_loss:.4f}, validation "
-                f"loss {history[-1].validation_loss:.4f}, at most {left:.0f} s left"
+                f"  epoch {len(history)}: training loss {history[-1].train_loss:#.5g}, validation "
+                f"loss {history[-1].validation_loss:#.5g}, at most {left:.0f} s left"
             )
 
         yield Hooks(on_batch, on_epoch, checkpoint)
