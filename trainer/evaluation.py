@@ -12,10 +12,10 @@ from pastcast.judge import judge, totals_by_time
 from pastcast.records import Direction, Evaluation, Scores, Split
 from pastcast.trainer.forecast import Forecast
 from pastcast.trainer.problem import Problem
-from pastcast.trainer.samples import reach
+from pastcast.trainer.samples import evenly, reach
 
 BASIS_POINTS = 10_000
-LONGEST_DELAY = 30
+LONGEST_DELAY, DELAY_SAMPLE, ECHOED_SHARE = 30, 20_000, 0.3
 
 
 @dataclass(frozen=True)
@@ -201,23 +201,26 @@ def _direction(forecast: Forecast, outcomes: Outcomes) -> Direction:
 
 
 def _delay(forecast: Forecast, outcomes: Outcomes) -> int | None:
-    """How late the first step's forecast is, if it tracks an old value and not the outcome."""
-    plan, known = outcomes.problem.plan, outcomes.problem.inputs.series.known
-    point, weights = forecast.point[:, 0], outcomes.point_weights[:, 0]
-    if not weights.any():
+    """How late the first step's forecast is, if its moves only echo the series' earlier ones."""
+    plan, series = outcomes.problem.plan, outcomes.problem.inputs.series
+    point, actual, weights = (
+        forecast.point[:, 0],
+        outcomes.actual[:, 0],
+        outcomes.point_weights[:, 0],
+    )
+    later = evenly(np.flatnonzero(np.diff(outcomes.origins) == 1) + 1, DELAY_SAMPLE)
+    if not weights[later].any():
         return None
-
-    def distance(values: Array) -> float:
-        """A steady offset does not hide a copy."""
-        gap = np.nan_to_num(point - values)
-        return metrics.weighted_mean(np.abs(gap - np.median(gap, axis=0)), weights=weights)
-
-    actual = outcomes.actual[:, 0]
     error = metrics.mae(actual=actual, forecast=point, weights=weights)
     if error < 0.98 * metrics.mae(actual=actual, forecast=outcomes.last[:, 0], weights=weights):
         return None
-    lags = range(min(plan.window, LONGEST_DELAY))
-    distances = [distance(known[outcomes.origins - lag]) for lag in lags]
-    if min(distances) >= 0.8 * distance(actual):
+    rows, moves = outcomes.origins[later], point[later] - point[later - 1]
+    echoes = np.zeros(min(plan.window, LONGEST_DELAY, len(later) // 10 + 1))
+    for lag in range(len(echoes)):
+        earlier = np.nan_to_num(series.known[rows - lag] - series.known[rows - lag - 1])
+        echo = metrics.pearson(actual=earlier, forecast=moves, weights=weights[later] ** 2)
+        echoes[lag] = max(echo or 0, 0)
+    # A smoothed copy spreads its echo over many lags, so their shares are added up.
+    if (echoes**2).sum() < ECHOED_SHARE + len(echoes) / len(later):
         return None
-    return int(np.argmin(distances)) + (plan.lookahead or 1)
+    return int(echoes.argmax()) + (plan.lookahead or 1)

@@ -64,7 +64,7 @@ def write_run(
             experiment = run_experiment(
                 problem, config, watch=lambda name: _watch(name, checkpoints[name]), record=record
             )
-            log("Diagnosing.")
+            log("Diagnosing each network.")
             for name, diagnosis in diagnose(experiment, config).items():
                 experiment.networks[name].record.diagnosis = diagnosis
             log("Scoring the test period.")
@@ -130,7 +130,11 @@ def _watch(name: str, checkpoint: Path) -> Iterator[Hooks]:
     log(f"{'Resuming' if checkpoint.exists() else 'Fitting'} {name}.")
     columns = (bars.BarColumn(), bars.TimeRemainingColumn(), "left at most")
     display = bars.Progress(
-        *columns, console=terminal.progress, transient=True, redirect_stdout=False
+        *columns,
+        console=terminal.progress,
+        transient=True,
+        redirect_stdout=False,
+        disable=not terminal.progress.is_terminal,
     )
     with display:
         task = display.add_task(name, total=None)

@@ -13,7 +13,9 @@ def sentence(name: str, test: Evaluation) -> str:
     parts = [f"{lead}: its error is {_compared(test.skill)}."]
     if test.delayed_copy:
         steps = f"{test.delayed_copy} step{'s' * (test.delayed_copy > 1)}"
-        parts.append(f"Its point forecast is little more than a copy of the series, {steps} late.")
+        parts.append(
+            f"Its point forecast is little more than a delayed copy of the series, {steps} late."
+        )
     if bands := test.quantile_skill:
         how = f"{abs(bands.value):.1%} " if bands.value else ""
         how += f"{bands.verdict} than"

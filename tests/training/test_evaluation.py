@@ -23,6 +23,16 @@ def test_a_late_copy_is_named_with_its_delay(tmp_path):
     assert assess(Forecast(copy), Outcomes(problem, "test")).figures["delayed_copy"] == 5
 
 
+def test_a_smoothed_copy_is_named_and_plain_noise_is_not(tmp_path):
+    problem, _ = problem_of(bars(3000), tmp_path)
+    outcomes, rng = Outcomes(problem, "test"), np.random.default_rng(0)
+    smoothed = pd.DataFrame(problem.inputs.series.values).rolling(15, win_type="triang").mean()
+    copy = Forecast(0.9 * smoothed.to_numpy()[outcomes.origins, None])
+    assert assess(copy, outcomes).figures["delayed_copy"] == pytest.approx(8, abs=1)
+    noise = Forecast(rng.normal(100, 5, outcomes.actual.shape))
+    assert assess(noise, outcomes).figures["delayed_copy"] is None
+
+
 def test_a_dear_instrument_does_not_drown_a_cheap_one(tmp_path):
     frame = pd.concat([bars(price=1).assign(symbol="cheap"), bars(price=1e5).assign(symbol="dear")])
     problem, _ = problem_of(frame, tmp_path)
