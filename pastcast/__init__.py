@@ -6,3 +6,5 @@ import os
 # log, one of which warns that oneDNN's results depend on the order of its sums.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+# Operations this small run quicker side by side than split, and then sum in one order anywhere.
+os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
