@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from pastcast.audit_record import Audit
 from pastcast.clock import Clock
-from pastcast.config.schema import Transform
+from pastcast.config.schema import Transform, Volatility
 
 Verdict = Literal["better", "inconclusive", "worse"]
 Split = Literal["train", "validation", "test"]
@@ -42,6 +42,7 @@ class Plan(BaseModel, frozen=True):
     column_changes: list[str] = []  # of the file, as changes from the row before
     holidays: str | None = None
     half_life: int = 20
+    volatility: Volatility = "changes"
 
     @property
     def logarithmic(self) -> bool:

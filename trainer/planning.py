@@ -87,6 +87,7 @@ def make_plan(table: Table, config: Config, periods: Periods) -> Plan:
         transform=transform,
         seasons=seasons,
         holidays=forecast.holidays,
+        volatility=forecast.volatility,
         half_life=forecast.half_life,
     )
 

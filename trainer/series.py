@@ -7,6 +7,7 @@ import pandas as pd
 
 from pastcast.arrays import Array
 from pastcast.decoding import to_change
+from pastcast.errors import UserError
 from pastcast.records import Plan
 from pastcast.trainer.table import Grid
 
@@ -54,8 +55,26 @@ class Series:
 
     @cached_property
     def moves(self) -> Array:
-        """The size of each change, capped so that one bad tick does not linger in averages."""
-        sizes = np.abs(self.changes)
+        """The size of each change."""
+        return self._capped(np.abs(self.changes))
+
+    def _true_ranges(self) -> Array:
+        """From the low to the high of each bar and the close before it."""
+        roles = self.grid.roles
+        if not {"high", "low"} <= set(roles) or self.plan.targets != [roles.get("close")]:
+            raise UserError(
+                'forecast.volatility = "range" needs a high and a low, and the close as the only '
+                "target. Remove it."
+            )
+        before = self.lagged(self.known, 1)
+        high, low = (
+            np.fmax(self.column(roles["high"]), before),
+            np.fmin(self.column(roles["low"]), before),
+        )
+        return self._capped(np.abs(self.change(high, since=low)))
+
+    def _capped(self, sizes: Array) -> Array:
+        """So that one bad tick does not linger in averages."""
         usual = self.lagged(self.rolling(sizes, 100, "quantile", 0.9), 1)
         return np.where(usual > 0, np.minimum(sizes, 20 * usual), sizes)
 
@@ -63,6 +82,12 @@ class Series:
     def volatility(self) -> Array:
         """The size of a recent change. Its slow part keeps it above zero through flat runs."""
         fast, slow = (self.smoothed(self.moves, life) for life in (FAST_HALF_LIFE, SLOW_HALF_LIFE))
+        if self.plan.volatility == "range":
+            ranges = self._true_ranges()
+            recent, usual = (
+                self.smoothed(ranges, life) for life in (FAST_HALF_LIFE, SLOW_HALF_LIFE)
+            )
+            fast = slow * recent / self.positive(usual)
         return self.positive(0.9 * fast + 0.1 * slow)
 
     def positive(self, scale: Array) -> Array:

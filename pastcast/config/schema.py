@@ -15,6 +15,7 @@ from pastcast.config.studies import BacktestConfig, SweepConfig
 
 Moment = Annotated[StrictInt | datetime | date, Field(union_mode="left_to_right")]
 Transform = Literal["log-return", "difference", "seasonal", "standard", "minmax"]
+Volatility = Literal["changes", "range"]
 
 
 class SplitConfig(Section):
@@ -28,6 +29,7 @@ class ForecastConfig(Section):
     window: Annotated[int, Field(ge=2)] | None = None
     horizon: PositiveInt = 1
     transform: Transform | None = None
+    volatility: Volatility = "changes"
     season: Annotated[int, Field(ge=2)] | None = None
     features: Annotated[list[str], Field(min_length=1)] | None = None
     extra_features: list[str] = Field(default=[])

@@ -48,12 +48,14 @@ def assert_same_up_to(cut, problem, before, after):
 cuts = st.integers(FIRST_TEST_ROW - 1, ROWS - 30)
 
 
-@pytest.mark.parametrize("transform", TRANSFORMS)
+@pytest.mark.parametrize(
+    "setting", [*(f"transform={own}" for own in TRANSFORMS), "volatility=range"]
+)
 @settings(max_examples=4)
 @given(row=cuts, seed=st.integers(0, 99))
-def test_no_feature_reads_ahead(tmp_path_factory, transform, row, seed):
+def test_no_feature_reads_ahead(tmp_path_factory, setting, row, seed):
     folder, (changed, cut) = tmp_path_factory.mktemp("leak"), rewritten(original(), row, seed)
-    options = [f"forecast.features={[*FEATURES, 'extra']}", f"forecast.transform={transform}"]
+    options = [f"forecast.features={[*FEATURES, 'extra']}", f"forecast.{setting}"]
     before, after = (problem_of(own, folder, *options)[0].inputs for own in (original(), changed))
     early = before.grid.time <= cut
     assert before.scalers == after.scalers

@@ -148,3 +148,14 @@ def test_the_day_after_a_trading_friday_is_monday(tmp_path):
 def test_a_season_that_the_data_cannot_show_is_refused(tmp_path):
     with pytest.raises(UserError, match="1,095 training rows"):
         problem_of(bars(), tmp_path, "forecast.season=365")
+
+
+def test_volatility_by_range_sees_wide_bars_that_close_quietly(tmp_path):
+    frame = bars()
+    frame.loc[570:, "high"] *= 1.04
+    by_changes, by_range = (
+        problem_of(frame, tmp_path, f"forecast.volatility={own}")[0].inputs.scale[:, 0]
+        for own in ("changes", "range")
+    )
+    assert by_range[569] == pytest.approx(by_changes[569], rel=0.2)
+    assert by_range[-1] > 2 * by_changes[-1]
