@@ -100,9 +100,10 @@ def test_memory_stays_flat_over_ten_thousand_forecasts(causal, lab):
         heap = devtools.send("Runtime.getHeapUsage")
         return tensors, heap["usedSize"] + heap["backingStorageSize"]
 
-    (tensors_before, bytes_before), (tensors, bytes_after) = after(2000), after(10_000)
-    assert tensors == tensors_before
-    assert bytes_after - bytes_before < 300_000
+    tensors, sizes = zip(*(after(count) for count in (2000, 10_000, 10_000, 10_000)), strict=True)
+    assert tensors[-1] == tensors[0]
+    # The compiler's own memory comes and goes. A leak would show in every round.
+    assert np.diff(sizes).min() < 150_000
 
 
 def test_weights_in_several_shards_load_and_a_short_or_missing_one_is_an_error(

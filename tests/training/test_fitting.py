@@ -40,7 +40,7 @@ def test_a_random_walk_shows_no_skill(tmp_path):
 
 
 def test_a_season_is_learnt_with_no_settings_for_it(tmp_path):
-    options = ["models.mlp.units=[64]", "train.epochs=12", "forecast.horizon=24"]
+    options = ["models.mlp.kind=mlp", "forecast.horizon=24"]
     test = judged(demand(24 * 240), tmp_path, *options, "forecast.baselines=['seasonal-naive']")
     assert (test.skill.baseline, test.skill.verdict) == ("seasonal-naive", "better")
 
