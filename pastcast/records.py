@@ -8,6 +8,8 @@ from pastcast.audit_record import Audit
 from pastcast.clock import Clock
 from pastcast.config.schema import Transform, Volatility
 
+NO_CHANGE = "no-change"  # the baseline that every run has
+
 Verdict = Literal["better", "inconclusive", "worse"]
 Split = Literal["train", "validation", "test"]
 

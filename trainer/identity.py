@@ -36,8 +36,7 @@ def settings_fingerprint(config: Config) -> str:
         del settings["data"][key]
     for name, model in config.models.items():
         if isinstance(model, CustomConfig):
-            file, _, function = model.kind.rpartition(":")
-            settings["models"][name]["kind"] = digest(Path(file).read_bytes(), function)
+            settings["models"][name]["kind"] = digest(model.file.read_bytes(), model.function)
     return digest(settings)
 
 

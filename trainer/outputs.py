@@ -10,7 +10,7 @@ from pastcast.trainer.fitting import inference
 from pastcast.trainer.fitting.network import FittedNetwork, exact_runner
 from pastcast.trainer.forecast import Forecast
 from pastcast.trainer.problem import Problem
-from pastcast.trainer.samples import evenly, leads
+from pastcast.trainer.samples import evenly, leads, runs
 
 CHECKS = 4
 STATE_INTERVAL = 256
@@ -43,10 +43,9 @@ def prediction_columns(
 
 def replay_rows(problem: Problem) -> Array:
     """In each sequence, the rows from the first test window to the last row forecast."""
-    origins, sequence = problem.origins["test"], problem.inputs.grid.sequence
-    runs = np.split(origins, np.flatnonzero(np.diff(sequence[origins])) + 1)
+    tested = runs(problem.origins["test"], by=problem.inputs.grid.sequence)
     before, after = problem.plan.window - 1, leads(problem.plan)[-1]
-    return np.concatenate([np.arange(own[0] - before, own[-1] + after + 1) for own in runs])
+    return np.concatenate([np.arange(own[0] - before, own[-1] + after + 1) for own in tested])
 
 
 def make_replay(problem: Problem) -> Replay:

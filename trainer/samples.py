@@ -34,6 +34,11 @@ def origins_between(start: int, end: int, *, time: Array, position: Array, plan:
     return np.flatnonzero(whole & (time[first] >= start) & (time[last] < end))
 
 
+def runs(rows: Array, *, by: Array) -> list[Array]:
+    """Splits ascending rows wherever `by` [row] changes."""
+    return np.split(rows, np.flatnonzero(np.diff(by[rows])) + 1)
+
+
 def evenly(items: Array, at_most: int) -> Array:
     """A fixed sample that spans `items`."""
     if len(items) <= at_most:

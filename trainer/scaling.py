@@ -4,6 +4,7 @@ import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.records import Scalers
+from pastcast.trainer.samples import runs
 from pastcast.trainer.series import Series
 from pastcast.trainer.spikes import spike_mask
 
@@ -14,7 +15,7 @@ def training_spikes(values: Array, *, instrument: Array, training: Array) -> Arr
     """One-row spikes among the training rows, judged on those rows alone. All are [row]."""
     spikes = np.zeros(len(values), bool)
     rows = np.flatnonzero(training & np.isfinite(values))
-    for own in np.split(rows, np.flatnonzero(np.diff(instrument[rows])) + 1):
+    for own in runs(rows, by=instrument):
         spikes[own] = spike_mask(values[own])
     return spikes
 
@@ -45,7 +46,7 @@ class Scaling:
         spikes = training_spikes(values, instrument=grid.instrument, training=training)
         rows = np.flatnonzero(training & np.isfinite(values) & ~spikes)
         fitted = {POOLED: self._centre_and_scale(values[rows])}
-        for own in np.split(rows, np.flatnonzero(np.diff(grid.instrument[rows])) + 1):
+        for own in runs(rows, by=grid.instrument):
             if len(own) >= self.series.plan.window:
                 name = grid.instruments[grid.instrument[own[0]]]
                 fitted[name] = self._centre_and_scale(values[own])

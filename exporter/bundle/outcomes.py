@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pastcast.exporter.bundle.chunks import NO_CHANGE
 from pastcast.exporter.bundle.folder import Outcomes
 from pastcast.exporter.bundle.overview import summarise
+from pastcast.records import NO_CHANGE
 from pastcast.run import Run
 
 SAMPLE = 900

@@ -1,5 +1,6 @@
 """The `[models.NAME]` tables: a class of settings for each kind of network."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -100,6 +101,14 @@ class MlpConfig(NetworkConfig):
 
 class CustomConfig(NetworkConfig):
     causal: bool = False
+
+    @property
+    def file(self) -> Path:
+        return Path(self.kind.rpartition(":")[0])
+
+    @property
+    def function(self) -> str:
+        return self.kind.rpartition(":")[2]
 
 
 KIND_SETTINGS: dict[str, type[NetworkConfig]] = {

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from pastcast.errors import UserError, did_you_mean
+from pastcast.records import NO_CHANGE
 from pastcast.trainer.baselines.intervals import ewma, garch
 from pastcast.trainer.baselines.learnt import boosted_trees, ridge
 from pastcast.trainer.baselines.naive import drift, no_change, seasonal_naive
 from pastcast.trainer.forecast import Forecaster
 from pastcast.trainer.problem import Problem
 
-NO_CHANGE = "no-change"
 # Each gives None where it does not apply. Of baselines that tie, the first is the one to beat.
 BASELINES: dict[str, Callable[[Problem], Forecaster | None]] = {
     NO_CHANGE: no_change,

@@ -14,7 +14,7 @@ import numpy as np
 from pastcast.arrays import Array
 from pastcast.records import Importance
 from pastcast.trainer.diagnosis.learning import Learning, percent_above
-from pastcast.trainer.fitting.inference import ROWS_AT_ONCE, output_shape
+from pastcast.trainer.fitting.inference import in_batches, output_shape
 from pastcast.trainer.fitting.regimes import Shuffled
 from pastcast.trainer.samples import at_random
 
@@ -51,9 +51,8 @@ class Sample:
 
     def _loss(self, stretches: Array) -> float:
         problem, rows = self.learning.problem, self.ends[:, None] + self.offsets
-        batches = min(-(-len(stretches) * self.length // ROWS_AT_ONCE), len(stretches))
         outputs = np.concatenate(
-            [self.model.predict_on_batch(own) for own in np.array_split(stretches, batches)]
+            [self.model.predict_on_batch(own) for own in in_batches(stretches, length=self.length)]
         )
         outputs = outputs.reshape(len(rows), -1, *output_shape(problem.inputs))
         scored = np.isin(rows, problem.origins["validation"])

@@ -18,9 +18,14 @@ def output_shape(inputs: Inputs) -> tuple[int, int, int]:
     return inputs.plan.horizon, len(inputs.plan.targets), STATISTICS
 
 
+def in_batches(items: Array, *, length: int) -> list[Array]:
+    """Splits items, each of which stands for `length` rows, into parts that run at once."""
+    return np.array_split(items, min(-(-len(items) * length // ROWS_AT_ONCE), len(items)))
+
+
 def run_batches(model: keras.Model, inputs: Inputs, *, ends: Array, length: int) -> Array:
     """The model's raw outputs for the `length` rows up to each of `ends`."""
-    parts = np.array_split(ends, min(-(-len(ends) * length // ROWS_AT_ONCE), len(ends)))
+    parts = in_batches(ends, length=length)
     return np.concatenate(
         [model.predict_on_batch(inputs.windows(own, length=length)) for own in parts]
     )

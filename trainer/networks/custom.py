@@ -1,7 +1,6 @@
 """A user's own Keras model, from `kind = "file.py:function"`."""
 
 import runpy
-from pathlib import Path
 
 import keras
 import numpy as np
@@ -12,19 +11,17 @@ from pastcast.trainer.networks.shape import Shape
 
 
 def custom(shape: Shape, config: CustomConfig) -> keras.Model:
-    file, _, name = config.kind.rpartition(":")
-    label = f"{Path(file).name}:{name}"
-    if not Path(file).is_file():
+    file, name = config.file, config.function
+    label = f"{file.name}:{name}"
+    if not file.is_file():
         raise UserError(f"There is no file {file}. A model's file is relative to the config.")
     try:
-        functions = {key: own for key, own in runpy.run_path(file).items() if callable(own)}
+        functions = {key: own for key, own in runpy.run_path(str(file)).items() if callable(own)}
         model = functions[name](shape) if name in functions else None
     except Exception as error:
         raise UserError(f"{label} failed with {type(error).__name__}: {error}") from error
     if name not in functions:
-        raise UserError(
-            f"{Path(file).name} has no function {name}. {did_you_mean(name, functions)}"
-        )
+        raise UserError(f"{file.name} has no function {name}. {did_you_mean(name, functions)}")
     if not isinstance(model, keras.Model) or len(getattr(model, "inputs", None) or []) != 1:
         raise UserError(f"{label} must return a Keras model that starts with one keras.Input.")
     takes, gives = (shape.window, shape.features), (shape.window,) * shape.every_step

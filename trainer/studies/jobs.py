@@ -70,7 +70,7 @@ class Job:
         code = {}
         for name, model in config.models.items():
             if isinstance(model, CustomConfig):
-                file = Path(model.kind.rpartition(":")[0])
+                file = model.file
                 if not file.is_file():
                     raise UserError(
                         f"There is no file {file.name}. A model's file is relative to the config, "
@@ -84,12 +84,12 @@ class Job:
         """The config, with its model files on this machine's disk."""
         with TemporaryDirectory() as temporary:
             models = dict(self.config.models)
-            for name, code in self.code.items():
-                file, _, function = models[name].kind.rpartition(":")
-                copy = Path(temporary, name, Path(file).name)
-                copy.parent.mkdir()
-                copy.write_bytes(code)
-                models[name] = models[name].model_copy(update={"kind": f"{copy}:{function}"})
+            for name, model in self.config.models.items():
+                if isinstance(model, CustomConfig):
+                    copy = Path(temporary, name, model.file.name)
+                    copy.parent.mkdir()
+                    copy.write_bytes(self.code[name])
+                    models[name] = model.model_copy(update={"kind": f"{copy}:{model.function}"})
             yield self.config.model_copy(update={"models": models})
 
 
