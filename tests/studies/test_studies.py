@@ -1,12 +1,8 @@
 """Backtests and sweeps, with real fits in real worker processes."""
 
 import json
-import os
 import shutil
-import signal
-import time
 import tomllib
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -30,6 +26,14 @@ def linear(shape):
 
 def crash(shape):
     os._exit(1)
+"""
+# The sixth time that any worker runs the model's file, it ends itself.
+FATAL_ONCE = """
+with open({tally!r}, "ab", buffering=0) as tally:
+    tally.write(b".")
+    if tally.tell() == 6:
+        tally.write(b"!")
+        os._exit(1)
 """
 CONFIG = """
 data.path = "series.csv"
@@ -148,13 +152,10 @@ def test_trials_share_their_rows_and_outlive_one_that_ends_its_worker(tmp_path):
 
 def test_a_cluster_that_loses_a_worker_midway_gives_the_serial_result(serial, tmp_path):
     distributed = pytest.importorskip("distributed")
-    config = project(tmp_path)
+    config, tally = project(tmp_path), tmp_path / "tally"
+    (tmp_path / "models.py").write_text(MODELS + FATAL_ONCE.format(tally=str(tally)))
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(n_workers=2, **options) as cluster, ThreadPoolExecutor() as pool:
-        address = cluster.scheduler_address
-        study = pool.submit(backtest, config, out=tmp_path / "out", scheduler=address)
-        while not kept(config) and not study.done():
-            time.sleep(0.1)
-        busy = [own.name for own in cluster.scheduler.workers.values() if own.processing]
-        os.kill(cluster.workers[busy[0]].pid, signal.SIGKILL)
-        assert study.result().results() == json.loads(serial[1])
+    with distributed.LocalCluster(n_workers=2, **options) as cluster:
+        study = backtest(config, out=tmp_path / "out", scheduler=cluster.scheduler_address)
+    assert tally.read_text().count("!") == 1
+    assert study.results() == json.loads(serial[1])

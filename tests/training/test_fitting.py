@@ -1,3 +1,6 @@
+import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -72,6 +75,25 @@ def test_an_interrupted_fit_resumes_to_the_same_weights(tmp_path, name):
     assert seen == [1, 2, 3, 3, 4]
     assert resumed.record == whole.record
     np.testing.assert_array_equal(resumed.validation_outputs, whole.validation_outputs)
+
+
+def test_another_threads_random_draws_do_not_change_a_fit(tmp_path):
+    """A Dask worker has such a thread."""
+    problem, config = problem_of(bars(), tmp_path, *tiny("lstm"), "train.epochs=1")
+    arguments, finished = (problem, config.models["lstm"], config.train), threading.Event()
+
+    def draw():
+        while not finished.wait(0.001):
+            random.random(), np.random.random()
+
+    alone = fit_network(*arguments)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(draw)
+        try:
+            disturbed = fit_network(*arguments)
+        finally:
+            finished.set()
+    np.testing.assert_array_equal(disturbed.validation_outputs, alone.validation_outputs)
 
 
 def test_a_plateau_halves_the_rate_stops_the_fit_and_restores_the_best(tmp_path):

@@ -18,6 +18,7 @@ from pastcast.trainer import calibration, networks
 from pastcast.trainer.fitting import inference
 from pastcast.trainer.fitting.loop import Hooks, run_epochs
 from pastcast.trainer.fitting.regimes import make_regime
+from pastcast.trainer.fitting.seeding import seeded
 from pastcast.trainer.forecast import Forecast
 from pastcast.trainer.networks.custom import check_causal
 from pastcast.trainer.networks.shape import Shape
@@ -124,10 +125,10 @@ def fit_network(
     problem: Problem, config: NetworkConfig, train: TrainConfig, hooks: Hooks | None = None
 ) -> FittedNetwork:
     """A function of its arguments, which reads training and validation rows alone."""
-    keras.utils.set_random_seed(train.seed)
     shape, training = shape_of(problem), networks.training_of(config)
-    regime = make_regime(problem, shape, config, train)
-    progress = run_epochs(regime, problem, config, train, hooks or Hooks())
+    with seeded(train.seed):
+        regime = make_regime(problem, shape, config, train)
+        progress = run_epochs(regime, problem, config, train, hooks or Hooks())
     model = networks.build_for_export(shape, config)
     model.set_weights(progress.best)
     run = exact_runner(model, problem.inputs, stateful=training == "sequence")
