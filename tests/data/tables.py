@@ -2,6 +2,9 @@
 
 import numpy as np
 import pandas as pd
+from hypothesis import HealthCheck, settings
+
+rewrites_its_file = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
 def bars(times, seed=0):

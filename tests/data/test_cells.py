@@ -1,13 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from pastcast.errors import UserError
-from tests.data.tables import labels, values
-
-rewrites_its_file = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+from tests.data.tables import labels, rewrites_its_file, values
 
 
 def with_numbers(cells, separator=","):
@@ -84,6 +82,7 @@ def test_a_few_cells_that_are_not_numbers_are_named_and_many_are_refused(read):
         "%b %d, %Y",
         "%A, %d %B %Y",
         "%d%b%Y",
+        "%a %d.%m.%y",
         "%Y-%m-%d 00:00:00+09:00",
         "%Y-%m-%dT16:00:00-05:00",
     ],
@@ -120,10 +119,20 @@ SECONDS = HOURS.as_unit("s").asi8
     [
         *(
             HOURS.strftime(pattern)
-            for pattern in ("%m/%d/%Y %I:%M %p", "%d.%m.%Y %H:%M:%S.000 GMT+0000", "%Y%m%d %H%M%S")
+            for pattern in (
+                "%m/%d/%Y %I:%M %p",
+                "%d.%m.%Y %H:%M:%S.000 GMT+0000",
+                "%Y%m%d %H%M%S",
+                "%Y%m%d%H%M",
+                "%a, %d %b %Y %H:%M:%S GMT",
+                "%a %b %d %H:%M:%S %Y",
+                "%a %b %d %H:%M:%S UTC %Y",
+                "%Y-%m-%d %H:%M:%S +0000 UTC",
+                "%d%b%Y:%H:%M:%S",
+                "%d.%m.%Y %H.%M",
+            )
         ),
-        HOURS.strftime("%Y%m%d%H%M"),
-        HOURS.strftime("%a, %d %b %Y %H:%M:%S GMT"),
+        HOURS.strftime("%d.%m.%Y %H:%M-") + HOURS.shift(1).strftime("%H:%M"),
         HOURS.tz_convert("Asia/Kolkata").astype(str),
         HOURS.tz_convert("America/New_York").strftime("%Y-%m-%d %H:%M %Z"),
         *(SECONDS * 1000**power for power in range(4)),

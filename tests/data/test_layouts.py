@@ -7,12 +7,14 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pastcast.api.data import audit
 from pastcast.config import DataConfig
 from pastcast.errors import UserError
 from pastcast.trainer.reading import limits, read_table
-from tests.data.tables import daily_bars, labels, values
+from tests.data.tables import daily_bars, labels, rewrites_its_file, values
 
 EXPORTS = Path(__file__).parents[3] / "shared" / "exports"
 DAYS = ["2024-01-29", "2024-01-30", "2024-01-31"]
@@ -47,6 +49,13 @@ LAYOUTS = {
     "Italian": "Data,Chiusura,Scambi\n" + ROWS,
     "angle brackets": "<DATE>,<CLOSE>,<VOL>\n" + ROWS.replace("-", ""),
     "numbered names": "timestamp,4. close,5. volume\n" + ROWS,
+    "spaces": "# From us, in 2024\n" + TIDY.replace(",", "   ").replace("\n", " \n  "),
+    "R's row names": '"Date" "Close"\n"1" 2024-01-29 1010.5\n"2" 2024-01-30 1020.25\n'
+    '"3" 2024-01-31 990\n',
+    "an unnamed last column": "Date;Close\n" + ROWS.replace(",", ";"),
+    "mostly text": "Date;A;B;C;Close\n2024-01-29;a;b;c;1010,5\n2024-01-30;a;b;c;1020,25\n"
+    "2024-01-31;a;b;c;990,0\n",
+    "a note of two lines": TIDY.replace(",8", ',"late,\nat 5"'),
     "one ticker": "Price,Close,Volume\nTicker,ABC,ABC\nDate,,\n" + ROWS,
 }
 
@@ -55,6 +64,18 @@ LAYOUTS = {
 def test_an_untidy_file_reads_as_the_tidy_one(read, text):
     table = read(text)
     assert (labels(table), values(table)) == (DAYS, CLOSES)
+
+
+@rewrites_its_file
+@given(
+    st.lists(st.sampled_from(["", ",7", ",7,", ",7,see note", ",7\n", ",7\nA note"]), min_size=1)
+)
+def test_rows_of_uneven_length_keep_their_order_and_their_line_numbers(read, endings):
+    rows = [f"2024-01-29,{n}.5{ending}" for n, ending in enumerate(endings[:9])]
+    text = "\n".join([TIDY.strip(), *rows, "2024-02-01,oops"])
+    table = read(text)
+    assert values(table)[0] == len(rows) - 0.5
+    assert f'"oops" on line {len(text.splitlines())} ' in table.findings[0].message
 
 
 @pytest.mark.skipif(not EXPORTS.exists(), reason="vendors' exports are not in the repository")
@@ -189,6 +210,11 @@ REFUSALS = {
     "endless line": (gzip.compress(b"0" * 3_000_000), "line is over the limit"),
     "unquoted commas": (TIDY.replace("1020", "1,020"), "Line 3 has more cells"),
     "open quote": (TIDY.replace(",8", ',"8'), "Line 3 opens a quote"),
+    "open quote, no last newline": (TIDY.replace(",8", ',"8').strip(), "Line 3 opens a quote"),
+    "open quote in a long file": (TIDY.replace(",1020", ',"1020') + ROWS * 60_000, "opens a quote"),
+    "two stray quotes": (TIDY.replace(",7", ',"').replace(",9\n", ',"\n'), "Line 2 opens a quote"),
+    "unquoted decimal commas": ("Date,Close\n2024-01-29,1,5\n2024-01-30,2,5\n", "more cells"),
+    "a space in a name": ("Date Adj Close Volume\n" + ROWS.replace(",", " "), "line 2 into 3"),
     "no time": ("a,b\n5.5,2\n3.5,7\n", r"data\.time"),
     "empty close": ("Date,Close,Volume\n2024-01-29,,7\n2024-01-30,,8\n", "Close has no values"),
     "two closes": ("Date,Close,Close\n" + ROWS, r"data\.target"),

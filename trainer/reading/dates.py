@@ -39,20 +39,23 @@ EVEN_SPACING = 5
 
 # Written for both Python's engine and Arrow's.
 DATE_AND_CLOCK = (
-    r"^(?P<date>.*?)(?:[T\s,_]+"
-    r"(?P<clock>(?:\d\d?[:h]\d\d|\d\d?\.\d\d\.\d\d$|\d\d?[ -]?[AaPp]\.?[Mm]|\d{6}).*))?$"
+    r"^(?P<date>\D*\d.*?)(?:[T\s,_:]+"
+    r"(?P<clock>(?:\d\d?[:h]\d\d|\d\d?\.\d\d\b|\d\d?[ -]?[AaPp]\.?[Mm]|\d{6}).*?)"
+    r"(?P<year> \d{4})?)?$"
 )
 _CLOCK = re.compile(
     r"(?P<hour>\d\d?)(?:[:h.]?(?P<minute>\d\d)(?:[:.]?(?P<second>\d\d(?:[.,]\d+)?))?)?"
     r"[ -]?(?:(?P<half>[ap])\.? ?m\.?)? ?(?:uhr|(?P<zone>[a-z]+))? ?"
-    r"(?:(?P<sign>[-+])(?P<east>\d\d?):?(?P<east_minutes>\d\d)?)?"
-    r"(?: - .*| ?\(.*\))?"
+    r"(?:(?P<sign>[-+])(?P<east>\d\d?):?(?P<east_minutes>\d\d)?(?: [a-z]+)?)?"
+    r"(?: - .*| ?\(.*\)|\[.*\])?"
 )
 
 
 def looks_like_date(cell: str) -> bool:
     parts = re.match(DATE_AND_CLOCK, cell.strip()) if len(cell) < 80 else None
-    return parts is not None and any(_read_date(parts["date"], order) for order in _ORDERS)
+    if parts is None or read_clock(parts["clock"]) is None:
+        return False
+    return any(_read_date(parts["date"] + (parts["year"] or ""), order) for order in _ORDERS)
 
 
 def read_clock(text: str) -> tuple[int, int | None] | None:

@@ -20,7 +20,7 @@ class NoTableError(UserError):
     def __init__(self) -> None:
         super().__init__(
             "It has no rows of data that hold both a time and a number. A table needs those two "
-            "columns, separated by commas, semicolons or tabs."
+            "columns, separated by commas, semicolons, tabs or spaces."
         )
 
 

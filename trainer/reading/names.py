@@ -19,6 +19,7 @@ DATE = _words(
     "zeitpunkt horodatage"
 )
 TIME = _words("time ts unix epoch zeit uhrzeit heure hora ora tijd czas tid godzina hour hr")
+WHEN = DATE | TIME
 STEP = _words("step timestep t schritt")
 ROW_NUMBER = _words("index idx id no nr row n")
 INSTRUMENT = _words(
@@ -70,7 +71,7 @@ ROLES = {
 }
 _FILLER = ROLES["close"][2] | _words("de di usd eur gbp usdt")
 # `Prev Close`, `Close Time` and `Open Interest` are not prices of the bar.
-_OTHER_MEANING = DATE | TIME | _words("prev previous adj adjusted interest int change lag next")
+_OTHER_MEANING = WHEN | _words("prev previous adj adjusted interest int change lag next")
 
 
 def plain(text: str) -> str:

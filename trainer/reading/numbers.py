@@ -168,6 +168,8 @@ def _parse(text: pa.Array, mark: str) -> Array:
     # A comma fails the cast, but a point that groups thousands would pass it.
     if mark == "." or not compute.any(compute.match_substring(text, ".")).as_py():
         plain = text if mark == "." else compute.replace_substring(text, mark, ".")
+        if compute.any(is_empty := compute.equal(plain, "")).as_py():
+            plain = compute.if_else(is_empty, None, plain)
         with suppress(pa.ArrowInvalid):
             _floats(plain[:1000])  # a failure is slow, so meet it early
             return _floats(plain)

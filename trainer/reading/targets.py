@@ -11,7 +11,7 @@ from pastcast.errors import UserError
 from pastcast.trainer.reading import names
 from pastcast.trainer.reading.numbers import counts_rows
 
-_NOT_A_MEASUREMENT = names.DATE | names.TIME | names.STEP - {"t"} | names.ROW_NUMBER - {"index"}
+_NOT_A_MEASUREMENT = names.WHEN | names.STEP - {"t"} | names.ROW_NUMBER - {"index"}
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,6 @@ _PARTS = [
         "minute minuto minuut",
     )
 ]
-_WHEN = names.DATE | names.TIME
 _CLOCK_MARK = re.compile(r"\d[:h]\d\d|\d ?[AaPp]\.?[Mm]")
 _PACKED_CLOCK = re.compile(r"\d{1,6}(\.0)?|0\.\d+")
 _BAR_END = frozenset(["close", "end", "ending", "to"])
@@ -55,7 +54,7 @@ def _holds_times(column: pd.Series, mark: str | None) -> bool:
         return True
     if mark is None and column.dtype == "str":
         return share_of(sample_of(column, 20), looks_like_date) > 0.5
-    if not (names.mentions(name, _WHEN | names.STEP) or names.is_unnamed(name)):
+    if not (names.mentions(name, names.WHEN | names.STEP) or names.is_unnamed(name)):
         return False
     numbers = read_numbers(column, mark=mark)
     if numbers is None or np.isnan(numbers.values).all() or names.key_of(name) in _PARTS[0]:
@@ -65,7 +64,7 @@ def _holds_times(column: pd.Series, mark: str | None) -> bool:
     except UserError:
         return False
     # A volume can be as large as an epoch, and a price as a serial.
-    is_named = names.key_of(name) in _WHEN | names.STEP or name == "column 1"
+    is_named = names.key_of(name) in names.WHEN | names.STEP or name == "column 1"
     return not stamps.are_steps and (is_named or _is_in_order(column, mark))
 
 
@@ -83,7 +82,7 @@ def _most_telling(dated: pd.DataFrame) -> str:
     first = str(dated.columns[0])
     if names.is_unnamed(first):
         return first
-    named = [name for name in dated if names.key_of(name) in _WHEN]
+    named = [name for name in dated if names.key_of(name) in names.WHEN]
     starts = [name for name in named or dated if not names.mentions(name, _BAR_END)] or list(dated)
     counts = dated[starts].nunique()
     best = list(counts.index[counts == counts.max()])
@@ -118,7 +117,7 @@ def _step_column(head: pd.DataFrame, marks: dict[str, str], taken: list[str | No
     free = [name for name in head if name.casefold() not in others]
     # One that is named as a time and could not be read comes first, and gets its own message.
     for matches in (
-        [name for name in free if names.key_of(name) in _WHEN | names.STEP],
+        [name for name in free if names.key_of(name) in names.WHEN | names.STEP],
         [name for name in free if names.mentions(name, names.STEP - {"t"} | {"date", "time"})],
         [name for name in free[:1] if _counts_rows(head[name], marks.get(name))],
     ):
@@ -155,11 +154,7 @@ def read_stamps(cells: pd.DataFrame, marks: dict[str, str], form: str | None) ->
         stamps = times.from_numbers(numbers.values, name=name, date_format=form)
     else:
         stamps = times.from_text(column.astype("str"), date_format=form)
-    if not others:
-        return stamps
-    clock = times.from_text("1970-01-01 " + _clock_text(cells[others[0]]), date_format=None)
-    is_read = (stamps.wall != times.NONE) & (clock.wall != times.NONE)
-    return times.Stamps(np.where(is_read, stamps.wall + clock.wall, times.NONE), clock.offset)
+    return times.with_clocks(stamps.wall, _clock_text(cells[others[0]])) if others else stamps
 
 
 def _digits(column: pd.Series) -> pd.Series:

@@ -117,19 +117,42 @@ def from_text(text: pd.Series, *, date_format: str | None) -> Stamps:
         date_format = re.split("[T ,]*%[HIXcT]", date_format)[0]
     elif not date_format and (iso := _from_iso(text)):
         return iso
-    parts = compute.extract_regex(pa.array(text.fillna("").str.strip()), DATE_AND_CLOCK)
+    dates, clocks = _dates_and_clocks(pa.array(text.fillna("").str.strip()))
     # A column has few distinct dates and few times of day, so each is read once.
-    (date_of, dates), (clock_of, clocks) = (
-        pd.factorize(pd.Series(compute.struct_field(parts, part), dtype="str").fillna(""))
-        for part in ("date", "clock")
+    date_of, distinct = pd.factorize(dates)
+    days = read_dates(list(distinct), pattern=date_format).astype("datetime64[us]").view("int64")
+    return with_clocks(days[date_of], clocks)
+
+
+def _dates_and_clocks(text: pa.Array) -> tuple[pd.Series, pd.Series]:
+    # Cutting at a fixed place is ten times quicker than the pattern, which gets the other cells.
+    is_usual = compute.match_substring_regex(text, r"^[\d./-]{10}[T ]\d\d?:\d\d[^ ]*$")
+    dates, clocks = (
+        pd.Series(compute.utf8_slice_codeunits(text, *cut), dtype="str") for cut in ([0, 10], [11])
     )
-    days = read_dates(list(dates), pattern=date_format)
-    readings = [read_clock(clock) or (NONE, None) for clock in clocks]
-    since_midnight = np.array([reading[0] for reading in readings], dtype="timedelta64[us]")
+    if len(others := np.flatnonzero(compute.invert(is_usual))):
+        parts = compute.extract_regex(text.filter(compute.invert(is_usual)), DATE_AND_CLOCK)
+        date, clock, year = (
+            pd.Series(compute.struct_field(parts, part), dtype="str").fillna("")
+            for part in ("date", "clock", "year")
+        )
+        dates.iloc[others], clocks.iloc[others] = (date + year).array, clock.array
+    return dates, clocks
+
+
+def with_clocks(days: Array, clocks: pd.Series) -> Stamps:
+    """Adds the text of a time of day to each midnight. days: [row]."""
+    clock_of, distinct = pd.factorize(clocks)
+    readings = [read_clock(clock) or (NONE, None) for clock in distinct]
+    since_midnight = np.array([reading[0] for reading in readings], dtype=np.int64)
     offsets = np.array([NONE if east is None else east for _, east in readings], dtype=np.int64)
-    wall = days.view("int64")[date_of] * DAY + since_midnight.view("int64")[clock_of]
-    wall[np.isnat(days)[date_of] | np.isnat(since_midnight)[clock_of]] = NONE
-    return Stamps(wall, offsets[clock_of])
+    # In 08:00-09:00, 09:00-10:00 and so on, what reads as an offset is the end of a period.
+    ends = ((since_midnight + offsets) % DAY)[offsets != NONE]
+    if len(ends) > 2 and (ends == ends[0]).all():
+        offsets[:] = NONE
+    since_midnight = since_midnight[clock_of]
+    is_read = (days != NONE) & (since_midnight != NONE)
+    return Stamps(np.where(is_read, days + since_midnight, NONE), offsets[clock_of])
 
 
 def _from_iso(text: pd.Series) -> Stamps | None:
