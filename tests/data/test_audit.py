@@ -44,6 +44,13 @@ def test_a_planted_fault_is_found_at_its_time(write, kind, last_row, columns, ch
     assert times_of(audit(write(frame)), kind) == [str(frame.Date[100].date())]
 
 
+def test_a_rare_negative_target_is_named_under_any_name(write):
+    frame = daily_bars()[["Date"]].assign(WTI=daily_bars().Close)
+    assert times_of(audit(write(frame.assign(WTI=frame.WTI.diff()))), "non-positive-price") == []
+    frame.loc[100, "WTI"] = -37.0
+    assert times_of(audit(write(frame)), "non-positive-price") == [str(frame.Date[100].date())]
+
+
 def test_near_copies_and_test_values_out_of_range_are_named(write):
     frame = daily_bars()[["Date", "Close", "Volume"]].assign(Cents=lambda f: f.Close * 100)
     frame.loc[280:, ["Close", "Cents"]] *= 1.9

@@ -24,6 +24,7 @@ def with_times(cells, name="Date"):
         (["1.234,5", "1.234", "0,5"], [1234.5, 1234, 0.5]),
         (["1\xa0234,5 €", "1\u202f000 €", "−2,25 €"], [1234.5, 1000, -2.25]),
         (["CHF 1'234.50", "$3", "-$4.5", "($5.25)", "R$ 6"], [1234.5, 3, -4.5, -5.25, 6]),
+        (["5 SEK", "Rs. 1,200.5", "21.5 °C"], [5, 1200.5, 21.5]),
         (["266.16K", "1.1M", "2B", "1e3", "１２"], [266160, 1100000, 2e9, 1000, 12]),
         (["987", "1.023", "1.100"], [987, 1023, 1100]),
         (["1.023", "1.100"], [1.023, 1.1]),
@@ -56,6 +57,19 @@ def test_a_mark_that_reads_both_ways_follows_other_columns_or_is_refused(read):
         1023,
         1100,
     ]
+
+
+@pytest.mark.parametrize("row", ['{}.01.2024,"1,719"', '2024-01-{},"1,719 €"', "{}.01.2024\t1.719"])
+def test_a_mark_that_reads_both_ways_is_refused_in_a_continental_file(read, row):
+    text = "\n".join(map(row.format, (29, 30)))
+    with pytest.raises(UserError, match=r"data\.decimal"):
+        read(text)
+
+
+def test_a_code_for_no_value_is_empty_until_the_column_has_come_near_it(read):
+    table = read(with_numbers(["3.5", "-999", "-99.9", "4.5", "-800", "-999", "-9999"]))
+    assert values(table) == [3.5, 4.5, -800, -999]
+    assert [(one.kind, one.time) for one in table.findings] == [("missing-code", "2024-01-02")]
 
 
 def test_a_few_cells_that_are_not_numbers_are_named_and_many_are_refused(read):
@@ -100,6 +114,9 @@ def test_dates_read_in_any_spelling(read, pattern):
         (["Dec 2023", "Jan 2024"], "2023-12-01 2024-01-01"),
         (["202312", "202401"], "2023-12-01 2024-01-01"),
         (["2023-Q4", "2024Q1"], "2023-10-01 2024-01-01"),
+        (["3. Quartal 2023", "2023K4"], "2023-07-01 2023-10-01"),
+        (["Dec-23", "Jan-24", "Feb-24"], "2023-12-01 2024-01-01 2024-02-01"),
+        (["30.01.24", "31.01.24", "12.02.24"], "2024-01-30 2024-01-31 2024-02-12"),
         (["1999", "2000"], "1999-01-01 2000-01-01"),
         (["45320", "45321"], "2024-01-29 2024-01-30"),
         (["-315619200000", "-315532800000"], "1960-01-01 1960-01-02"),
@@ -152,10 +169,57 @@ def test_instants_read_in_any_spelling(read, cells):
         ("Uhrzeit;Datum", "%I:%M:%S %p;%Y-%m-%d"),
         ("<DATE>;<TIME>", "%Y%m%d;%H%M%S"),
         ("Year;Month;Day;Hour;Minute", "%Y;%m;%d;%H;%M"),
+        ("year;month;day;hour;minute;second;decimal date", "%Y;%B;%d;%H;%M;%S;%Y.%j"),
+        ("Datum von;Datum bis", "%d.%m.%Y %H:%M;%d.%m.%Y %H:59"),
+        ("Local start;Start (UTC)", "%Y-%m-%d %H:00;%Y-%m-%d %H:%M"),
     ],
 )
 def test_a_time_may_take_several_columns(read, header, pattern):
     assert labels(read(with_times(HOURS.strftime(pattern), header))) == INSTANTS
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "dates"),
+    [
+        ("Year;Quarter", ["2023;Q4", "2024;1"], "2023-10-01 2024-01-01"),
+        ("Year;Week", ["2023;52", "2024;1"], "2023-12-25 2024-01-01"),
+        ("Year;Period", ["2023;M12", "2024;M01"], "2023-12-01 2024-01-01"),
+        ("YEAR;DOY", ["2023;365", "2024;1"], "2023-12-31 2024-01-01"),
+        ("", ["202312", "202401"], "2023-12-01 2024-01-01"),
+        ("Updated;TIME_PERIOD", ["17/01/24;2022", "17/01/24;2023"], "2022-01-01 2023-01-01"),
+    ],
+)
+def test_a_statistics_office_names_its_periods_in_many_ways(read, header, cells, dates):
+    assert labels(read(with_times(cells, header))) == dates.split()
+
+
+def test_the_25th_hour_of_a_day_does_not_turn_hours_into_minutes(read):
+    table = read(with_times((f"2023-10-29;{hour}" for hour in range(1, 26)), "Date;Hour"))
+    assert labels(table)[:2] == ["2023-10-29T01:00:00+00:00", "2023-10-29T02:00:00+00:00"]
+
+
+def test_an_epoch_is_not_read_as_an_hour_in_1701(read):
+    assert labels(read(with_times([1701011200, 1701011201])))[0] == "2023-11-26T15:06:40+00:00"
+
+
+@pytest.mark.parametrize(
+    ("name", "first"), [("Gmt time", "22:30"), ("time_utc", "22:30"), ("Time (GMT+1)", "21:30")]
+)
+def test_a_column_named_as_utc_is_in_utc_whatever_the_zone(read, name, first):
+    table = read(with_times(HOURS.tz_localize(None), name), timezone="Europe/Berlin")
+    assert labels(table)[0] == f"2024-01-30T{first}:00+00:00"
+
+
+def test_dates_with_no_year_are_refused(read):
+    with pytest.raises(UserError, match="01-Jan, have no year"):
+        read(with_times(pd.date_range("2023-01-01", periods=40).strftime("%d-%b")))
+
+
+def test_dates_of_six_digits_need_a_format_and_keep_their_time_of_day(read):
+    text = with_times(HOURS.strftime("%y%m%d;%H%M%S"), "<DATE>;<TIME>")
+    with pytest.raises(UserError, match=r"240130.*data\.date_format"):
+        read(text)
+    assert labels(read(text, date_format="%y%m%d")) == INSTANTS
 
 
 @pytest.mark.parametrize("pattern", ["%d/%m/%Y", "%m/%d/%Y"])
@@ -191,6 +255,20 @@ def test_a_clock_change_loses_no_row(read, day, order):
     assert (labels(table), values(table)) == (wanted, list(range(1, 101))[::order])
 
 
+def test_a_thin_market_keeps_its_order_through_a_repeated_hour(read):
+    instants = pd.date_range("2023-10-28 23:00", periods=24, freq="10min", tz="UTC").delete([7, 16])
+    local = instants.tz_convert("Europe/Berlin").tz_localize(None)
+    table = read(with_times(local), timezone="Europe/Berlin")
+    assert labels(table) == [instant.isoformat() for instant in instants]
+
+
+def test_an_empty_row_for_the_skipped_hour_does_not_cancel_summer_time(read):
+    instants = pd.date_range("2023-03-25", periods=50, freq="h", tz="UTC")
+    text = with_times(instants.tz_convert("Europe/Berlin").tz_localize(None))
+    table = read(text + "\n2023-03-26 02:00:00;", timezone="Europe/Berlin")
+    assert (labels(table), table.empty_times) == ([one.isoformat() for one in instants], {})
+
+
 def test_a_repeated_hour_with_no_zone_is_refused(read):
     local = pd.date_range("2023-11-04", periods=50, freq="h", tz="America/Chicago")
     with pytest.raises(UserError, match=r"2023-11-05 01:00:00 comes twice.*data\.timezone"):
@@ -209,5 +287,11 @@ def test_a_logger_that_ignores_summer_time_loses_no_row(read):
 @pytest.mark.parametrize("is_given", [False, True])
 def test_a_daily_bar_stamped_in_utc_keeps_its_local_date(read, zone, is_given):
     days = pd.bdate_range("2023-03-01", periods=40, tz=zone)
-    table = read(with_times(days.as_unit("s").asi8), timezone=zone if is_given else None)
+    table = read(with_times([0, *days.as_unit("s").asi8]), timezone=zone if is_given else None)
     assert labels(table) == list(days.strftime("%Y-%m-%d"))
+
+
+def test_a_last_bar_stamped_at_the_download_moves_no_other_date(read):
+    stamps = [f"2024-01-{day} 00:00:00 UTC" for day in range(10, 20)] + ["2024-01-20 15:37:00 UTC"]
+    table = read(with_times(stamps), timezone="America/New_York")
+    assert labels(table) == [stamp[:10] for stamp in stamps]

@@ -148,6 +148,14 @@ def test_another_file_is_never_touched_and_a_typo_gets_a_hint(get_candles, write
     assert mine.read_text() == "Date,Close\n2024-01-01,1"
 
 
+def test_an_edited_download_is_refused_and_keeps_its_last_line(get_candles):
+    path = get_candles(**TWO_DAYS)
+    path.write_text(edited := path.read_text() + "My notes\nare here")
+    with pytest.raises(UserError, match="was edited"):
+        get_candles(**TWO_DAYS)
+    assert path.read_text() == edited
+
+
 @pytest.fixture
 def get_daily(host, monkeypatch, tmp_path, tmp_path_factory):
     yfinance = pytest.importorskip("yfinance")

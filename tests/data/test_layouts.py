@@ -56,6 +56,9 @@ LAYOUTS = {
     "mostly text": "Date;A;B;C;Close\n2024-01-29;a;b;c;1010,5\n2024-01-30;a;b;c;1020,25\n"
     "2024-01-31;a;b;c;990,0\n",
     "a note of two lines": TIDY.replace(",8", ',"late,\nat 5"'),
+    "a name like a date": "Date,Close,Mar 2024\n" + ROWS,
+    "a name that starts like a month": "When,Close,Output 1\n" + ROWS,
+    "a title with a symbol": "Symbol,ABC,Some Company\n" + TIDY,
     "one ticker": "Price,Close,Volume\nTicker,ABC,ABC\nDate,,\n" + ROWS,
 }
 
@@ -192,6 +195,28 @@ def test_a_long_table_finds_its_instrument_column(read, name):
     assert values(table) == [2, 3, 4, 10, 11, 12]
 
 
+LONG_TABLES = {
+    "a symbol that is only a footnote": "Date,Region,Symbol,Sales\n{day},A,,1.5\n{day},B,,2.5",
+    "a clock that is not the time": "Date,City,Heat,Dawn\n{day},A,1.5,07:10\n{day},B,2.5,08:20",
+    "clocks that never agree": "time,sensor_id,Heat\n{day} 09:00,A,1.5\n{day} 09:01,B,2.5",
+    "numbered rows": "Price,Date,Close,Close\nTicker,,A,B\n0,{day},1.5,2.5",
+}
+
+
+@pytest.mark.parametrize("text", LONG_TABLES.values(), ids=LONG_TABLES)
+def test_two_series_in_one_file_stay_apart(read, text):
+    lines = text.splitlines()
+    header = [line for line in lines if "{day}" not in line]
+    rows = [line.format(day=day) for day in DAYS for line in lines[len(header) :]]
+    table = read("\n".join(header + rows))
+    assert (table.instruments, values(table)) == (["A", "B"], [1.5] * 3 + [2.5] * 3)
+
+
+def test_a_column_of_text_is_named_as_unused(read):
+    table = read("Date,Usage,Cost\n2024-01-29,5 kWh,$2\n2024-01-30,7 kWh,$3\n")
+    assert "Not used, with no numbers: Usage." in table.choices
+
+
 def test_two_spellings_are_one_instrument_unless_they_share_a_time(read):
     text = "Date,Ticker,Close\n2024-01-29,ABC,1\n2024-01-30,ABC,2\n2024-01-31,abc ,3\n"
     assert read(text).instruments == ["ABC"]
@@ -215,6 +240,12 @@ REFUSALS = {
     "two stray quotes": (TIDY.replace(",7", ',"').replace(",9\n", ',"\n'), "Line 2 opens a quote"),
     "unquoted decimal commas": ("Date,Close\n2024-01-29,1,5\n2024-01-30,2,5\n", "more cells"),
     "a space in a name": ("Date Adj Close Volume\n" + ROWS.replace(",", " "), "line 2 into 3"),
+    "another table below": (TIDY + "\nDate,Dividend\n2024-01-30,0.24\n", "Line 6 starts a table"),
+    "a gas named NO": ("Date,NO2,Ozone\n2024-01-29,9,5\n2024-01-30,4,7\n", "NO2, Ozone"),
+    "hours that are no instruments": (
+        "Date,Block,Close\n" + "".join(f"{DAYS[n // 9]},{n % 9}:00 on,{n}\n" for n in range(27)),
+        "repeat a time",
+    ),
     "no time": ("a,b\n5.5,2\n3.5,7\n", r"data\.time"),
     "empty close": ("Date,Close,Volume\n2024-01-29,,7\n2024-01-30,,8\n", "Close has no values"),
     "two closes": ("Date,Close,Close\n" + ROWS, r"data\.target"),

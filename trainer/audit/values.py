@@ -93,11 +93,15 @@ def _round_jumps(table: Table) -> list[Finding]:
 
 
 def non_positive_prices(table: Table) -> list[Finding]:
-    is_low = {name: _column(table, name) <= 0 for name in _prices(table)}
+    is_low = {name: _column(table, name) <= 0 for name in table.targets + _prices(table)}
+    # Under any name, a target that is nearly always positive may be a price.
+    is_low = {
+        name: mask for name, mask in is_low.items() if name in _prices(table) or mask.mean() < 0.01
+    }
 
     def message(row: int) -> str:
         names = ", ".join(name for name, mask in is_low.items() if mask[row])
-        return f"A zero or negative price, in {names}. It is kept, and forecasts stay finite."
+        return f"A zero or negative value, in {names}. It is kept, and forecasts stay finite."
 
     rows = np.flatnonzero(np.any(list(is_low.values()), axis=0))
     return findings_at(table, "non-positive-price", rows, message)

@@ -32,11 +32,12 @@ def prepare(path: Path, *, header: str, source: str) -> Saved | None:
         start = file.seek(max(path.stat().st_size - _TAIL_BYTES, 0), os.SEEK_SET)
         tail = file.read()
         whole = tail[: tail.rfind(b"\n") + 1]
+        try:
+            times = (line.split(b",")[0].decode() for line in (first, whole.splitlines()[-1]))
+            saved = Saved(*map(pd.Timestamp, times))
+        except (ValueError, IndexError):
+            raise UserError(
+                f"{path} was edited, and cannot be continued. Choose another --out."
+            ) from None
         file.truncate(start + len(whole))
-    try:
-        times = (line.split(b",")[0].decode() for line in (first, whole.splitlines()[-1]))
-        return Saved(*map(pd.Timestamp, times))
-    except ValueError:
-        raise UserError(
-            f"{path} was edited, and cannot be continued. Choose another --out."
-        ) from None
+    return saved

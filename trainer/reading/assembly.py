@@ -11,11 +11,11 @@ from pastcast.clock import DAY, Clock
 from pastcast.config import DataConfig
 from pastcast.errors import UserError
 from pastcast.trainer import calendar
-from pastcast.trainer.findings import findings_at
+from pastcast.trainer.findings import MOST_OF_A_KIND, findings_at
 from pastcast.trainer.reading import names, prices, targets, zones
 from pastcast.trainer.reading.merging import Rows
 from pastcast.trainer.reading.parts import is_too_many
-from pastcast.trainer.reading.rows import find_duplicates, in_order, stray_mask
+from pastcast.trainer.reading.rows import empty_missing_codes, find_duplicates, in_order, stray_mask
 from pastcast.trainer.reading.times import NONE
 from pastcast.trainer.table import Table, instrument_slices
 
@@ -25,6 +25,7 @@ MOSTLY_CONFLICTS = 0.4
 
 def assemble(rows: Rows, data: DataConfig) -> Table:
     """The steps below pass on a table of every row, in the file's order, until `_select`."""
+    coded = empty_missing_codes(rows.columns, time=rows.stamps.wall)
     weight = targets.take_weights(rows.columns, data)
     roles = targets.choose_roles(rows.columns)
     choice = targets.choose_targets(rows.columns, roles, data)
@@ -45,6 +46,9 @@ def assemble(rows: Rows, data: DataConfig) -> Table:
     stray = np.zeros_like(has_value) if rows.stamps.are_steps else stray_mask(table.time)
     table, kept = _tell_time(table, rows, has_value & ~stray, data.timezone)
     table.findings.extend(_unreadable_cells(table, rows))
+    message = "A code for a missing value, such as -999, in {}. Such cells count as empty."
+    for name, where in list(coded.items())[:MOST_OF_A_KIND]:
+        table.findings.extend(findings_at(table, "missing-code", where[:1], message.format(name)))
     table.findings.extend(
         findings_at(
             table,
@@ -127,11 +131,13 @@ def _tell_time(table: Table, rows: Rows, usable: Array, zone: str | None) -> tup
         return replace(table, clock=Clock(kind="steps", step=step or 1)), kept
     _refuse_mixed_steps(table, kept)
     if step >= calendar.SHORTEST_DAY or (not step and not (time % DAY).any()):
-        time = zones.local_dates(wall=time, offset=offset, zone=zone)
+        time = zones.local_dates(wall=time, offset=offset, usable=usable, zone=zone)
         kept = ordered(time)
         clock = calendar.daily_clock(instrument=instrument[kept], time=time[kept])
     else:
-        time, remark = zones.instants(wall=time, offset=offset, instrument=instrument, zone=zone)
+        time, remark = zones.instants(
+            wall=time, offset=offset, instrument=instrument, usable=usable, zone=zone
+        )
         table.choices.extend(filter(None, [remark]))
         kept = ordered(time)
         clock = calendar.intraday_clock(instrument=instrument[kept], time=time[kept], step=step)
@@ -184,8 +190,8 @@ def _without_duplicates(table: Table, kept: Array, *, lacks_zone: bool) -> Array
         raise UserError(
             f"{len(conflicts):,} of {len(kept):,} rows repeat a time with other values, first at "
             f"{table.clock.label(table.time[conflicts[0]])}. If the file holds several series, set "
-            "data.instrument or data.sequence to the column that tells them apart. If the time of "
-            'day has its own column, set data.time to both, as in ["date", "hour"].'
+            "data.instrument or data.sequence to the column that tells them apart. Or set "
+            'data.time to another column, or to a date and a time of day, as in ["date", "hour"].'
         )
     if lacks_zone and len(conflicts) and not table.clock.dates_only:
         zones.refuse_repeated_hour(table.time[conflicts])
@@ -211,17 +217,25 @@ def _select(table: Table, kept: Array, *, empty: Array) -> Table:
         table.findings.append(Finding(kind="empty-instrument", time=None, message=message))
         kept, empty = (rows[present[table.instrument[rows]]] for rows in (kept, empty))
     renumbered = np.cumsum(present) - 1
-    empty_times = pd.Series(table.time[empty]).groupby(renumbered[table.instrument[empty]])
     # A tidy file's columns need no copy.
     is_tidy = len(kept) == len(table.time) and (np.diff(kept) == 1).all()
     rows = slice(None) if is_tidy else kept
+    instrument, time = renumbered[table.instrument[rows]], table.time[rows]
+    slices = instrument_slices(instrument)
+    empty_times = {
+        # A time is not empty if another row gives its value.
+        int(index): np.setdiff1d(np.unique(times), time[slices[index]], assume_unique=True)
+        for index, times in pd.Series(table.time[empty]).groupby(
+            renumbered[table.instrument[empty]]
+        )
+    }
     return replace(
         table,
         instruments=[name for name, has in zip(table.instruments, present, strict=True) if has],
-        instrument=renumbered[table.instrument[rows]],
-        time=table.time[rows],
+        instrument=instrument,
+        time=time,
         columns=table.columns.iloc[rows].reset_index(drop=True),
         weight=None if table.weight is None else table.weight[rows],
         sequence=None if table.sequence is None else table.sequence[rows],
-        empty_times={int(index): np.unique(times) for index, times in empty_times},
+        empty_times={index: times for index, times in empty_times.items() if len(times)},
     )

@@ -9,26 +9,29 @@ import numpy as np
 from pastcast.arrays import Array
 from pastcast.clock import HOUR, MINUTE, SECOND
 from pastcast.errors import UserError
-from pastcast.trainer.reading.names import plain
+from pastcast.trainer.reading.names import QUARTER, plain
 
-# How each month's name starts, in the languages of `names`.
-_MONTHS = [
-    re.compile(start)
-    for start in (
-        "jan|ene|gen|sty",
-        "feb|fev|lut",
-        "mar|mrz|maa|mrt|maer",
-        "apr|avr|abr|kwi",
-        "may|mai|mag|mei|maj",
-        "jun|juin|giu|cze",
-        "jul|juil|lug|lip",
-        "aug|aou|ago|sie",
-        "sep|set|wrz",
-        "oct|okt|ott|out|paz",
-        "nov|lis",
-        "dec|dez|dic|gru",
-    )
-]
+# In the languages of `names`. Three letters of a name are enough.
+_MONTH_NAMES = """
+    january januari janvier janeiro enero gennaio styczen stycznia
+    february februari fevrier fevereiro febrero febbraio luty lutego
+    march marz maerz mrz mars marzo marco maart mrt marzec marca
+    april avril abril aprile kwiecien kwietnia
+    mayo maio maggio mei maja
+    june junio junho juin giugno czerwiec czerwca
+    july julio julho juillet luglio lipiec lipca
+    augustus augusti aout agosto sierpien sierpnia
+    september septembre septiembre settembre setembro wrzesien wrzesnia
+    october oktober octobre octubre ottobre outubro pazdziernika
+    november novembre noviembre novembro listopada
+    december dezember decembre diciembre dicembre dezembro grudzien grudnia
+"""
+_MONTHS = {
+    name[:length]: month
+    for month, line in enumerate(_MONTH_NAMES.strip().splitlines(), 1)
+    for name in line.split()
+    for length in range(3, len(name) + 1)
+}
 # Hours east of UTC, for the abbreviations that exports use.
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2}
 _ZONES |= {"mez": 1, "mesz": 2, "eet": 2, "eest": 3, "msk": 3, "jst": 9, "aest": 10, "aedt": 11}
@@ -93,9 +96,13 @@ def read_dates(texts: Sequence[str], *, pattern: str | None) -> Array:
             "Export them again in one order, or set data.date_format to the one to keep."
         )
     distinct = list({readings[order].tobytes(): order for order in reversed(whole)}.values())
-    even = [order for order in distinct if _is_even(readings[order][readable])]
-    if len(settled := distinct if len(distinct) == 1 else even) == 1:
-        return readings[settled[0]]
+    if len(distinct) == 1:
+        _refuse_yearless(texts, readings[distinct[0]])
+        return readings[distinct[0]]
+    # Nearly every 29.01.24 is also a 2029-01-24, but read so, a file jumps back and forth.
+    for test in (_is_even, _is_sorted)[: 2 if "ymd" in distinct else 1]:
+        if len(passing := [order for order in distinct if test(readings[order][readable])]) == 1:
+            return readings[passing[0]]
     one, other = sorted(distinct)[:2]
     at = int((readable & (readings[one] != readings[other])).argmax())
     raise UserError(
@@ -112,6 +119,23 @@ def _as_days(dates: list[date | None]) -> Array:
 def _is_even(days: Array) -> bool:
     gaps = np.diff(np.unique(days)).astype(int)
     return len(gaps) > 0 and bool(gaps.max() <= EVEN_SPACING * gaps.min())
+
+
+def _is_sorted(days: Array) -> bool:
+    gaps = np.diff(days).astype(int)
+    return bool((gaps >= 0).all() or (gaps <= 0).all())
+
+
+def _refuse_yearless(texts: Sequence[str], days: Array) -> None:
+    """`Jan-15` is a month, unless `Jan-16` follows it, and later `Feb-01`."""
+    rows = np.flatnonzero(~np.isnat(days))
+    if len(rows) < 3 or not re.fullmatch(r"\D*\d\d?\D*", texts[rows[0]]):
+        return
+    if np.median(np.abs(np.diff(days[rows]).astype(int))) >= 365 and not _is_sorted(days[rows]):
+        raise UserError(
+            f"Its dates, such as {texts[rows[0]]}, have no year. Export them again in full. If the "
+            'number is a year, set data.date_format, as in "%b-%y".'
+        )
 
 
 def _pattern_for(text: str, order: str) -> str:
@@ -136,7 +160,7 @@ def _read_date(text: str, order: str) -> date | None:
     if not 1 <= len(numbers) <= 3 or len(words) > 4 or ":" in text:
         return None
     # The last, since a weekday comes first and `mar.` is a Tuesday too.
-    named = [n for word in words for n, start in enumerate(_MONTHS, 1) if start.match(word)][-1:]
+    named = [_MONTHS[word] for word in words if word in _MONTHS][-1:]
     years = [number for number in numbers if len(number) == 4]
     rest = [int(number) for number in numbers if len(number) != 4]
     try:
@@ -157,9 +181,9 @@ def _read_date(text: str, order: str) -> date | None:
             return date(year, named[0], rest[0] if rest else 1)
         if rest and words == ["w"]:
             return date.fromisocalendar(year, rest[0], 1)
-        if rest and words in (["q"], ["t"]):
+        if rest and len(words) == 1 and words[0] in QUARTER | {"q", "t", "k"}:
             return date(year, 3 * rest[0] - 2, 1)
-        return date(year, rest[0], 1) if rest and words in ([], ["m"]) else None
+        return date(year, rest[0], 1) if rest and words in ([], ["m"], ["mm"]) else None
     except (ValueError, OverflowError):
         return None
 

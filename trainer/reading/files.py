@@ -121,7 +121,9 @@ def _read_archive(
             and name.suffix.lower() in (".csv", ".tsv", ".txt")
         ]
         if not members:
-            raise UserError("It holds no CSV or TSV file. Unpack it, and pass what is inside.")
+            raise UserError(
+                "It holds no CSV or TSV file. Unpack it, or save a spreadsheet as .xlsx."
+            )
         for member in members:
             try:
                 archive.open(member).close()

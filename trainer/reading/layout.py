@@ -49,7 +49,9 @@ def find_layout(rows: list[Row]) -> Layout:
     kinds = [[cell_kind(cell) for cell in row] for row in rows]
     first = _first_dated_row(kinds)
     filled = max(len(row) - row.count("empty") for row in kinds[first : first + 5])
-    headers = [index for index in range(first) if _could_be_header(kinds[index], filled)]
+    headers = [
+        index for index in range(first) if _could_be_header(rows[index], kinds[index], filled)
+    ]
     if not headers:
         lengths = Counter(len(row) for row in rows[first:] if len(row) > 1)
         return Layout(first, [""] * lengths.most_common(1)[0][0])
@@ -93,10 +95,12 @@ def _first_dated_row(kinds: list[Row]) -> int:
     return matches[0]
 
 
-def _could_be_header(kinds: Row, filled: int) -> bool:
+def _could_be_header(row: Row, kinds: Row, filled: int) -> bool:
     named = len(kinds) - kinds.count("empty")
-    is_data = "date" in kinds or (kinds.count("number") > 0 and kinds[0] == "number")
-    return len(kinds) > 1 and not is_data and 2 * named >= filled
+    if len(row) < 2 or 2 * named < filled:
+        return False
+    # Futures may be named `Mar 2024`.
+    return names.key_of(row[0]) in names.WHEN or not ("date" in kinds or kinds[0] == "number")
 
 
 def _padded(row: Row, width: int) -> Row:
@@ -113,14 +117,14 @@ def _spread(row: Row) -> Row:
 
 def _ticker_row(neighbours: list[Row], header: Row) -> Row | None:
     """The row beside the header that says whose close, high and low each column is."""
-    fields = _spread(header)[1:]
-    repeats = min(Counter(fields).values()) > 1
     for row in (_padded(row, len(header))[: len(header)] for row in neighbours):
-        tickers = _spread(row)[1:]
-        is_labelled = names.key_of(row[0]) in names.INSTRUMENT
-        is_a_grid = len(set(zip(fields, tickers, strict=True))) == len(fields)
-        if row != header and all(tickers) and is_a_grid and (is_labelled or repeats):
-            return ["", *tickers]
+        tickers = _spread(["", *row[1:]])
+        pairs = [pair for pair in zip(_spread(header), tickers, strict=True) if pair[1]]
+        if row == header or not pairs or len(set(pairs)) < len(pairs):
+            continue
+        is_labelled = names.key_of(row[0]) in names.INSTRUMENT and len(set(tickers)) == 2
+        if is_labelled or min(Counter(field for field, _ in pairs).values()) > 1:
+            return tickers
     return None
 
 

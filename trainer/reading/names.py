@@ -13,18 +13,25 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-DATE = _words(
-    "date datetime timestamp datum fecha data ds dt day tag jour dia giorno dag week month monat "
-    "mois mes mese quarter year jahr annee ano anno jaar period periode periodo zeitstempel "
-    "zeitpunkt horodatage"
-)
-TIME = _words("time ts unix epoch zeit uhrzeit heure hora ora tijd czas tid godzina hour hr")
+YEAR = _words("year yr yyyy jahr annee ano anno jaar rok")
+QUARTER = _words("quarter qtr quartal trimestre kwartaal kvartal")
+MONTH = _words("month mo mm monat mois mes mese maand")
+WEEK = _words("week woche semaine semana settimana")
+DAY_OF_MONTH = _words("day dy dd tag jour dia giorno dag")
+DAY_OF_YEAR = _words("doy yday dayofyear")
+PERIOD = _words("period periode perioden periodo")
+HOUR = _words("hour hr hourending hrend stunde heure hora ora uur godzina")
+WHOLE_DATE = _words("date datum fecha yyyymmdd")
+DATE = _words("datetime timestamp data ds dt zeitstempel zeitpunkt horodatage")
+DATE |= WHOLE_DATE | YEAR | QUARTER | MONTH | WEEK | DAY_OF_MONTH | PERIOD
+DATE -= _words("yr mo mm dy dd")  # alone, these name a bond's term, rain or wind
+TIME = HOUR | _words("time ts unix epoch zeit uhrzeit tijd czas tid")
 WHEN = DATE | TIME
 STEP = _words("step timestep t schritt")
 ROW_NUMBER = _words("index idx id no nr row n")
 INSTRUMENT = _words(
     "ticker symbol symbols instrument asset pair uniqueid itemid seriesid series isin "
-    "symbole simbolo instrumento strumento"
+    "sensorid deviceid entityid stationid meterid symbole simbolo instrumento strumento"
 )
 # A column of numbers with one of these words may name instruments.
 IDENTIFIER = INSTRUMENT | _words("id code name store item station sensor site meter permno stock")

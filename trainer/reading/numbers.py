@@ -16,14 +16,15 @@ from pastcast.errors import UserError
 
 _MARKS = r"""
     . .. ... : - -- --- – — ? na n/a n.a. n.a <na> nan -nan nat null none nil nd n/d n.d. k.a.
-    missing \n #n/a #na #nv #div/0! #value! #ref! #num! #name?
+    n/e n.v. n.b. x *** missing \n #n/a #na #nv #n/d #n/b #div/0! #value! #wert! #ref! #num! #name?
 """
-MISSING = frozenset(["", *_MARKS.split()])
+MISSING = frozenset(["", "#n/a n/a", *_MARKS.split()])
 TRUTH = {
     **dict.fromkeys(["true", "yes", "wahr", "vrai", "verdadero", "vero", "1"], 1.0),
     **dict.fromkeys(["false", "no", "falsch", "faux", "falso", "0"], 0.0),
 }
-_CURRENCY = r"(?:US|[RCA]|HK|NZ)?\$|[€£¥₹₩₽₺₿¢%]|USDT?|EUR|GBP|CHF|JPY|CAD|AUD|kr\.?|zł|Kč"
+_CURRENCY = r"(?:US|[RCA]|HK|NZ)?\$|[€£¥₹₩₽₺₿¢%]|°[CF]?|kr\.?|zł|Kč|Ft|Rs\.?"
+_CURRENCY += "|USDT?|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|CZK|HUF|INR|CNY|BRL|MXN"
 # Applied in order, with Python's engine to one cell and with Arrow's to a column.
 _REWRITES = [
     (rf"^\s+|\s*(?:{_CURRENCY})\s*|\s+$", ""),
@@ -44,6 +45,7 @@ _PATTERNS = {
     ",": re.compile(_NUMBER.replace("G", r"\.").replace("D", ",")),
 }
 _ONLY_DIGITS = re.compile(r"[-0-9.,:/]*[0-9]")
+_CONTINENTAL = re.compile(r"^\d\d?\.\d\d?\.\d\d+(?: |$)|\d\s*€")  # 29.01.2024 or 5 €
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -107,11 +109,11 @@ def decimal_marks(cells: pd.DataFrame, *, separator: str, given: str | None) -> 
 
     A column's own cells decide. Where they all read both ways, as `1,234` does, the others do.
     """
-    samples = {
-        name: [_bare(cell) for cell in sample_of(column)]
-        for name, column in cells.items()
-        if column.dtype == "str"
-    }
+    texts = {name: sample_of(column) for name, column in cells.items() if column.dtype == "str"}
+    samples = {name: list(map(_bare, sample)) for name, sample in texts.items()}
+    is_continental = separator == ";" or any(
+        _CONTINENTAL.search(sample[0]) for sample in texts.values() if sample
+    )
     own = {
         name: given or _evident_mark(sample)
         for name, sample in samples.items()
@@ -123,7 +125,7 @@ def decimal_marks(cells: pd.DataFrame, *, separator: str, given: str | None) -> 
         marked = next((cell for cell in samples[name] if re.search(r"\d[.,]\d", cell)), None)
         if mark or len(evident) == 1:
             marks[name] = mark or min(evident)
-        elif not marked or separator == "," or ("." in marked and separator != ";"):
+        elif not marked or (not is_continental and (separator == "," or "." in marked)):
             marks[name] = "."
         else:
             raise UserError(

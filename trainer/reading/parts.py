@@ -14,7 +14,7 @@ from pastcast.trainer.reading import names
 from pastcast.trainer.reading.files import Sheet
 from pastcast.trainer.reading.numbers import decimal_marks, read_numbers
 from pastcast.trainer.reading.prices import name_bare_prices
-from pastcast.trainer.reading.time_column import choose_time_columns, read_stamps
+from pastcast.trainer.reading.time_column import choose_time_columns, is_about_time, read_stamps
 from pastcast.trainer.reading.times import NONE, Stamps
 from pastcast.trainer.table import distinct_times
 
@@ -63,6 +63,7 @@ def read_part(sheet: Sheet, data: DataConfig) -> Part:
     stamps = read_stamps(cells[time_columns], marks, data.date_format)
     findings = []
     if not (timed := stamps.wall != NONE).all():
+        _refuse_second_table(cells[~timed], time_columns[0], end=cells.index[timed].max())
         findings = _untimed_rows(cells[~timed], time_columns, sheet.file, total=len(cells))
         cells = cells[timed]
         stamps = Stamps(stamps.wall[timed], stamps.offset[timed], stamps.are_steps)
@@ -79,6 +80,8 @@ def read_part(sheet: Sheet, data: DataConfig) -> Part:
             instrument = labels
             choices.append(f"{name} names the instrument.")
     numbers, unreadable = _read_columns(cells, marks, sheet.file)
+    if words := [name for name in cells if name not in numbers and not names.is_unnamed(name)]:
+        choices.append(f"Not used, with no numbers: {', '.join(words[:10])}.")
     if all(map(names.is_unnamed, [*time_columns, *cells])) and (
         bars := name_bare_prices(numbers, time=stamps.wall)
     ):
@@ -105,6 +108,19 @@ def _read_columns(
             example = f'"{bad.iloc[0][:40]}" on line {cells.index[row]} of {file}'
             unreadable.append(Unreadable(name, len(bad), example, row))
     return numbers, unreadable
+
+
+def _refuse_second_table(untimed: pd.DataFrame, time_column: str, *, end: float) -> None:
+    """A header may come again, as in two downloads. Under other names, rows mean other things."""
+    is_header = untimed[time_column].astype("str").str.strip().str.lower().isin(names.WHEN)
+    for line, *row in (
+        untimed[is_header & (untimed.index < end)].astype("str").fillna("").itertuples()
+    ):
+        given = {name: names.key_of(cell) for name, cell in zip(untimed, row, strict=True)}
+        if any(key not in ("", names.key_of(name)) for name, key in given.items()):
+            raise UserError(
+                f"Line {line} starts a table with other columns. Keep one table in a file."
+            )
 
 
 def _untimed_rows(
@@ -175,22 +191,25 @@ def _instrument_column(
     named = [name for name in options if names.key_of(name) in names.INSTRUMENT]
     # `series` or `asset` may as well head a column of values.
     named = [name for name in named if is_text[name] or _is_label(cells[name])]
-    if named or not options or data.sequence:
-        return max(named, key=lambda name: cells[name].nunique(), default=None)
-    repeats = len(time) - len(distinct_times(time))
-    if repeats < LONG_TABLE * len(time):
-        return None
+    best = max(named, key=lambda name: cells[name].nunique(), default=None)
+    repeats = 0 if data.sequence or not options else len(time) - len(distinct_times(time))
+
+    def explains(name: str) -> bool:
+        return _repeats(time, pd.factorize(cells[name])[0]) < repeats / 5
+
+    if repeats < LONG_TABLE * len(time) or (best and explains(best)):
+        return best
     counts = {
         name: cells[name].nunique()
         for name in options
-        if _is_label(cells[name]) and _repeats(time, pd.factorize(cells[name])[0]) < repeats / 5
+        if _is_label(cells[name]) and not is_about_time(cells[name]) and explains(name)
     }
     if len(set(counts.values())) > 1:
         raise UserError(
             f"Times repeat, and several columns tell their rows apart. Set data.instrument to one "
             f"of: {', '.join(counts)}."
         )
-    return next(iter(counts), None)
+    return next(iter(counts), best)
 
 
 def _is_label(column: pd.Series) -> bool:

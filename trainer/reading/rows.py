@@ -1,4 +1,4 @@
-"""Puts rows in order, and finds the ones to leave out: strays and duplicates."""
+"""Puts rows in order, and finds what to leave out: strays, duplicates and codes for no value."""
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from pastcast.trainer.table import distinct_times
 
 MOST_STRAYS = 3  # distinct times, at each end
 STRAY_STEPS = 100
+MISSING_CODES = (-99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999)
 
 
 def in_order(*, instrument: Array, time: Array) -> Array:
@@ -31,6 +32,26 @@ def stray_mask(time: Array) -> Array:
     first = distinct[early[-1] + 1 if len(early) else 0]
     last = distinct[late[0] - reach - 1 if len(late) else -1]
     return np.asarray((time < first) | (time > last))
+
+
+def empty_missing_codes(columns: pd.DataFrame, *, time: Array) -> dict[str, Array]:
+    """Empties the cells where a weather service wrote -999, and gives their rows by column.
+
+    A code is a real value once its column has come half as low. Later rows play no part.
+    """
+    found = {}
+    for name in columns:
+        values = columns[name].to_numpy()
+        low = np.flatnonzero(values < MISSING_CODES[0] / 2)
+        is_code = np.isin(values[low], MISSING_CODES)
+        coded, real = low[is_code], low[~is_code]
+        for code in np.unique(values[coded]):
+            if len(near := real[values[real] < code / 2]):
+                coded = coded[(values[coded] != code) | (time[coded] <= time[near].min())]
+        if len(coded):
+            columns[name] = columns[name].mask(columns.index.isin(coded))
+            found[name] = coded
+    return found
 
 
 def find_duplicates(

@@ -11,7 +11,10 @@ from pastcast.errors import UserError
 from pastcast.trainer.reading import names
 from pastcast.trainer.reading.numbers import counts_rows
 
-_NOT_A_MEASUREMENT = names.WHEN | names.STEP - {"t"} | names.ROW_NUMBER - {"index"}
+# `NO` is also a gas, `Index` a price, `T` a temperature and `HR` a heart rate.
+_MAY_COUNT_ROWS = frozenset(["index", "n", "no"])
+_NOT_A_MEASUREMENT = names.WHEN | names.STEP | names.ROW_NUMBER
+_NOT_A_MEASUREMENT -= _MAY_COUNT_ROWS | {"t", "hr", "data"}
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ def _is_a_measurement(name: str, values: Array) -> bool:
     known = values[~np.isnan(values)]
     if not len(known) or names.key_of(name) in _NOT_A_MEASUREMENT:
         return False
-    may_count = names.is_unnamed(name) or names.key_of(name) == "index"
+    may_count = names.is_unnamed(name) or names.key_of(name) in _MAY_COUNT_ROWS
     is_row_number = may_count and counts_rows(known)
     return not (is_row_number or known.min() == known.max() or np.isin(known, (0, 1)).all())
 

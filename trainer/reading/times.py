@@ -22,7 +22,6 @@ _SERIAL_DAYS = (10_000, 80_000)  # 1927 to 2119
 _SERIAL_OF_1970 = 25_569
 _EARLIEST, _LATEST = -62e9 * SECOND, 253.402e9 * SECOND  # the years 5 and 9999
 _PACKED = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
-_YEAR = frozenset(["year", "jahr", "annee", "ano", "anno", "jaar"])
 
 
 @dataclass(frozen=True)
@@ -58,19 +57,14 @@ def from_numbers(values: Array, *, name: str, date_format: str | None) -> Stamps
     if form == "excel":
         return _with_offset(_whole(np.round((values - _SERIAL_OF_1970) * 86_400) * SECOND), NONE)
     if form != "steps":
-        digits = pd.Series(_whole(values)).astype("str")
-        width = len(_formatted(form))
-        return _by_pattern(digits.str.zfill(width), form)
+        width = len(pd.Timestamp("2000-01-01").strftime(form))
+        return _by_pattern(pd.Series(_whole(values)).astype("str").str.zfill(width), form)
     if len(broken := known[known % 1 != 0]):
         raise UserError(
             f"{name} holds {broken[0]:g}, which is neither a time nor a whole step number. "
             "Set data.time to another column, or number the rows."
         )
     return _with_offset(_whole(values), NONE, are_steps=True)
-
-
-def _formatted(pattern: str) -> str:
-    return str(pd.Timestamp("2000-01-01").strftime(pattern))
 
 
 def _whole(values: Array) -> Array:
@@ -82,17 +76,36 @@ def _form_of(sample: Array, name: str) -> str:
     if names.mentions(name, names.STEP - {"t"}):
         return "steps"
     middle = float(np.median(sample))
-    digits = str(int(middle))
-    is_date = names.mentions(name, names.DATE)
-    may_be_packed = {4: names.mentions(name, _YEAR | {"date"}), 6: is_date}.get(len(digits), True)
-    if len(digits) in _PACKED and may_be_packed and "1600" <= digits[:4] <= "2100":
-        text = pd.Series(_whole(sample)).astype("str")
-        if (_by_pattern(text, _PACKED[len(digits)]).wall != NONE).mean() > 0.9:
-            return _PACKED[len(digits)]
+    is_date, is_whole = names.mentions(name, names.DATE), not (sample % 1).any()
+    if is_whole and (pattern := _packed_pattern(sample, name)):
+        return pattern
     if np.median(np.abs(sample)) >= SMALLEST_EPOCH:
         return "epoch"
     is_serial = _SERIAL_DAYS[0] < np.quantile(sample, 0.02) and middle < _SERIAL_DAYS[1]
-    return "excel" if is_serial and (is_date or (sample % 1).any()) else "steps"
+    if is_serial and (is_date or not is_whole):
+        return "excel"
+    if middle > _SERIAL_DAYS[0] and names.key_of(name) in names.WHOLE_DATE:
+        raise UserError(
+            f"{name} holds {sample[0]:.0f}, which reads in several ways. Set data.date_format "
+            'to a pattern such as "%y%m%d" or "%d%m%Y", or to "steps".'
+        )
+    return "steps"
+
+
+def _packed_pattern(sample: Array, name: str) -> str | None:
+    """The pattern of digits such as 20240131, where the numbers are dates of that kind."""
+    digits = str(int(np.median(sample)))
+    pattern = _PACKED.get(len(digits))
+    # Ten digits that start with 17 are seconds since 1970.
+    if pattern is None or not ("1900" if len(digits) == 10 else "1600") <= digits[:4] <= "2100":
+        return None
+    if pattern == "%Y":
+        is_year = names.mentions(name, names.YEAR | names.WHOLE_DATE)
+        is_period = names.mentions(name, names.PERIOD) and 1600 < sample.min() < sample.max() < 2200
+        if not (is_year or is_period):
+            return None
+    text = pd.Series(_whole(sample)).astype("str")
+    return pattern if (_by_pattern(text, pattern).wall != NONE).mean() > 0.9 else None
 
 
 def _epoch_units(values: Array, known: Array) -> Array | float:

@@ -40,24 +40,25 @@ def _localized(wall: Array, zone: str, *, summer: bool) -> Array:
     return np.array(_index(wall).tz_localize(zone, ambiguous=ambiguous, nonexistent="NaT").asi8)
 
 
-def local_dates(*, wall: Array, offset: Array, zone: str | None) -> Array:
-    """Midnight of each daily bar's own date. All: [row]."""
-    in_utc = (offset == 0).all() and (wall % DAY).any()
+def local_dates(*, wall: Array, offset: Array, usable: Array, zone: str | None) -> Array:
+    """Midnight of each daily bar's own date. The usable rows decide. All: [row]."""
+    # Most, since the last bar may bear the time of the download.
+    in_utc = (offset == 0).all() and (wall[usable] % DAY != 0).mean() > 0.25
     if in_utc and zone:
         wall = wall_times(wall, zone)
     dates = wall // DAY * DAY
     clock = wall - dates
     # London's midnight, seen from a zone that keeps other summer times, is 23:00 for a while.
-    if (clock == 0).any():
+    if (clock[usable] == 0).any():
         return np.asarray(dates + DAY * (clock == 23 * HOUR))
     # Midnight in Tokyo or Berlin is the day before in UTC. It shows in weeks that start on Sunday.
     later = dates + DAY * (clock >= _EARLIEST_MIDNIGHT)
-    is_shifted = (weekday(dates) == 6).any() and (weekday(later) < 5).all()
+    is_shifted = (weekday(dates[usable]) == 6).any() and (weekday(later[usable]) < 5).all()
     return np.asarray(later if in_utc and not zone and is_shifted else dates)
 
 
 def instants(
-    *, wall: Array, offset: Array, instrument: Array, zone: str | None
+    *, wall: Array, offset: Array, instrument: Array, usable: Array, zone: str | None
 ) -> tuple[Array, str | None]:
     """Times in UTC, and a remark where the zone did not fit. All: [row], in the file's order."""
     bare = offset == NONE
@@ -66,8 +67,8 @@ def instants(
         return time, None
     rows = np.flatnonzero(bare)
     summer, winter = (_localized(wall[rows], str(zone), summer=flag) for flag in (True, False))
-    if (summer == NONE).any():
-        skipped = pd.Timestamp(wall[rows][summer == NONE][0], unit="us")
+    if len(skipped_rows := rows[(summer == NONE) & usable[rows]]):
+        skipped = pd.Timestamp(wall[skipped_rows[0]], unit="us")
         before = (skipped - pd.Timedelta(days=1)).tz_localize(zone)
         time[rows] -= before.utcoffset() // pd.Timedelta(microseconds=1)
         return time, (
@@ -75,12 +76,23 @@ def instants(
             "as that zone's standard time, with no summer time."
         )
     time[rows] = summer
-    if len(twice := np.flatnonzero(summer != winter)):
-        again = pd.MultiIndex.from_arrays([instrument[rows[twice]], summer[twice]])
-        newest_first = (np.diff(wall) < 0).sum() > (np.diff(wall) > 0).sum()
-        second = twice[again.duplicated(keep="last" if newest_first else "first")]
-        time[rows[second]] = winter[second]
+    # Some exports keep an empty row for the hour that clocks skip. It joins the hour after.
+    unreal = rows[summer == NONE]
+    time[unreal] = _localized(wall[unreal] + HOUR, str(zone), summer=True)
+    twice = np.flatnonzero(summer != winter)
+    if (np.diff(wall) < 0).sum() > (np.diff(wall) > 0).sum():  # newest first
+        twice = twice[::-1]
+    second = twice[_is_second_pass(wall=wall[rows[twice]], instrument=instrument[rows[twice]])]
+    time[rows[second]] = winter[second]
     return time, None
+
+
+def _is_second_pass(*, wall: Array, instrument: Array) -> Array:
+    """Which rows of a repeated hour come after clocks went back. Both: [row], oldest first."""
+    rows = pd.DataFrame({"instrument": instrument, "day": wall // DAY, "wall": wall})
+    nights = [rows.instrument, rows.day]
+    went_back = (rows.wall.groupby(nights).diff() < 0).groupby(nights).cummax()
+    return np.asarray(rows.duplicated().where(rows.duplicated(keep=False), went_back), dtype=bool)
 
 
 def refuse_repeated_hour(conflicts: Array) -> None:
