@@ -68,7 +68,7 @@ def _check_page(url: str) -> Verification:
 
         page = browser.new_page()
         try:
-            page.goto(url)
+            page.goto(url, timeout=PATIENCE_SECONDS * 1000)
             reported = page.evaluate(ASK_PAGE, PATIENCE_SECONDS)
         except Error as error:
             cause = error.message.splitlines()[0].removeprefix("Page.evaluate: ")

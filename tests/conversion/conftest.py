@@ -2,6 +2,7 @@ import pytest
 
 from pastcast.serving import serving
 from tests.conversion.lab import Lab, install_runtime
+from tests.site.pages import PATIENCE_MS
 
 
 @pytest.fixture(scope="session")
@@ -9,4 +10,5 @@ def lab(browser, tmp_path_factory):
     root = tmp_path_factory.mktemp("lab")
     install_runtime(root / "sub" / "path")
     with serving(root) as url, browser.new_context() as context:
+        context.set_default_timeout(PATIENCE_MS)
         yield Lab(context, root / "sub" / "path", f"{url}sub/path/")

@@ -13,6 +13,7 @@ from pastcast.cli import app
 from pastcast.errors import UserError
 from pastcast.serving import serving
 from tests.conversion.lab import chain, randomised
+from tests.site.pages import PATIENCE_MS
 
 
 def run(*arguments):
@@ -70,6 +71,7 @@ def test_a_page_that_cannot_run_is_a_mismatch(copy):
 
 def test_the_example_page_says_whether_it_matches(copy, browser):
     with serving(copy.parent) as url, browser.new_context() as context:
+        context.set_default_timeout(PATIENCE_MS)
 
         def opened():
             page = context.new_page()

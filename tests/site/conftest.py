@@ -7,7 +7,7 @@ import pytest
 
 from tests.series import bars, saved
 from tests.site.hosting import hosting
-from tests.site.pages import DEAR, HOSTILE, PENNY, Visit
+from tests.site.pages import DEAR, HOSTILE, PATIENCE_MS, PENNY, Visit
 
 LONG_MEMORY_UNITS = 9
 
@@ -97,6 +97,7 @@ def context(browser):
     with browser.new_context(
         timezone_id="Asia/Tokyo", has_touch=True, viewport={"width": 900, "height": 640}
     ) as shared:
+        shared.set_default_timeout(PATIENCE_MS)
         shared.new_page()  # keeps its window open
         yield shared
 

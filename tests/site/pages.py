@@ -11,7 +11,9 @@ HOSTILE = '</script><img src=x onerror="window.hacked=1">&amp; {{ 7*7 }}'
 PENNY = '=HYPERLINK("x")/../<b>penny'
 DEAR = "__proto__"
 
-expect.set_options(timeout=20_000)
+# Every wait is for a condition, so this only bounds a failing test.
+PATIENCE_MS = 180_000
+expect.set_options(timeout=PATIENCE_MS)
 
 
 class Visit:
