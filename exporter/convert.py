@@ -9,7 +9,7 @@ from typing import Any
 
 import jinja2
 
-from pastcast.errors import UserError
+from pastcast.exporter.browser_code import ASSETS, LICENCES, require_built
 from pastcast.exporter.graph import to_graph
 from pastcast.exporter.keras_file import load_model
 from pastcast.exporter.onnx_writer import write_onnx
@@ -18,8 +18,6 @@ from pastcast.exporter.tfjs import write_tfjs
 from pastcast.exporter.verify import TOLERANCE
 from pastcast.staging import staged
 from pastcast.terminal import log
-
-ASSETS = Path(__file__).parent / "assets"
 
 
 def convert_file(
@@ -39,10 +37,7 @@ def convert_file(
 def write_example(model: Any, folder: Path, *, title: str, steps: int = DEFAULT_STEPS) -> None:
     """Writes the TF.js model, inputs with Keras's outputs for them, and the page."""
     graph = to_graph(model)
-    if not (ASSETS / "licenses.txt").exists():
-        raise UserError(
-            "The browser code is not built. In the checkout, run: npm ci && npm run build"
-        )
+    require_built()
     inputs = probe_inputs(graph, steps=steps)
     # A second call shows whether state is carried.
     calls = keras_outputs(model, inputs, calls=2 if graph.stateful_layers else 1)
@@ -54,7 +49,7 @@ def write_example(model: Any, folder: Path, *, title: str, steps: int = DEFAULT_
     }
     write_tfjs(model, folder)
     shutil.copytree(ASSETS / "example", folder, dirs_exist_ok=True)
-    shutil.copy(ASSETS / "licenses.txt", folder)
+    shutil.copy(ASSETS / LICENCES, folder)
     (folder / "example.json").write_text(json.dumps(example), encoding="utf-8")
     written = json.loads((folder / "model.json").read_bytes())["userDefinedMetadata"]
     source = files("pastcast.templates").joinpath("example.html").read_text(encoding="utf-8")

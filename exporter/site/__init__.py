@@ -6,23 +6,23 @@ from pathlib import Path
 
 from pastcast.config.site import SiteConfig
 from pastcast.errors import UserError
+from pastcast.exporter.browser_code import ASSETS, LICENCES, require_built
 from pastcast.exporter.bundle.folder import Bundle
 from pastcast.exporter.site.page import render_page
 from pastcast.exporter.site.preview import draw_preview
 from pastcast.run import Run
 from pastcast.staging import staged
 
-ASSETS = Path(__file__).parent.parent / "assets"
-ASSET_NAMES = ("app.js", "worker.js", "app.css", "licenses.txt")
+ASSET_NAMES = ("app.js", "worker.js", "app.css", LICENCES)
 
 
 def build_site(out: Path) -> Path:
     """Writes `out/site` from `out/bundle`, and returns its path."""
     bundle = Bundle.open(out)
     settings = _settings(out, bundle)
-    files = _assets() | {
-        path.relative_to(bundle.folder).as_posix(): path for path in bundle.public_files()
-    }
+    require_built()
+    files = {name: ASSETS / name for name in ASSET_NAMES}
+    files |= {path.relative_to(bundle.folder).as_posix(): path for path in bundle.public_files()}
     # Every file but the page lies in a folder named by its content. A cached page then finds
     # its own files or none, and never those of another build.
     versioned = f"v-{_digest(files)}"
@@ -52,13 +52,6 @@ def _settings(out: Path, bundle: Bundle) -> SiteConfig:
             "Export again: pastcast export, or make export."
         )
     return SiteConfig.model_validate(manifest.site)
-
-
-def _assets() -> dict[str, Path]:
-    files = {name: ASSETS / name for name in ASSET_NAMES}
-    if not all(path.is_file() for path in files.values()):
-        raise UserError("The browser code is not built. In the checkout, run: npm run build")
-    return files
 
 
 def _digest(files: dict[str, Path]) -> str:

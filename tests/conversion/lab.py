@@ -9,7 +9,7 @@ from pathlib import Path
 import keras
 import numpy as np
 
-from pastcast.exporter.convert import ASSETS
+from pastcast.exporter.browser_code import ASSETS
 from pastcast.exporter.graph import to_graph
 from pastcast.exporter.probes import keras_outputs, probe_inputs, worst_gap
 from pastcast.exporter.tfjs import write_tfjs
