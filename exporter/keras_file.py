@@ -26,6 +26,17 @@ DATA = {
     *("TensorShape", "DTypePolicy", "FloatDTypePolicy", "Policy"),
 }
 MASK_CARRIERS = (keras.layers.RNN, keras.layers.Bidirectional, keras.layers.TimeDistributed)
+# In an .h5 file, Keras takes an operation for the layer of its name, or else cannot find it.
+OPERATION = "Operation"
+OPERATION_CLASSES = {
+    kind.__name__ + OPERATION: kind
+    for kind in (*RULES, *(getattr(operations, name) for name in OPERATIONS))
+    if not issubclass(kind, keras.Layer)
+}
+# Functions of TensorFlow and keras.ops that compute the activation of the same name.
+SAME_ACTIVATIONS = (
+    "elu leaky_relu relu relu6 selu sigmoid silu softmax softplus softsign swish tanh"
+)
 SAVE_IT = "Save the whole model with model.save('model.keras')."
 
 
@@ -69,13 +80,7 @@ def _load_hdf5(path: Path, copy: Path) -> keras.Model:
         version = _major(file.attrs["keras_version"])
         description = _screened(json.loads(file.attrs["model_config"]), hdf5_version=version)
         file.attrs["model_config"] = json.dumps(description)
-    # Keras writes these operations into an .h5 file, and then cannot find them.
-    unlisted = {
-        name: getattr(operations, name)
-        for name in CLASSES
-        if hasattr(operations, name) and not hasattr(keras.layers, name)
-    }
-    model = keras.saving.load_model(copy, unlisted, compile=False, safe_mode=True)
+    model = keras.saving.load_model(copy, OPERATION_CLASSES, compile=False, safe_mode=True)
     if version < 3:
         _mask_as_keras_2(model)
     return model
@@ -103,11 +108,16 @@ def _screened(part: Any, *, hdf5_version: int | None = None, owner: Any = None) 
         return [_screened(one, hdf5_version=hdf5_version, owner=owner) for one in part]
     if not isinstance(part, dict):
         return part
+    if name := _library_activation(part):
+        return name
     if "class_name" in part:
         is_layer = isinstance(part.get("config"), dict) and "name" in part["config"]
         owner = part if is_layer or owner is None else owner
         if reason := _objection(part, hdf5_version):
             raise refusal(owner["config"].get("name", ""), owner["class_name"], reason)
+        is_operation = "inbound_nodes" in part and "trainable" not in part["config"]
+        if hdf5_version and is_operation and part["class_name"] + OPERATION in OPERATION_CLASSES:
+            part = part | {"class_name": part["class_name"] + OPERATION}
     return {
         key: _screened(value, hdf5_version=hdf5_version, owner=owner)
         for key, value in part.items()
@@ -115,9 +125,21 @@ def _screened(part: Any, *, hdf5_version: int | None = None, owner: Any = None) 
     }
 
 
+def _library_activation(part: dict[str, Any]) -> str | None:
+    """The name that Keras has for a function such as `tf.nn.relu`."""
+    if part.get("class_name") != "function":
+        return None
+    module, name = str(part.get("module")), str(part.get("config")).removesuffix("_v2")
+    if module.startswith("tensorflow.python.ops.") and name == "gelu":
+        return name  # that of keras.ops is an approximation
+    from_library = module.startswith("tensorflow.python.ops.") or module == "keras.ops"
+    return name if from_library and name in SAME_ACTIVATIONS.split() else None
+
+
 def _is_spare(key: str, value: Any) -> bool:
-    keras_2_default = key == "time_major" and value is False
-    return key.endswith(TRAINING_SUFFIXES) or key == "compile_config" or keras_2_default
+    # Defaults that Keras 3 trips over in an .h5 file.
+    is_default = (key, value) in (("time_major", False), ("score_mode", "dot"))
+    return key.endswith(TRAINING_SUFFIXES) or key == "compile_config" or is_default
 
 
 def _objection(part: dict[str, Any], hdf5_version: int | None) -> str | None:
@@ -131,6 +153,6 @@ def _objection(part: dict[str, Any], hdf5_version: int | None) -> str | None:
         return None
     if hdf5_version < 3 and "hard_sigmoid" in config.values():
         return "it was saved with the hard_sigmoid of Keras 2, which Keras 3 computes differently"
-    if len(keras.tree.flatten(config.get("axis"))) > 1:
+    if isinstance(config.get("axis"), list) and len(config["axis"]) != 1:
         return "Keras loses its axes when it reads an .h5 file; a .keras file keeps them"
     return None

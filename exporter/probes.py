@@ -41,12 +41,11 @@ def _probe(
     else:
         values = random.normal(size=shape).round(3)
     blanks = [node.config["mask_value"] for node in readers if node.kind == "Mask"]
+    # The first, the last and some between, but never all.
+    masked = sorted({0, 2, 3, shape[1] - 1} & set(range(shape[1])) - {1}) if shape[1] > 1 else []
     for blank in blanks:
         if not limits or 0 <= blank < min(limits):
-            # The first, the last and some between, but never all.
-            values[0, [step for step in (0, 2, 3, shape[1] - 1) if 1 != step < shape[1] > 1]] = (
-                blank
-            )
+            values[0, masked] = blank
     return values.astype(dtype)
 
 

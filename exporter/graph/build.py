@@ -28,6 +28,11 @@ def own_axis(axis: int, x: Value) -> int:
     return axis - 1
 
 
+def own_axes(axes: int | Sequence[int] | None, x: Value) -> list[int]:
+    """None stands for every axis, and so for the batch's too."""
+    return [own_axis(axis, x) for axis in (axes if isinstance(axes, Sequence) else [axes or 0])]
+
+
 def resized(shape: Shape, axis: int, length: int | None) -> Shape:
     axis %= len(shape)
     return (*shape[:axis], length, *shape[axis + 1 :])

@@ -6,11 +6,15 @@ import h5py
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 from keras import layers as L
 
 from pastcast.errors import UserError
-from pastcast.exporter.keras_file import load_model
+from pastcast.exporter.graph import to_graph
+from pastcast.exporter.keras_file import SAME_ACTIVATIONS, load_model
+from pastcast.exporter.probes import keras_outputs, probe_inputs, worst_gap
 from tests.conversion.lab import chain, randomised, wired
+from tests.conversion.zoo import CUSTOM, STOCK, side_by_side
 
 pytestmark = pytest.mark.filterwarnings("ignore:Layer .* was passed an input with a mask")
 ROWS = np.random.default_rng(0).normal(size=(2, 5, 2)).astype("float32") * [[1], [0], [1], [1], [0]]
@@ -72,6 +76,53 @@ def test_a_custom_layer_or_activation_is_named(build, suffix, tmp_path):
         load_model(tmp_path / f"model{suffix}")
 
 
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_activations_given_as_functions_of_tensorflow(suffix, tmp_path):
+    functions = [getattr(tf.nn, name) for name in [*SAME_ACTIVATIONS.split(), "gelu"]]
+    functions += [getattr(keras.ops, name) for name in SAME_ACTIVATIONS.split()]
+    model = randomised(side_by_side(*(L.Dense(3, one) for one in functions), shape=(5, 2)))
+    model.save(tmp_path / f"model{suffix}")
+    loaded = load_model(tmp_path / f"model{suffix}")
+    np.testing.assert_allclose(loaded(9 * ROWS), model(9 * ROWS), rtol=1e-6, atol=1e-6)
+
+    chain((2,), L.Dense(2, keras.ops.gelu, name="inexact")).save(tmp_path / f"model{suffix}")
+    with pytest.raises(UserError, match="'inexact'"):
+        load_model(tmp_path / f"model{suffix}")
+
+
+def arithmetic():
+    def outputs(x):
+        y = L.Add()([x, L.Dense(2)(x)])
+        return [
+            x + y,
+            2 * y - x,
+            y[:, -1],
+            keras.ops.sum(x * y, 1),
+            keras.ops.concatenate([x, y], 1),
+        ]
+
+    return wired(outputs, (5, 2))
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        arithmetic,
+        STOCK["activation functions"],
+        CUSTOM["transformer"],
+        CUSTOM["dot-product attention"],
+    ],
+)
+def test_operations_and_attention_come_through_an_h5_file(build, tmp_path):
+    model = randomised(build())
+    model.save(tmp_path / "model.h5")
+    inputs = probe_inputs(to_graph(model), steps=7)
+    [loaded], [original] = (
+        keras_outputs(one, inputs) for one in (load_model(tmp_path / "model.h5"), model)
+    )
+    assert worst_gap(loaded, original) < 1e-6
+
+
 def test_an_lstm_from_keras_2(tmp_path):
     model, path = randomised(chain((5, 2), L.LSTM(2, name="old"))), tmp_path / "model.h5"
     model.save(path)
@@ -92,8 +143,9 @@ def test_a_mask_from_keras_2_passes_through_a_stack(lab, tmp_path):
     assert max(lab.gaps(model).values()) < 1e-5
 
 
-def test_axes_that_keras_would_lose_from_an_h5_file(tmp_path):
-    chain((5, 2), L.Softmax([1, 2], name="culprit")).save(tmp_path / "model.h5")
+@pytest.mark.parametrize(("kind", "axis"), [(L.Softmax, [1, 2]), (L.Normalization, None)])
+def test_axes_that_keras_would_lose_from_an_h5_file(kind, axis, tmp_path):
+    chain((5, 2), kind(axis=axis, name="culprit")).save(tmp_path / "model.h5")
     with pytest.raises(UserError, match=r"'culprit'.*loses its axes"):
         load_model(tmp_path / "model.h5")
 

@@ -47,6 +47,7 @@ def called_twice(x):
         (lambda x: L.Softmax(0, **NAMED)(x), "across the batch"),
         (lambda x: L.Bidirectional(L.RNN(L.LSTMCell(2)), **NAMED)(x), "kind of layer"),
         (lambda x: L.TimeDistributed(Doubled(2), **NAMED)(x), "kind of layer"),
+        (lambda x: L.Attention(score_mode="concat", **NAMED)([x, x]), "score_mode='concat'"),
         (called_twice, "called once"),
     ],
 )
@@ -59,7 +60,13 @@ def test_the_layer_is_named(build, reason, tmp_path):
 
 @pytest.mark.parametrize(
     ("build", "reason"),
-    [(keras.ops.sin, r"\(Sin\)"), (lambda x: x[:, ::2], "step"), (lambda x: x > 0, "Greater")],
+    [
+        (keras.ops.sin, r"\(Sin\)"),
+        (lambda x: x[:, ::2], "step"),
+        (lambda x: x > 0, "Greater"),
+        (lambda x: x - keras.ops.mean(x), "across the batch"),
+        (lambda x: keras.ops.expand_dims(x, 0), "indexes the batch"),
+    ],
 )
 def test_an_operation_is_named(build, reason):
     with pytest.raises(UserError, match=reason):

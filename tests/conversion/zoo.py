@@ -146,6 +146,20 @@ STOCK = {
         ],
         *(ROWS, ROWS),
     ),
+    "activation functions": lambda: side_by_side(
+        *(ops.tanh, ops.relu, ops.sigmoid, ops.silu, ops.softplus, keras.activations.softmax),
+        lambda x: keras.activations.relu(x, max_value=2),
+        lambda x: ops.softmax(x, axis=1),
+        after=amplified,
+    ),
+    "reductions": lambda: wired(
+        lambda a, b: [
+            *(ops.sum(a * L.Softmax(1)(L.Dense(1)(a)), axis=1), ops.mean(a, -1, keepdims=True)),
+            *(ops.max(a, 1), ops.mean(b, 1), ops.sum(ops.expand_dims(a, 2), (1, -1))),
+            *(ops.expand_dims(a, -1), ops.squeeze(a[:, :, :1], -1), ops.max(a[:, 0], 1, True)),
+        ],
+        *(ROWS, (None, 2)),
+    ),
     "recurrent": lambda: side_by_side(
         *(L.LSTM(5), L.LSTM(3, "relu", use_bias=False, go_backwards=True, **SEQUENCE)),
         *(L.GRU(5, reset_after=False), L.GRU(2, "softsign", reset_after=False, return_state=True)),
@@ -224,6 +238,15 @@ CUSTOM = {
     "transformer": lambda: wired(lambda x: transformer_block(transformer_block(x)), (None, 4)),
     "masked transformer": lambda: masked(
         lambda x: L.GlobalAveragePooling1D()(transformer_block(transformer_block(x, dropout=0.1)))
+    ),
+    "dot-product attention": lambda: wired(
+        lambda query, value, key: [
+            L.Attention()([query, query], use_causal_mask=True),
+            L.Attention(use_scale=True, dropout=0.1)([query, value, key]),
+            L.GlobalAveragePooling1D()(L.Attention()([L.Masking()(query), L.Masking()(key)])),
+            L.Attention()([query, L.Masking()(value), key]),
+        ],
+        *((5, 2), ROWS, (12, 2)),
     ),
     "cross attention": lambda: wired(
         lambda query, value, key: [

@@ -99,7 +99,7 @@ def elu(graph: Graph, layer: Any, x: Value) -> Value:
 
 @rule(layers.Softmax, settings="axis")
 def softmax(graph: Graph, layer: Any, x: Value) -> Value:
-    axes = [build.own_axis(axis, x) for axis in keras.tree.flatten(layer.axis)]
+    axes = build.own_axes(layer.axis, x)
     return build.along(
         graph, x, axes, lambda rows: activate(graph, rows, keras.activations.softmax)
     )

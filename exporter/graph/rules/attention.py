@@ -1,5 +1,6 @@
-"""MultiHeadAttention: stock Dense layers around one that weighs the steps."""
+"""Attention: stock layers around a custom one that weighs the steps."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from keras import layers
@@ -59,3 +60,32 @@ def multi_head_attention(
     kernel = array(layer.output_dense.kernel)
     y = project(graph, attended, kernel=kernel.reshape(width, -1), bias=layer.output_dense.bias)
     return build.reshape(graph, y, (query.shape[0], *kernel.shape[2:]))
+
+
+@rule(layers.Attention, settings="use_scale")
+def dot_product_attention(
+    graph: Graph,
+    layer: Any,
+    inputs: Sequence[Value],
+    *,
+    mask: Sequence[Value | None] = (None, None),
+    use_causal_mask: bool = False,
+) -> Value:
+    query, value, key = inputs[0], inputs[1], inputs[-1]
+    if any(len(x.shape) != 2 for x in inputs):
+        raise Unsupported("each of its inputs must be a tensor of [batch, time, features]")
+    (width,) = build.fixed(query.shape[1:])
+    # The node divides its scores by the root of the width, and this layer does not.
+    scale = width**0.5 * (array(layer.scale).item() if layer.use_scale else 1)
+    allowed = [one for one in (mask[0], mask[1] and build.permute(graph, mask[1], [1, 0])) if one]
+    flags = [build.merge(graph, "Multiply", allowed)] if allowed else []
+    y = graph.add(
+        "Attention",
+        [build.rescale(graph, query, scale), key, value, *flags],
+        (query.shape[0], value.shape[1]),
+        heads=1,
+        causal=bool(use_causal_mask),
+        blind_gives_zero=True,
+    )
+    y.mask = mask[0] if layer.supports_masking else None
+    return y

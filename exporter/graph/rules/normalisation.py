@@ -12,10 +12,6 @@ from pastcast.exporter.graph.registry import rule
 from pastcast.exporter.graph.rules.linear import array
 
 
-def _axes(layer: Any, x: Value) -> list[int]:
-    return [build.own_axis(axis, x) for axis in keras.tree.flatten(layer.axis)]
-
-
 def _standardise(
     graph: Graph, x: Value, epsilon: float, *, gamma: Any = None, beta: Any = None
 ) -> Value:
@@ -45,25 +41,29 @@ def layer_normalisation(graph: Graph, layer: Any, x: Value) -> Value:
     return build.along(
         graph,
         x,
-        _axes(layer, x),
+        build.own_axes(layer.axis, x),
         lambda rows: _standardise(graph, rows, layer.epsilon, gamma=layer.gamma, beta=layer.beta),
     )
 
 
 @rule(layers.RMSNormalization, settings="axis epsilon")
 def rms_normalisation(graph: Graph, layer: Any, x: Value) -> Value:
-    y = build.along(graph, x, _axes(layer, x), lambda y: _divide_by_rms(graph, y, layer.epsilon))
+    y = build.along(
+        graph, x, build.own_axes(layer.axis, x), lambda y: _divide_by_rms(graph, y, layer.epsilon)
+    )
     return build.affine(graph, y, scale=array(layer.scale))
 
 
 @rule(layers.UnitNormalization, settings="axis")
 def unit_normalisation(graph: Graph, layer: Any, x: Value) -> Value:
-    return build.along(graph, x, _axes(layer, x), lambda rows: unit_length(graph, rows))
+    return build.along(
+        graph, x, build.own_axes(layer.axis, x), lambda rows: unit_length(graph, rows)
+    )
 
 
 @rule(layers.GroupNormalization, settings="groups axis epsilon center scale")
 def group_normalisation(graph: Graph, layer: Any, x: Value) -> Value:
-    if _axes(layer, x) != [len(x.shape) - 1]:
+    if build.own_axes(layer.axis, x) != [len(x.shape) - 1]:
         raise Unsupported("its axis is not the last")
     (width,) = build.fixed(x.shape[-1:])
     groups = build.reshape(
@@ -85,7 +85,7 @@ def batch_normalisation(graph: Graph, layer: Any, x: Value, *, mask: Value | Non
     return build.along(
         graph,
         x,
-        _axes(layer, x),
+        build.own_axes(layer.axis, x),
         lambda rows: build.affine(
             graph,
             rows,

@@ -3,12 +3,32 @@
 from collections.abc import Sequence
 from typing import Any
 
+import keras
+from keras.src.activations.activations import ReLU
+from keras.src.ops import nn
 from keras.src.ops import numpy as operations
 
 from pastcast.exporter.graph import build
 from pastcast.exporter.graph.nodes import Graph, Unsupported, Value
 from pastcast.exporter.graph.registry import rule
+from pastcast.exporter.graph.rules.activations import activate, relu, softmax
 from pastcast.exporter.graph.rules.linear import array
+
+ACTIVATIONS = {
+    operations.Tanh: keras.activations.tanh,
+    nn.Relu: keras.activations.relu,
+    nn.Sigmoid: keras.activations.sigmoid,
+    nn.Silu: keras.activations.silu,
+    nn.Softplus: keras.activations.softplus,
+}
+# These have the settings of the layers of the same names.
+rule(ReLU)(relu)
+rule(nn.Softmax)(softmax)
+
+
+@rule(*ACTIVATIONS)
+def activation(graph: Graph, operation: Any, x: Value) -> Value:
+    return activate(graph, x, ACTIVATIONS[type(operation)])
 
 
 def _combine(graph: Graph, kind: str, first: Any, second: Any) -> Value:
@@ -46,6 +66,45 @@ def concatenate(graph: Graph, operation: Any, values: Sequence[Any]) -> Value:
     if not all(isinstance(x, Value) for x in values):
         raise Unsupported("one of its inputs is a constant")
     return build.concatenate(graph, values, build.own_axis(operation.axis, values[0]))
+
+
+@rule(operations.ExpandDims)
+def expand_dims(graph: Graph, operation: Any, x: Value) -> Value:
+    if not isinstance(operation.axis, int):
+        raise Unsupported("it adds several axes at once")
+    axis = operation.axis % (len(x.shape) + 2)
+    return get_item(graph, operation, x, [*[slice(None)] * axis, None])
+
+
+@rule(operations.Squeeze)
+def squeeze(graph: Graph, operation: Any, x: Value) -> Value:
+    return _without_axes(graph, x, build.own_axes(operation.axis, x))
+
+
+@rule(operations.Mean, operations.Sum, operations.Max)
+def reduce(graph: Graph, operation: Any, x: Value) -> Value:
+    """Each axis in turn goes first, where a global pool takes it away."""
+    if getattr(operation, "initial", None) is not None:
+        raise Unsupported("it has an initial value")
+    pool = "GlobalMaxPooling1D" if type(operation) is operations.Max else "GlobalAveragePooling1D"
+    axes = build.own_axes(operation.axis, x)
+    for axis in axes:
+        length = x.shape[axis]
+        first = build.permute(graph, x, sorted(range(len(x.shape)), key=lambda one: one != axis))
+        rows = build.reshape(graph, first, (length, build.size(first.shape[1:])))
+        pooled = graph.add(pool, [rows], rows.shape[1:])
+        x = build.reshape(graph, pooled, build.resized(x.shape, axis, 1))
+        if type(operation) is operations.Sum:
+            x = build.rescale(graph, x, *build.fixed((length,)))
+    return x if operation.keepdims else _without_axes(graph, x, axes)
+
+
+def _without_axes(graph: Graph, x: Value, axes: list[int]) -> Value:
+    """Their lengths are 1."""
+    shape = tuple(length for axis, length in enumerate(x.shape) if axis not in axes)
+    if not shape:
+        raise Unsupported("it leaves no axis but the batch")
+    return build.reshape(graph, x, shape)
 
 
 @rule(operations.GetItem)
