@@ -2,9 +2,11 @@
 
 import textwrap
 import unicodedata
+from contextlib import suppress
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from PIL.ImageFont import FreeTypeFont, Layout
 
 from pastcast.exporter.bundle.folder import Contents
 from pastcast.exporter.site.words import subject
@@ -12,6 +14,12 @@ from pastcast.exporter.site.words import subject
 WIDTH, HEIGHT, MARGIN = 1200, 630, 64
 SHARPNESS = 2  # drawn larger and then reduced, since Pillow does not smooth lines
 PAPER, INK, MUTED, BLUE, WASH = "#fbfaf7", "#1b1f24", "#59616c", "#0b62c4", "#e3edf7"
+# Pillow's own font has little beyond ASCII. These come with Linux, macOS or Windows.
+SYSTEM_FONTS = (
+    *("DejaVuSans.ttf", "NotoSansCJK-Regular.ttc", "Arial Unicode.ttf"),
+    *("arial.ttf", "msyh.ttc", "malgun.ttf"),
+)
+NO_CHARACTER = "\uffff"
 
 
 def draw_preview(contents: Contents) -> Image.Image:
@@ -26,26 +34,51 @@ def draw_preview(contents: Contents) -> Image.Image:
     pen.polygon((area * SHARPNESS).ravel().tolist(), fill=WASH)
     pen.line((line * SHARPNESS).ravel().tolist(), fill=BLUE, width=3 * SHARPNESS, joint="curve")
 
+    verdict = run.models[run.headline].sentence.replace(run.headline, "The network", 1)
     top = MARGIN - 12
     for text, size, colour, most_lines in (
         (subject(run), 28, BLUE, 1),
         (run.title, 58, INK, 2),
-        (run.models[run.headline].sentence.split(". ")[0], 32, MUTED, 3),
+        (verdict.split(". ")[0], 32, MUTED, 3),
     ):
-        font = ImageFont.load_default(size * SHARPNESS)
-        letters = int((WIDTH - 2 * MARGIN) / (0.5 * size))
-        for row in textwrap.wrap(
-            _drawable(text), letters, max_lines=most_lines, placeholder=" ..."
-        ):
+        font, rows = typeset(text, size * SHARPNESS, most_lines=most_lines)
+        for row in rows:
             pen.text((MARGIN * SHARPNESS, top * SHARPNESS), row, fill=colour, font=font)
             top += round(1.25 * size)
         top += 14
     return image.reduce(SHARPNESS)
 
 
-def _drawable(text: str) -> str:
-    """Pillow's own font has no accents or other scripts. A link shows its title as text anyway."""
-    plain = unicodedata.normalize("NFKD", text)
-    if any(letter.isalpha() and not letter.isascii() for letter in plain):
-        return ""
-    return plain.encode("ascii", "ignore").decode()
+def typeset(text: str, size: int, *, most_lines: int) -> tuple[FreeTypeFont, list[str]]:
+    """The font that has most of `text`, and its rows. With a letter lacking, there are no rows."""
+    text = unicodedata.normalize("NFC", " ".join(text.split()))
+    font = min(_fonts(size), key=lambda font: len(_lacking(font, text)))
+    lacking = _lacking(font, text)
+    text = text.translate(dict.fromkeys(map(ord, lacking), " ")).strip()
+    if not text or any(map(str.isalpha, lacking)):
+        return font, []  # a link shows its title as text anyway
+    letters = int(len(text) * (WIDTH - 3 * MARGIN) * SHARPNESS / font.getlength(text))
+    rows = textwrap.wrap(text, letters)
+    if rows[most_lines:]:
+        rows[most_lines - 1 :] = [f"{rows[most_lines - 1][: letters - 2]}..."]
+    return font, rows
+
+
+def _fonts(size: int) -> list[FreeTypeFont]:
+    fonts = [ImageFont.load_default(size)]
+    for name in SYSTEM_FONTS:
+        with suppress(OSError):
+            fonts.append(ImageFont.truetype(name, size))
+    return [font for font in fonts if isinstance(font, FreeTypeFont)]
+
+
+def _lacking(font: FreeTypeFont, text: str) -> set[str]:
+    """Characters that would be drawn as a box, or from the wrong side."""
+    box = bytes(font.getmask(NO_CHARACTER))
+    backwards = () if font.layout_engine == Layout.RAQM else ("R", "AL")
+    return {
+        character
+        for character in set(text) - {" "}
+        if bytes(font.getmask(character)) == box
+        or unicodedata.bidirectional(character) in backwards
+    }
