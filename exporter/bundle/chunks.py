@@ -136,12 +136,12 @@ def _shipped_baselines(manifest: Manifest, *, forecasts: int, series: int) -> di
     room = MOST_BASELINE_VALUES
     for name in ranked:
         columns = ["forecast"] if models[name].test.pinball is None else ["forecast", "q05", "q95"]
-        if forecasts * len(columns) <= room and len(shipped) * series < MOST_CHUNK_FILES // 2:
+        if forecasts * len(columns) > room:
+            columns = ["forecast"]
+        fits = forecasts <= room and len(shipped) * series < MOST_CHUNK_FILES // 2
+        if fits or name in essential:
             shipped[name] = columns
-        elif name in essential:
-            shipped[name] = ["forecast"]
-        if name != NO_CHANGE:  # which is all zeros
-            room -= forecasts * len(shipped.get(name, []))
+            room -= 0 if name == NO_CHANGE else forecasts * len(columns)  # zeros take no room
     return shipped
 
 
@@ -190,7 +190,9 @@ def _series(
 ) -> dict[str, Any]:
     sequence = replay.sequence[part.rows]
     values = replay.values[replay.origins[part.origins]]
-    gains = {name: errors[manifest.point_baseline] - errors[name] for name in networks}
+    rival = errors[manifest.point_baseline]
+    usual = np.where(rival.any(axis=0), rival.mean(axis=0), 1)
+    gains = {name: (rival - errors[name]) / usual for name in networks}
     tables = {
         "timeSteps": np.diff(replay.time[part.rows], prepend=0),
         "originSteps": np.diff(part.origin_rows, prepend=0),
@@ -217,8 +219,10 @@ def _write_rows(
     errors: dict[str, Array],
     chunk_rows: int,
 ) -> None:
-    names = ("features", "values", "observed", "anchor", "scale")
+    names = ("features", "values", "anchor", "scale")
     tables = {name: getattr(replay, name)[part.rows] for name in names}
+    observed = replay.observed[part.rows].reshape(len(tables["values"]), -1)
+    tables["observed"] = np.broadcast_to(observed, tables["values"].shape)
     for name, network in networks.items():
         skill = running_skill(error=errors[name], baseline=errors[manifest.point_baseline])
         tables[f"skill/{name}"] = part.by_row(np.round(skill * 10_000))

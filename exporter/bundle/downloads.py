@@ -61,10 +61,12 @@ def _models(run: Run, bundle: Bundle) -> Iterator[tuple[Path, str]]:
     for name in run.manifest.networks:
         folder = bundle.model_folder(name)
         path = bundle.downloads / f"{name}-tfjs.zip"
-        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        with zipfile.ZipFile(path, "w") as archive:
             for file in sorted(folder.iterdir()):
                 if file.name != ONNX_NAME:
-                    archive.write(file, file.name)
+                    # With no date, so that the same run always gives the same site.
+                    entry = zipfile.ZipInfo(file.name)
+                    archive.writestr(entry, file.read_bytes(), zipfile.ZIP_DEFLATED)
         yield path, f"{name} as a TensorFlow.js layers model"
         if (folder / ONNX_NAME).exists():
             path = bundle.downloads / f"{name}-model.onnx"

@@ -16,6 +16,8 @@ def summarise_outcomes(run: Run) -> Outcomes:
     rows = run.predictions(manifest.headline)
     first_target = (rows["target"] == rows["target"].iloc[0]).to_numpy()
     rows = rows[first_target]
+    weights = run.replay().weights
+    weights = weights[weights != 0][first_target]
     levels = rows[["actual", "forecast"]].to_numpy()
     unchanged = run.predictions(NO_CHANGE)["forecast"].to_numpy()[first_target, None]
 
@@ -36,6 +38,6 @@ def summarise_outcomes(run: Run) -> Outcomes:
         in_percent=in_percent,
         error_edges=edges.tolist(),
         error_counts=counts.tolist(),
-        bias=errors.mean(),
+        bias=np.average(errors, weights=weights),
         outline=summarise(outline)[:, 0].tolist(),
     )

@@ -1,6 +1,7 @@
 """Renders `index.html`. `docs/site.md` lists what a template is given."""
 
 import itertools
+import traceback
 from pathlib import Path
 
 import jinja2
@@ -43,15 +44,23 @@ def render_page(out: Path, contents: Contents, settings: SiteConfig, *, folder: 
     }
     try:
         return environment.get_template("index.html").render()
-    except jinja2.TemplateError as error:
+    except Exception as error:  # A user's template can raise anything.
         if settings.templates is None:
             raise
-        where = ""
-        if isinstance(error, jinja2.TemplateSyntaxError):
-            where = f"{error.name}, line {error.lineno}: "
-        raise UserError(
-            f"A template in {settings.templates} has a mistake: {where}{error}"
-        ) from None
+        raise UserError(_mistake(error, settings.templates)) from None
+
+
+def _mistake(error: Exception, templates: Path) -> str:
+    """Jinja puts the templates' own lines into a traceback."""
+    places = [
+        f"{frame.filename}, line {frame.lineno}"
+        for frame in traceback.extract_tb(error.__traceback__)
+        if Path(frame.filename).is_relative_to(templates)
+    ]
+    cause = str(error)
+    if isinstance(error, RecursionError):
+        cause = "it uses itself. The original of a template is pastcast/NAME."
+    return f"A template has a mistake, in {places[-1] if places else templates}: {cause}"
 
 
 def _loader(overrides: Path | None) -> jinja2.BaseLoader:

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from PIL import Image
 from pastcast.errors import UserError
 from pastcast.exporter.bundle import chunks, downloads, export_bundle
 from pastcast.exporter.bundle.folder import Bundle
+from pastcast.exporter.bundle.outcomes import summarise_outcomes
 from pastcast.exporter.site import build_site
 from pastcast.run import Run
 from tests.site.pages import DEAR, HOSTILE, PENNY
@@ -53,6 +55,15 @@ def test_a_bundle_alone_gives_the_same_site_without_keras(built, tmp_path):
     assert (tmp_path / "site/index.html").read_bytes() == (built / "site/index.html").read_bytes()
 
 
+def test_the_same_run_exports_the_same_site(labelled, tmp_path):
+    shutil.copytree(labelled / "run", tmp_path / "run")
+    export_bundle(tmp_path)
+    page = build_site(tmp_path) / "index.html"
+    assert page.read_bytes() == (labelled / "site" / "index.html").read_bytes()
+    [entry, *_] = zipfile.ZipFile(tmp_path / "bundle" / "downloads" / "mlp-tfjs.zip").infolist()
+    assert entry.date_time[0] == 1980  # the format's "no date"
+
+
 def test_a_users_files_survive_a_rebuild(built, tmp_path):
     shutil.copytree(built / "bundle", tmp_path / "bundle")
     (tmp_path / "site").mkdir()
@@ -84,7 +95,9 @@ def test_a_template_can_be_overridden_and_extended(copy, visit):
         ({}, "must be a folder"),
         ({"footer.html": ""}, "Did you mean sections/footer.html"),
         ({"sections/footer.html": "\n{% if %}"}, "sections/footer.html, line 2"),
-        ({"sections/footer.html": "{{ run.titel }}"}, "titel"),
+        ({"sections/footer.html": "{{ run.titel }}"}, "footer.html, line 1: .*titel"),
+        ({"sections/footer.html": "\n\n{{ run.title | number }}"}, "footer.html, line 3"),
+        ({"sections/card.html": '{% include "sections/card.html" %}'}, "pastcast/NAME"),
     ],
 )
 def test_a_mistake_in_a_template_is_named_and_spares_the_site(files, message, copy):
@@ -149,3 +162,22 @@ def test_a_large_run_keeps_to_its_budgets(awkward, tmp_path, monkeypatch):
     index = chunks.write_replay(Run.open(awkward), Bundle(tmp_path))
     assert [baseline["name"] for baseline in index["baselines"]] == ["no-change"]
     assert len(list(tmp_path.glob("data/*/*/*.json"))) == 6
+
+
+def test_a_baseline_whose_bands_do_not_fit_keeps_its_line(awkward, tmp_path, monkeypatch):
+    run = Run.open(awkward)
+    monkeypatch.setattr(chunks, "MOST_BASELINE_VALUES", run.manifest.models["ewma"].test.count)
+    assert {"name": "ewma", "hasBand": False} in chunks.write_replay(run, Bundle(tmp_path))[
+        "baselines"
+    ]
+
+
+def test_the_histograms_bias_is_weighted_as_the_scores_are(labelled, tmp_path):
+    run = Run(shutil.copytree(labelled / "run", tmp_path / "run"))
+    replay, rows = run.replay(), run.predictions("mlp")
+    errors = (rows["forecast"] - rows["actual"]).to_numpy()
+    weights = replay.weights.copy()
+    weights[weights != 0] = np.where(errors > 0, 5, 1)
+    run.write_replay(replace(replay, weights=weights))
+    expected = (5 * errors[errors > 0].sum() + errors[errors <= 0].sum()) / weights.sum()
+    assert summarise_outcomes(run).bias == pytest.approx(expected)
