@@ -8,15 +8,18 @@ from pastcast.decoding import QUANTILES
 from pastcast.exporter.bundle.folder import Outcomes
 from pastcast.exporter.site import words
 from pastcast.exporter.site.plot import Axis, Plot, Point
-from pastcast.records import Manifest, Network, Skill
+from pastcast.records import LayerSummary, Manifest, Network, Skill
 from pastcast.studies import Backtest, Sweep
+
+MOST_DOTS_KEPT_WHOLE = 500
 
 
 def predicted_against_actual(pairs: list[Point], what: str, *, suffix: str = "") -> Plot:
     """Both axes are alike, so a perfect forecast lies on the diagonal."""
     values = np.array(pairs)
     # A few wild rows must not squeeze the rest into a corner.
-    low, high = np.quantile(values, [0.002, 0.998]) if len(pairs) > 500 else (-np.inf, np.inf)
+    wild = 0.002 if len(pairs) > MOST_DOTS_KEPT_WHOLE else 0
+    low, high = np.quantile(values, [wild, 1 - wild])
     kept = values[((values >= low) & (values <= high)).all(axis=1)]
     x, y = (
         Axis.covering(kept.ravel(), f"{which} {what}", suffix=suffix)
@@ -52,7 +55,7 @@ def calibration(run: Manifest, colours: dict[str, str]) -> Plot:
     promised = (100 * QUANTILES).tolist()
     plot = Plot(
         Axis("Quantile", 0, 100, [(share, f"{share}%") for share in (5, 25, 50, 75, 95)]),
-        Axis.covering([-reach, reach], "Outcomes below it, less the promise (points)"),
+        Axis.covering([-reach, reach], "Outcomes below it: points more than promised"),
         "How far the share of outcomes below each quantile is from the share promised",
     )
     plot.guide((0, 0), (100, 0))
@@ -128,6 +131,16 @@ def coverage_stripes(shares: list[float]) -> list[tuple[float, int]]:
     """Runs of about equal coverage, as (share, slices). Only a full slice is drawn as full."""
     rounded = [1.0 if share > 0.995 else round(min(share, 0.9), 1) for share in shares]
     return [(share, len(list(run))) for share, run in itertools.groupby(rounded)]
+
+
+def layer_boxes(network: Network) -> list[list[LayerSummary]]:
+    """The input and each layer with weights get a box. Those between them share one."""
+    first, *rest = network.layers
+    boxes = [[first]]
+    for weighted, run in itertools.groupby(rest, key=lambda layer: layer.parameters > 0):
+        layers = list(run)
+        boxes += [[layer] for layer in layers] if weighted else [layers]
+    return boxes
 
 
 def _compared(run: Manifest, baseline: str | None) -> list[str]:

@@ -9,10 +9,19 @@ import numpy as np
 import pandas as pd
 
 from pastcast.clock import DAY, HOUR, MINUTE, SECOND, WEEK, Clock
-from pastcast.records import Manifest
+from pastcast.records import NO_CHANGE, Manifest
 
 MISSING = "–"
 SPANS = {"week": WEEK, "day": DAY, "hour": HOUR, "minute": MINUTE, "second": SECOND}
+BASELINES = {
+    NO_CHANGE: "the last value",
+    "seasonal-naive": "the value a season ago",
+    "drift": "the average trend so far",
+    "ridge": "a linear regression",
+    "boosted-trees": "many decision trees",
+    "ewma": "recent volatility",
+    "garch": "a volatility model",
+}
 
 
 def number(value: float | None, digits: int = 4, *, signed: bool = False) -> str:
@@ -33,6 +42,7 @@ def number(value: float | None, digits: int = 4, *, signed: bool = False) -> str
 def percent(share: float | None, decimals: int = 1, *, signed: bool = False) -> str:
     if share is None:
         return MISSING
+    signed = signed and round(share, decimals + 2) != 0
     return f"{share:{'+' * signed}z,.{decimals}%}".replace("-", "−")
 
 

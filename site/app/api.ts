@@ -8,7 +8,7 @@ import type { Forecaster } from "./forecast/forecaster";
 
 export interface PredictRequest {
   model?: string;
-  instrument?: string;
+  instrument?: string | number;
   target?: string;
   origin: string | number;
 }
@@ -20,7 +20,7 @@ export function createApi(library: Library, forecaster: Forecaster, clock: Clock
     async predict(request: PredictRequest) {
       const network = named(replay.networks, request.model ?? replay.headline, "network");
       const target = named(targets, request.target ?? replay.targets[0], "target").number;
-      const series = await library.series(request.instrument ?? replay.instruments[0].name);
+      const series = await library.series(`${request.instrument ?? replay.instruments[0].name}`);
       const time = clock.parse(request.origin);
       const position = series.positionAt(time);
       if (series.timeAt(position) !== time) {

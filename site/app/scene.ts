@@ -94,7 +94,7 @@ export class Composer {
       rows,
       lines,
       actual: (row) =>
-        row >= 0 && row <= finalRow && rows.cell("observed", row, 0) ? value(row) : Number.NaN,
+        row >= 0 && row <= finalRow && rows.cell("observed", row, target) ? value(row) : Number.NaN,
       reference(row) {
         if (view.show === "levels") return 0;
         return row - lag < series.sequenceStart(row) ? Number.NaN : value(row - lag);

@@ -22,6 +22,7 @@ def test_a_missing_chunk_shows_an_error_with_a_retry(awkward, visit):
     expect(site["failure"]).to_contain_text("Could not load data/0/rows/2.json")
     assert not re.search(r"\d", "".join(site.page.locator("[data-figure]").all_text_contents()))
     expect(site["chart"]).to_be_empty()
+    expect(site["moment"]).to_have_value("2021-03-28T14:38")
 
     site["scrubber"].press("Home")
     expect(site["failure"]).to_be_hidden()
@@ -51,6 +52,24 @@ def test_a_failed_start_can_be_retried(built, visit):
     site["retry"].click()
     expect(site["actual"]).not_to_be_empty()
     site.page.evaluate("pastcast.ready")
+
+
+def test_nothing_of_another_instrument_stays_on_screen(built, visit):
+    site = visit(built).open()
+    site.host.slow = site.host.missing = "*/data/1/*"
+    site["pick-instrument"].select_option("BBB")
+    for stale in ("actual", "band", "subject", "drivers"):
+        expect(site[stale]).to_be_hidden()
+
+    site.host.released.set()
+    expect(site["failure"]).to_be_visible()
+    for stale in ("overview", "period-start", "subject", "drivers"):
+        expect(site[stale]).to_be_hidden()
+
+    site.host.missing = ""
+    site["retry"].click()
+    expect(site["subject"]).to_have_text("BBB, close")
+    expect(site["overview"]).to_be_visible()
 
 
 def test_a_slow_chunk_does_not_hold_up_a_newer_view(built, visit):
@@ -91,7 +110,7 @@ def test_a_redeploy_never_mixes_cached_and_new_files(copy, visit):
 
     # The open page finds none of the new files.
     site["pick-model"].select_option("mlp")
-    expect(site["failure"]).to_contain_text("reload the page")
+    expect(site["failure"].get_by_role("link", name="reload the page")).to_be_visible()
 
     site.host.requested.clear()
     site.open(model="lstm", fresh="page")

@@ -1,10 +1,12 @@
 """The diagnosis, the breakdown and the studies reach the page."""
 
+import pytest
 from playwright.sync_api import expect
 
 from pastcast import studies
 from pastcast.exporter.bundle.folder import Bundle
 from pastcast.exporter.site import build_site
+from pastcast.exporter.site.charts import layer_boxes
 from pastcast.records import Diagnosis, Group, Importance, Pattern, Skill
 
 
@@ -77,6 +79,27 @@ def test_findings_and_studies_are_shown(copy, visit):
     }.items():
         for text in texts:
             expect(site[section]).to_contain_text(text)
+
+
+@pytest.mark.parametrize(
+    ("shrinkage", "text"),
+    [([0.001], "next to nothing"), ([0.2, 0.65], "20% to 65% of the move"), ([1], None)],
+)
+def test_the_page_says_how_much_of_the_networks_move_is_kept(shrinkage, text, copy):
+    bundle = Bundle.open(copy)
+    run = bundle.contents.manifest
+    run.networks[run.headline].shrinkage = shrinkage
+    bundle.write_contents(bundle.contents)
+    page = (build_site(copy) / "index.html").read_text(encoding="utf-8")
+    assert text in page if text else "only as far as validation" not in page
+
+
+def test_the_diagram_keeps_every_parameter_and_folds_the_plumbing(built):
+    network = Bundle.open(built).contents.manifest.networks["mlp"]
+    boxes = layer_boxes(network)
+    assert sum(box[-1].parameters for box in boxes) == network.parameters
+    assert [layer for box in boxes for layer in box] == network.layers
+    assert len(boxes) < len(network.layers)
 
 
 def test_studies_of_other_data_are_left_out(copy):

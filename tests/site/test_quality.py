@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from pastcast.exporter.site.words import number as written
+from pastcast.exporter.site.words import percent
 from pastcast.run import Run
 from tests.site.pages import DEAR, HOSTILE, PENNY
 
@@ -75,3 +76,8 @@ def test_hostile_names_stay_text(awkward, visit):
 )
 def test_numbers_are_written_out(value, text):
     assert written(value) == text
+
+
+def test_a_share_that_rounds_to_nothing_has_no_sign():
+    shown = [percent(share, signed=True) for share in (-0.0004, 0.0004, 0.0006, -0.0006)]
+    assert shown == ["0.0%", "0.0%", "+0.1%", "−0.1%"]

@@ -1,10 +1,17 @@
 """What a visitor can do with the replay."""
 
 import re
+import shutil
+from dataclasses import replace
 
+import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from pastcast.exporter.bundle import chunks, export_bundle
+from pastcast.exporter.bundle.folder import Bundle
+from pastcast.exporter.site import build_site
 from pastcast.run import Run
 from tests.site.pages import DEAR, HOSTILE, PENNY, forecasts, number, origins
 
@@ -49,7 +56,8 @@ def test_keys_buttons_and_the_date_field_move_the_origin(built, visit):
 def test_pointing_at_a_step_reads_it(built, visit):
     day = origins(built, "AAA")[30]
     site = visit(built).open(model="mlp", at=f"{day:%Y-%m-%d}", span=10)
-    box = site["chart"].locator(".u-over").bounding_box()
+    # A plot is rebuilt when its size is first known, so it is found and measured in one go.
+    box = site["chart"].evaluate("c => c.querySelector('.u-over').getBoundingClientRect().toJSON()")
     site.page.mouse.move(box["x"] + box["width"] * 10 / 14, box["y"] + 50)  # of 10 rows and 5 more
     first = forecasts(built, "mlp", instrument="AAA", origin=day).iloc[0]
     assert number(site.value_cell("mlp")) == pytest.approx(first["forecast"], abs=0.01)
@@ -64,12 +72,14 @@ def test_with_reduced_motion_playback_starts_slow(built, visit):
 
 def test_a_finger_drags_the_chart(built, visit):
     site = visit(built, viewport={"width": 360, "height": 740}).open()
-    start, box = site.position(), site["chart"].bounding_box()
+    site["moment"].focus()
+    start, date, box = site.position(), site["moment"].input_value(), site["chart"].bounding_box()
     touch = site.page.context.new_cdp_session(site.page)
     for kind, x in [("touchStart", 250), ("touchMove", 200), ("touchMove", 150)]:
         points = [{"x": x, "y": box["y"] + 100}]
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
     site.page.wait_for_function(f"scrubber.valueAsNumber > {start + 15}")
+    expect(site["moment"]).not_to_have_value(date)
 
 
 def test_jumps_go_to_the_extreme_moments(built, visit):
@@ -83,6 +93,20 @@ def test_jumps_go_to_the_extreme_moments(built, visit):
     for kind, scores in [("best", gain), ("worst", -gain), ("volatile", errors("no-change"))]:
         site[f"jump-{kind}"].click()
         site.arrives_at(scores.idxmax())
+
+
+def test_the_overview_shows_gains_as_shares_of_the_baselines_error(built, monkeypatch, tmp_path):
+    packed = []
+    monkeypatch.setattr(chunks, "pack", lambda tables: packed.append(tables) or {})
+    run = Run.open(built)
+    chunks.write_replay(run, Bundle(tmp_path))
+
+    def mae(model):
+        rows = forecasts(built, model, instrument="AAA")
+        return (rows["forecast"] - rows["actual"]).abs().mean()
+
+    skill = 1 - mae("lstm") / mae(run.manifest.point_baseline)
+    assert packed[0]["gain/lstm"].mean() == pytest.approx(skill, abs=1e-5)
 
 
 def test_the_address_restores_the_view(built, visit):
@@ -167,6 +191,27 @@ def test_beating_the_model(built, visit):
     assert number(site["tally"].locator("td:nth-of-type(3)").first) == 1
     site["game-toggle"].click()
     expect(site["actual"]).to_be_visible()
+
+
+def test_a_filled_value_of_one_target_is_no_outcome(awkward, visit, tmp_path):
+    run = Run(shutil.copytree(awkward / "run", tmp_path / "run"))
+    replay = run.replay()
+    observed = np.broadcast_to(replay.observed.reshape(len(replay.time), -1), replay.values.shape)
+    lacking = replay.time == pd.Timestamp("2021-03-27T12:01Z").value // 1000
+    run.write_replay(replace(replay, observed=observed & ~np.outer(lacking, [False, True])))
+    export_bundle(tmp_path)
+    build_site(tmp_path)
+
+    site = visit(tmp_path).open(at="2021-03-27T12:00Z")
+    expect(site["actual"]).to_have_text(re.compile(r"\d"))
+    site["pick-target"].select_option(HOSTILE)
+    expect(site["actual"]).to_have_text("–")
+
+    site.open(at="2021-03-27T12:00Z", target=HOSTILE, game="true")
+    expect(site["game-result"]).to_have_text("The data has no outcome here.")
+    site["guess-submit"].click()
+    expect(site["guess-submit"]).to_have_text("Reveal")
+    expect(site["tally-rounds"]).to_have_text("0 rounds played")
 
 
 def test_masking_finds_what_drives_a_forecast(labelled, visit):

@@ -91,7 +91,7 @@ export class DetailChart {
           size: 26,
           grid: { show: false },
           splits: (plot, _, first, last) => {
-            const count = Math.max(2, plot.width / 95);
+            const count = Math.max(2, plot.width / 76);
             const margin = (last - first) * (24 / plot.width);
             const ticks = timeTicks(this.clock, now().scene.series.times, { first, last, count });
             const inside = ticks.filter(({ row }) => row < last - margin);

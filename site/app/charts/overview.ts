@@ -5,6 +5,9 @@ import type { Panel } from "../player";
 import type { Scene } from "../scene";
 import { colour, freshCanvas, onAppearanceChange } from "./theme";
 
+/** Gains are shares of the baseline's mean error. */
+const SMALLEST_REACH = 0.02;
+
 export function overviewChart(canvas: HTMLCanvasElement): Panel {
   let shown: Scene | null = null;
   const subject = (scene: Scene | null) =>
@@ -36,9 +39,9 @@ function paint(canvas: HTMLCanvasElement, scene: Scene): void {
   pen.lineJoin = "round";
   pen.stroke();
 
-  // One wild slice must not flatten the rest.
+  // One wild slice must not flatten the rest, and a difference of nothing must look like nothing.
   const sizes = gains.map(Math.abs).sort();
-  const reach = sizes[Math.floor(sizes.length * 0.97)] || 1;
+  const reach = Math.max(sizes[Math.floor(sizes.length * 0.97)], SMALLEST_REACH);
   const axis = Math.round(height * 0.79);
   gains.forEach((gain, i) => {
     pen.fillStyle = colour(gain > 0 ? "model" : "rival", 0.85);

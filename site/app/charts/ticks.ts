@@ -7,7 +7,7 @@ const SPACINGS = [
   ...[1, 5, 15, 30].map((seconds) => seconds * 1e6),
   ...[1, 2, 5, 10, 15, 30].map((minutes) => minutes * MINUTE),
   ...[1, 2, 3, 6, 12].map((hours) => hours * HOUR),
-  ...[1, 2, 7, 14].map((days) => days * DAY),
+  ...[1, 2, 3, 7, 14].map((days) => days * DAY),
   ...[1, 2, 3, 6, 12, 24, 60, 120, 240, 600].map((months) => months * MONTH),
 ];
 const MONDAY = 4 * DAY; // 1970 began on a Thursday
@@ -35,7 +35,7 @@ export function timeTicks(
 
   const ticks: Tick[] = [];
   for (let row = first + 1; row <= end; row++) {
-    const crowded = row - (ticks.at(-1)?.row ?? Number.NEGATIVE_INFINITY) < apart * 0.7;
+    const crowded = row - (ticks.at(-1)?.row ?? Number.NEGATIVE_INFINITY) < apart * 0.8;
     if (crowded || period(row) === period(row - 1)) continue;
     ticks.push({ row, label: numbered ? String(times[row]) : label(clock, times, row, spacing) });
   }

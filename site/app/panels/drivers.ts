@@ -77,11 +77,6 @@ export function driversPanel(
       setText(summary, describe(replay.inputs, byInput, parts, byStretch));
       box.dataset.state = "done";
     },
-
-    fail() {
-      box.dataset.state = "failed";
-      setText(summary, "");
-    },
   };
 }
 

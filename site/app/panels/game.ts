@@ -65,6 +65,10 @@ export function gamePanel(player: Player, chart: DetailChart, clock: Clock): Pan
     field.value = "";
     setGuess(last);
     showTally(scene, []);
+    if (Number.isNaN(scene.actual(askedRow(scene)))) {
+      setText(result, "The data has no outcome here.");
+      setRevealed(true);
+    }
   }
 
   function reveal(scene: Scene): void {

@@ -12,6 +12,8 @@ export function addGestures(
   togglePlay: () => void,
 ): void {
   onDrag(chart, (down) => {
+    // A finger's drag moves no focus, and the date field stands still while it has that.
+    if (document.activeElement?.matches("#moment")) (document.activeElement as HTMLElement).blur();
     const from = player.position();
     const rows = player.scene ? player.scene.last - player.scene.first : 0;
     return (move) => {

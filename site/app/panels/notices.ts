@@ -7,16 +7,26 @@ import { TOLERANCE, worstGap } from "../forecast/checking";
 import type { Forecaster } from "../forecast/forecaster";
 import type { Panel, Player } from "../player";
 
+/** A shorter wait is not worth a flicker. */
+const NOTICEABLE_MS = 400;
+
+/** The style sheet hides what belongs to an earlier view, unless the state is "ready". */
 export function failurePanel(player: Player): Panel {
-  const chart = element("div", "chart");
+  const { dataset } = element("section", "replay");
   const notice = element("div", "failure");
-  const setState = (state: "ready" | "busy" | "failed") => {
-    chart.classList.toggle("busy", state === "busy");
+  let timer = 0;
+  const setState = (state: "ready" | "waiting" | "failed") => {
+    clearTimeout(timer);
+    timer = 0;
+    if (dataset.state !== state) dataset.state = state;
     notice.toggleAttribute("hidden", state !== "failed");
   };
   element("button", "retry").onclick = () => player.update();
   return {
-    choose: () => setState("busy"),
+    choose() {
+      if (dataset.state === "ready") timer ||= setTimeout(setState, NOTICEABLE_MS, "waiting");
+      else setState("waiting");
+    },
     draw: () => setState("ready"),
     fail(error) {
       setState("failed");

@@ -32,6 +32,18 @@ export function transportPanel(
     setText(element("span", "period-end"), clock.label(last));
   }
 
+  function showPosition(series: Series): void {
+    const position = player.position();
+    const now = series.timeAt(position);
+    scrubber.value = String(position);
+    scrubber.setAttribute("aria-valuetext", clock.label(now));
+    // Writing to the field would undo what is being typed.
+    if (document.activeElement === field) return;
+    if (player.playing && performance.now() - fieldWrittenAt < FIELD_PAUSE_MS) return;
+    field.value = clock.toField(now);
+    fieldWrittenAt = performance.now();
+  }
+
   function setPlaying(playing: boolean): void {
     cancelAnimationFrame(frame);
     player.playing = playing;
@@ -87,16 +99,11 @@ export function transportPanel(
     },
     draw({ series }) {
       if (series !== bounded) setBounds(series);
-      const position = player.position();
-      const now = series.timeAt(position);
-      scrubber.value = String(position);
-      scrubber.setAttribute("aria-valuetext", clock.label(now));
-      // Writing to the field would undo what is being typed.
-      if (document.activeElement === field) return;
-      if (player.playing && performance.now() - fieldWrittenAt < FIELD_PAUSE_MS) return;
-      field.value = clock.toField(now);
-      fieldWrittenAt = performance.now();
+      showPosition(series);
     },
-    fail: () => setPlaying(false),
+    fail() {
+      setPlaying(false);
+      if (bounded) showPosition(bounded);
+    },
   };
 }
