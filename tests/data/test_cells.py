@@ -210,6 +210,15 @@ def test_a_column_named_as_utc_is_in_utc_whatever_the_zone(read, name, first):
     assert labels(table)[0] == f"2024-01-30T{first}:00+00:00"
 
 
+def test_a_slip_in_the_settings_of_time_is_forgiven_or_named(read):
+    text = with_times(["2024-01-29;1;09:00", "2024-01-30;2;09:00"], "Date;step;Clock")
+    assert labels(read(text, time=["Date", "date"])) == ["2024-01-29", "2024-01-30"]
+    with pytest.raises(UserError, match="needs a date first"):
+        read(text, time=["step", "Clock"])
+    with pytest.raises(UserError, match=r"data\.date_format"):
+        read(text, date_format="%Y-%m-%m")
+
+
 def test_dates_with_no_year_are_refused(read):
     with pytest.raises(UserError, match="01-Jan, have no year"):
         read(with_times(pd.date_range("2023-01-01", periods=40).strftime("%d-%b")))

@@ -2,9 +2,11 @@ import gzip
 import io
 import json
 import zipfile
+from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -117,6 +119,7 @@ FORMATS = {
     "decimal.parquet": FRAME.assign(
         Date=FRAME.Date.dt.date, Close=list(map(Decimal, CLOSES))
     ).to_parquet(),
+    "arrow.parquet": FRAME.astype({"Date": "date32[pyarrow]"}).to_parquet(),
     "a.xlsx": workbook(Notes=pd.DataFrame({"About": ["Invented"]}), Data=FRAME),
 }
 
@@ -132,6 +135,27 @@ def test_a_workbook_with_two_tables_needs_a_sheet(write):
     with pytest.raises(UserError, match=r"data\.sheet to one of: One, Two"):
         read_table(DataConfig(path=path))
     assert values(read_table(DataConfig(path=path, sheet="Two"))) == [1.125, 2.25, 3.375]
+
+
+def test_stored_numbers_keep_their_value_among_text(write):
+    path = write(workbook(Data=FRAME.assign(Close=[1.023, "2,5", "#N/A"])), "a.xlsx")
+    table = read_table(DataConfig(path=path))
+    assert (values(table), table.findings) == ([1.023, 2.5], [])
+
+
+def test_a_workbook_may_end_a_day_at_24_00(tmp_path):
+    book = openpyxl.Workbook()
+    for hour in (22, 23, 24):
+        book.active.append([date(2024, 1, 29), timedelta(hours=hour), hour + 0.5])
+    book.save(tmp_path / "a.xlsx")
+    table = read_table(DataConfig(path=tmp_path / "a.xlsx"))
+    assert labels(table)[1:] == ["2024-01-29T23:00:00+00:00", "2024-01-30T00:00:00+00:00"]
+
+
+def test_dates_that_excel_half_converted_are_refused(write):
+    swapped = FRAME.assign(Date=[date(2024, 11, 1), date(2024, 12, 1), "01/13/2024"])
+    with pytest.raises(UserError, match=r"01/13/2024 on line 6.*swapped"):
+        read_table(DataConfig(path=write(workbook(Data=swapped), "a.xlsx")))
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx"])

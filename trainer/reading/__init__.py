@@ -1,9 +1,9 @@
 """From a user's file or folder to a `Table`. `docs/your-own-data.md` states the rules.
 
-files, delimited, layout    the cells of each table, under their names
-numbers, dates, times       what a cell says
-parts, merging              each file's times, instruments and numbers, and then all files'
-assembly                    the target, the clock, the order, and the rows to leave out
+files, delimited, workbook, layout    the cells of each table, under their names
+numbers, dates, times                 what a cell says
+parts, merging                        each file's times, instruments and numbers, then all files'
+assembly                              the target, the clock, the order, and the rows to leave out
 """
 
 from dataclasses import replace

@@ -148,7 +148,7 @@ def _pattern_for(text: str, order: str) -> str:
 def _by_pattern(text: str, pattern: str) -> date | None:
     try:
         return datetime.strptime(text, pattern).date()
-    except ValueError:
+    except (ValueError, re.error):
         return None
 
 

@@ -5,9 +5,8 @@ import gzip
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
 from pathlib import Path, PurePath
 
@@ -15,11 +14,12 @@ import pandas as pd
 import pyarrow as pa
 
 from pastcast.config.loading import DATA_SUFFIXES
-from pastcast.errors import UserError, did_you_mean
+from pastcast.errors import UserError
 from pastcast.trainer.reading import layout
 from pastcast.trainer.reading.delimited import read_delimited
 from pastcast.trainer.reading.limits import Budget, check_width
 from pastcast.trainer.reading.names import unique_names
+from pastcast.trainer.reading.workbook import read_workbook
 
 SUFFIXES = DATA_SUFFIXES | {".pq", ".xlsm", ".xls"}
 NOT_DATA = (".", "~$", "readme", "license", "licence")
@@ -111,7 +111,7 @@ def _read_archive(
         size = sum(member.file_size for member in archive.infolist())
         if "xl/workbook.xml" in archive.namelist():
             budget.spend(size=size)
-            yield path.name, _read_workbook(path, sheet), ""
+            yield path.name, read_workbook(path, sheet), ""
             return
         budget.check(size=size)
         members = [
@@ -150,41 +150,3 @@ def _read_parquet(path: Path, budget: Budget) -> pd.DataFrame:
     levels = [list(level) for level in zip(*pairs, strict=True)]
     tickers, fields = sorted(levels, key=layout.count_known)
     return layout.stack_tickers(cells, fields=[time[0], *fields], tickers=["", *tickers])
-
-
-def _read_workbook(path: Path, wanted: str | None) -> pd.DataFrame:
-    with path.open("rb") as stream, pd.ExcelFile(stream, engine="openpyxl") as book:
-        if wanted is not None and wanted not in book.sheet_names:
-            raise UserError(f"data.sheet is {wanted}. {did_you_mean(wanted, book.sheet_names)}")
-        read = partial(pd.read_excel, book, header=None, dtype=object, na_filter=False)
-        layouts = {}
-        for name in [wanted] if wanted else book.sheet_names:
-            head = read(name, nrows=layout.HEAD_ROWS).map(_cell_text)
-            with suppress(layout.NoTableError):
-                layouts[name] = layout.find_layout(head.to_numpy().tolist()), len(head)
-        # A sheet of notes may hold a date or a number too.
-        long = [name for name, (found, rows) in layouts.items() if rows - found.start >= 10]
-        if len(choices := long or list(layouts)) > 1:
-            raise UserError(
-                f"Several sheets hold a table. Set data.sheet to one of: {', '.join(choices)}."
-            )
-        if not choices:
-            raise layout.NoTableError
-        found = layouts[choices[0]][0]
-        cells = read(choices[0]).iloc[found.start :, : len(found.header)]
-    cells.index += 1
-    return layout.named_cells(cells.apply(_typed_column), found)
-
-
-def _cell_text(cell: object) -> str:
-    if isinstance(cell, datetime):  # a spreadsheet keeps times as fractions of a day
-        return str(pd.Timestamp(cell).round("10ms")).removesuffix(" 00:00:00")
-    return str(cell).strip()
-
-
-def _typed_column(column: pd.Series) -> pd.Series:
-    """Numbers that the sheet stores as numbers are never read again as text."""
-    filled = column[column != ""]
-    if filled.map(type).isin([int, float]).all():
-        return filled.astype("float64").reindex(column.index)
-    return column.map(_cell_text).astype("str")

@@ -30,7 +30,8 @@ _IN_UTC = re.compile(r"(utc|gmt)(?![a-z]| ?[-+±/])", re.IGNORECASE)  # `Time (U
 def choose_time_columns(cells: pd.DataFrame, marks: dict[str, str], data: DataConfig) -> list[str]:
     """One column; a date and a time of day; or a year, a month and so on."""
     if isinstance(data.time, list):
-        return [names.find_column(name, cells, setting="data.time") for name in data.time]
+        found = (names.find_column(name, cells, setting="data.time") for name in data.time)
+        return list(dict.fromkeys(found))
     head = cells.iloc[:2000]
     if data.time:
         chosen = names.find_column(data.time, cells, setting="data.time")
@@ -161,6 +162,8 @@ def read_stamps(cells: pd.DataFrame, marks: dict[str, str], form: str | None) ->
         stamps = times.from_text(joined, date_format=form)
     else:
         stamps = _from_column(cells[name], marks.get(name), form)
+        if others and stamps.are_steps:
+            raise UserError(f"data.time needs a date first, and {name} holds step numbers.")
         if others:
             stamps = times.with_clocks(stamps.wall, _clock_text(cells[others[0]]))
     if any(map(_IN_UTC.search, cells)) and not stamps.are_steps:

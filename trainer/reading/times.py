@@ -40,6 +40,7 @@ def _microseconds(stamps: pd.Series) -> Array:
 
 
 def from_datetimes(column: pd.Series) -> Stamps:
+    column = pa.array(column).to_pandas(date_as_object=False)  # Arrow's own dates too
     wall = _microseconds(column)
     if column.dt.tz is None:
         return _with_offset(wall, NONE)
