@@ -167,6 +167,7 @@ def test_instants_read_in_any_spelling(read, cells):
     [
         ("Date;Time", "%d/%m/%Y;%H:%M"),
         ("Uhrzeit;Datum", "%I:%M:%S %p;%Y-%m-%d"),
+        ("Date;Time;AM/PM", "%m/%d/%Y;%I:%M;%p"),
         ("<DATE>;<TIME>", "%Y%m%d;%H%M%S"),
         ("Year;Month;Day;Hour;Minute", "%Y;%m;%d;%H;%M"),
         ("year;month;day;hour;minute;second;decimal date", "%Y;%B;%d;%H;%M;%S;%Y.%j"),

@@ -128,6 +128,7 @@ FORMATS = {
 def test_every_format_gives_the_same_table(write, name):
     table = read_table(DataConfig(path=write(FORMATS[name], name)))
     assert (labels(table), values(table)) == (DAYS, CLOSES)
+    assert table.columns.notna().all(axis=None)
 
 
 def test_a_workbook_with_two_tables_needs_a_sheet(write):
@@ -234,6 +235,12 @@ def test_two_series_in_one_file_stay_apart(read, text):
     rows = [line.format(day=day) for day in DAYS for line in lines[len(header) :]]
     table = read("\n".join(header + rows))
     assert (table.instruments, values(table)) == (["A", "B"], [1.5] * 3 + [2.5] * 3)
+
+
+def test_an_instrument_with_a_short_history_is_no_duplicate(read):
+    old, new = daily_bars(100).assign(Name="Old"), daily_bars(100, 1).assign(Name="New").tail(5)
+    table = read(pd.concat([old, new]))
+    assert (table.instruments, values(table)) == (["New", "Old"], [*new.Close, *old.Close])
 
 
 def test_a_column_of_text_is_named_as_unused(read):

@@ -18,8 +18,9 @@ from pastcast.trainer.reading.time_column import choose_time_columns, is_about_t
 from pastcast.trainer.reading.times import NONE, Stamps
 from pastcast.trainer.table import distinct_times
 
-# Below this share of repeated times, rows are duplicates and not other instruments.
+# Below this share of repeated times, rows are duplicates, unless a column such as `Name` differs.
 LONG_TABLE = 0.1
+FEWEST_SHARED_TIMES = 5
 
 
 @dataclass(frozen=True)
@@ -192,12 +193,19 @@ def _instrument_column(
     # `series` or `asset` may as well head a column of values.
     named = [name for name in named if is_text[name] or _is_label(cells[name])]
     best = max(named, key=lambda name: cells[name].nunique(), default=None)
-    repeats = 0 if data.sequence or not options else len(time) - len(distinct_times(time))
+    if data.sequence or options in ([], [best]):
+        return best
+    repeats = len(time) - len(distinct_times(time))
 
     def explains(name: str) -> bool:
         return _repeats(time, pd.factorize(cells[name])[0]) < repeats / 5
 
-    if repeats < LONG_TABLE * len(time) or (best and explains(best)):
+    if repeats < LONG_TABLE * len(time):  # as when one instrument has a short history
+        options = [
+            name for name in options if is_text[name] and names.mentions(name, names.IDENTIFIER)
+        ]
+        options = options if repeats >= FEWEST_SHARED_TIMES else []
+    if not options or (best and explains(best)):
         return best
     counts = {
         name: cells[name].nunique()

@@ -48,13 +48,14 @@ def choose_time_columns(cells: pd.DataFrame, marks: dict[str, str], data: DataCo
     if has_clock or not is_dated:
         return [chosen]
     clocks = [name for name in head if name != chosen and _holds_clock(head, name, date=chosen)]
-    return [chosen, *clocks[:1]]
+    halves = [name for name in head if clocks and names.key_of(name) == "ampm"]
+    return [chosen, *clocks[:1], *halves[:1]]
 
 
 def is_about_time(column: pd.Series) -> bool:
-    """Whether a column reads as part of a time, such as `Q1`, `09:30` or `PM`."""
+    """Whether a column reads as part of a time, such as a quarter or `09:30`."""
     key = names.key_of(str(column.name))
-    if key in names.WHEN - {"tag", "data"} | {"hours", "ampm"}:
+    if key in names.WHEN - {"tag", "data"} | {"hours"}:
         return True
     sample = sample_of(column.astype("str"), 20)
     return share_of(sample, lambda cell: looks_like_date(cell) or _CLOCK_MARK.match(cell)) > 0.5
@@ -158,14 +159,15 @@ def read_stamps(cells: pd.DataFrame, marks: dict[str, str], form: str | None) ->
     if others and names.key_of(name) in names.YEAR:
         stamps = _from_parts(cells)
     elif others and form and re.search("%[HI]", form):
-        joined = _digits(cells[name]) + " " + _digits(cells[others[0]])
+        joined = _digits(cells[name]).str.cat([_digits(cells[other]) for other in others], sep=" ")
         stamps = times.from_text(joined, date_format=form)
     else:
         stamps = _from_column(cells[name], marks.get(name), form)
         if others and stamps.are_steps:
             raise UserError(f"data.time needs a date first, and {name} holds step numbers.")
         if others:
-            stamps = times.with_clocks(stamps.wall, _clock_text(cells[others[0]]))
+            half = " " + _digits(cells[others[1]]) if others[1:] else ""
+            stamps = times.with_clocks(stamps.wall, _clock_text(cells[others[0]]) + half)
     if any(map(_IN_UTC.search, cells)) and not stamps.are_steps:
         return times.Stamps(stamps.wall, np.where(stamps.offset == times.NONE, 0, stamps.offset))
     return stamps

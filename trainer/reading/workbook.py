@@ -56,7 +56,7 @@ def _without_mark(number: float) -> str:
 
 def _typed_column(column: pd.Series) -> pd.Series:
     filled = column[column != ""]
-    if filled.map(type).isin([int, float]).all():
+    if len(filled) and filled.map(type).isin([int, float]).all():
         return filled.astype("float64").reindex(column.index)
     _refuse_swapped_dates(filled)
     return column.map(
