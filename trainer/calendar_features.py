@@ -31,6 +31,16 @@ def minute(series: Series) -> Columns:
     return {f"next row opens {n} minutes": np.asarray(coming % n == 0) for n in (5, 15, 60)}
 
 
+def month(series: Series) -> Columns:
+    """Where in its month the next row lies. Releases and rebalancing keep to such days."""
+    coming = _local(series, steps_ahead=1)
+    return {
+        "first Friday next": np.asarray((coming.day <= 7) & (coming.day_of_week == 4)),
+        "new month next": np.asarray(coming.month != _local(series).month),
+        **_circle("month", (coming.day - 1) / coming.days_in_month),
+    }
+
+
 def days_ahead(series: Series) -> Columns:
     """The kind of day at the origin, and at the last step forecast."""
     columns = {}

@@ -11,8 +11,9 @@ from pastcast.trainer.features import FEATURES
 from pastcast.trainer.table import Grid
 
 MOST_DEFAULT_COLUMNS = 64
+CALENDAR = {"minute", "hour", "weekday", "month", "year", "days-ahead"}
 # The others are computed from the targets.
-WITHOUT_LABELS = {"volume", "relative-volume", "hour", "weekday", "year", "minute", "days-ahead"}
+WITHOUT_LABELS = {"volume", "relative-volume", *CALENDAR}
 
 
 def with_features(plan: Plan, grid: Grid, forecast: ForecastConfig, *, training: Array) -> Plan:

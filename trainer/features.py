@@ -122,7 +122,9 @@ def _market(context: Context) -> Columns:
     market = mean(own)
     products = np.column_stack([own * market, own**2, market**2])
     together, own_size, market_size = series.smoothed(products, 100).T
+    ranges = _range(context) if {"high", "low"} <= set(series.grid.roles) else {}
     return {
+        **{f"market {name}": mean(values) for name, values in ranges.items()},
         "market return": market,
         "market move": mean(np.abs(own)) - 0.8,
         "market volatility": mean(next(iter(_volatility(context).values()))),
@@ -146,6 +148,16 @@ def _range(context: Context) -> Columns:
         "range": np.log(span + 0.05)[:, 0] / 2,
         "recent range": 2 * np.log(recent + 0.05)[:, 0],
         "close in range": (-(above + below) / np.where(span > 0, span, np.inf)).clip(-1, 1)[:, 0],
+    }
+
+
+def _true_range(context: Context) -> Columns:
+    series = context.series
+    ranges = series.true_ranges(needed_by="The feature true-range")
+    # A bar's true range is about 1.6 times the size of its change.
+    ratios = {life: series.smoothed(ranges, life) / series.volatility for life in (1.5, 5, 40, 250)}
+    return {
+        f"true range {life}": 2 * np.log(own[:, 0] / 1.6 + 0.05) for life, own in ratios.items()
     }
 
 
@@ -209,6 +221,7 @@ FEATURES: dict[str, Callable[[Context], Columns]] = {
     "high": partial(_price, role="high"),
     "low": partial(_price, role="low"),
     "range": _range,
+    "true-range": _true_range,
     "volume": _volume,
     "relative-volume": _relative_volume,
     "moving-average": _moving_average,
@@ -217,6 +230,7 @@ FEATURES: dict[str, Callable[[Context], Columns]] = {
     "filled": _filled,
     "hour": lambda context: calendar.hour(context.series),
     "weekday": lambda context: calendar.weekday(context.series),
+    "month": lambda context: calendar.month(context.series),
     "year": lambda context: calendar.year(context.series),
     "minute": lambda context: calendar.minute(context.series),
     "days-ahead": lambda context: calendar.days_ahead(context.series),

@@ -58,13 +58,12 @@ class Series:
         """The size of each change."""
         return self._capped(np.abs(self.changes))
 
-    def _true_ranges(self) -> Array:
+    def true_ranges(self, *, needed_by: str) -> Array:
         """From the low to the high of each bar and the close before it."""
         roles = self.grid.roles
         if not {"high", "low"} <= set(roles) or self.plan.targets != [roles.get("close")]:
             raise UserError(
-                'forecast.volatility = "range" needs a high and a low, and the close as the only '
-                "target. Remove it."
+                f"{needed_by} needs a high and a low, and the close as the only target. Remove it."
             )
         before = self.lagged(self.known, 1)
         high, low = (
@@ -83,7 +82,7 @@ class Series:
         """The size of a recent change. Its slow part keeps it above zero through flat runs."""
         fast, slow = (self.smoothed(self.moves, life) for life in (FAST_HALF_LIFE, SLOW_HALF_LIFE))
         if self.plan.volatility == "range":
-            ranges = self._true_ranges()
+            ranges = self.true_ranges(needed_by='forecast.volatility = "range"')
             recent, usual = (
                 self.smoothed(ranges, life) for life in (FAST_HALF_LIFE, SLOW_HALF_LIFE)
             )

@@ -42,6 +42,7 @@ class TrainConfig(Section):
     epochs: PositiveInt = 20
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     stride: PositiveInt = 1
+    label_swap: float = Field(default=0, ge=0, le=1)
     loss: Literal["mae", "mse"] = "mae"
     quantile_weight: NonNegativeFloat = 4.0
     select: Literal["loss", "mse", "pearson"] = "loss"

@@ -11,6 +11,7 @@ from pastcast.errors import UserError
 from pastcast.trainer import networks
 from pastcast.trainer.experiment import assess_split, run_experiment
 from pastcast.trainer.fitting import inference
+from pastcast.trainer.fitting.label_swap import LabelSwap
 from pastcast.trainer.fitting.loop import Hooks
 from pastcast.trainer.fitting.loss import criterion_of, keras_loss, loss_of, packed_labels
 from pastcast.trainer.fitting.network import fit_network, shape_of
@@ -185,6 +186,36 @@ def test_lanes_hold_the_true_state_of_every_chunk_they_train_on(tmp_path):
         trained_on |= set(rows[counted])
     assert lanes.lanes > 1
     assert trained_on == set(problem.origins["train"])
+
+
+@pytest.mark.parametrize("horizon", [1, 3])
+def test_labels_are_swapped_within_an_instruments_training_rows_by_range(tmp_path, horizon):
+    frame = panel(["A", "B"], 3000)
+    frame["high"] *= 1 + 0.1 * np.random.default_rng(0).random(len(frame)) ** 4
+    problem, _ = problem_of(frame, tmp_path, f"forecast.horizon={horizon}")
+    origins, inputs = problem.origins["train"], problem.inputs
+    lenders = LabelSwap(problem, share=0.75).lenders(origins, np.random.default_rng(0))
+    swapped = lenders != origins
+    assert swapped.mean() == pytest.approx(0.75, abs=0.05)
+    assert np.isin(lenders, origins).all()
+    np.testing.assert_array_equal(*(inputs.grid.instrument[own] for own in (origins, lenders)))
+    spans = np.log(frame["high"] / frame["low"]).to_numpy()
+    ahead = [
+        spans[problem.rows_forecast(own[swapped])].mean(axis=1) / inputs.scale[own[swapped], 0]
+        for own in (origins, lenders)
+    ]
+    assert np.corrcoef(ahead)[0, 1] > 0.95
+
+
+@pytest.mark.parametrize("name", ["lstm", "gru"])
+def test_swapping_every_label_hides_a_planted_direction(tmp_path, name):
+    options = [*tiny(name), "train.epochs=6", "forecast.baselines=['ewma']", "train.label_swap=1"]
+    assert abs(judged(bars(3000, memory=0.6), tmp_path, *options).skill.value) < 0.05
+
+
+def test_labels_without_bars_cannot_be_swapped(tmp_path):
+    with pytest.raises(UserError, match="label_swap needs a high and a low"):
+        judged(bars()[["time", "close"]], tmp_path, "train.label_swap=0.5")
 
 
 def test_a_loss_that_turns_nan_is_an_error(tmp_path):

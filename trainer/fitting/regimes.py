@@ -14,6 +14,7 @@ from pastcast.records import Split
 from pastcast.trainer import networks
 from pastcast.trainer.fitting import inference
 from pastcast.trainer.fitting.device import has_gpu
+from pastcast.trainer.fitting.label_swap import LabelSwap
 from pastcast.trainer.fitting.loss import packed_labels
 from pastcast.trainer.networks.shape import Shape
 from pastcast.trainer.problem import Problem
@@ -39,10 +40,13 @@ class Regime(Protocol):
 def make_regime(
     problem: Problem, shape: Shape, config: NetworkConfig, train: TrainConfig
 ) -> Regime:
-    training = networks.training_of(config)
-    size = config.batch_size or BATCH_SIZE[training] * (GPU_BATCH_FACTOR if has_gpu() else 1)
-    regime = Lanes if training == "sequence" else Shuffled
-    return regime(problem, shape, config, batch_size=size, stride=train.stride)
+    regime = Lanes if networks.training_of(config) == "sequence" else Shuffled
+    return regime(problem, shape, config, train)
+
+
+def _largest_batch(config: NetworkConfig) -> int:
+    usual = BATCH_SIZE[networks.training_of(config)]
+    return config.batch_size or usual * (GPU_BATCH_FACTOR if has_gpu() else 1)
 
 
 def _membership(problem: Problem, origins: Array) -> Array:
@@ -58,7 +62,7 @@ class Shuffled:
     """
 
     def __init__(
-        self, problem: Problem, shape: Shape, config: NetworkConfig, *, batch_size: int, stride: int
+        self, problem: Problem, shape: Shape, config: NetworkConfig, train: TrainConfig
     ) -> None:
         self.problem, self.length = problem, problem.plan.window
         training, hop, burn_in = networks.training_of(config), 1, config.burn_in
@@ -74,14 +78,15 @@ class Shuffled:
         self.offsets = -np.arange(self.length // hop)[::-1] * hop
         self.warm = self.length + self.offsets > min(burn_in, self.length // 2)
         self.labelled = int(self.warm.sum())
-        self.training = problem.origins["train"][::stride]
+        self.training = problem.origins["train"][:: train.stride]
         self.is_training = _membership(problem, self.training)
+        self.swap = LabelSwap(problem, share=train.label_swap)
         # On little data, smaller batches keep an epoch near one pass, so a fit can stop in time.
         fitting = max(len(self.training) // (self.labelled * BATCHES[0]), SMALLEST_BATCH)
-        self.batch_size = config.batch_size or min(batch_size, fitting)
+        self.batch_size = config.batch_size or min(_largest_batch(config), fitting)
         one_pass = -(-len(self.training) // (self.labelled * self.batch_size))
         self.batches = config.batches or int(np.clip(one_pass, *BATCHES))
-        self.tiles = training == "chunk" and stride == 1
+        self.tiles = training == "chunk" and train.stride == 1
 
     def epoch(self, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
         ends: Array = np.empty(0, int)
@@ -93,7 +98,7 @@ class Shuffled:
             counted = self.is_training[rows] & self.warm
             yield (
                 self.problem.inputs.windows(batch, length=self.length),
-                packed_labels(self.problem, rows=rows, counted=counted),
+                packed_labels(self.problem, rows=self.swap.lenders(rows, rng), counted=counted),
             )
 
     def monitor(self) -> dict[Split, tuple[Array, Array]]:
@@ -117,11 +122,12 @@ class Lanes:
     """
 
     def __init__(
-        self, problem: Problem, shape: Shape, config: NetworkConfig, *, batch_size: int, stride: int
+        self, problem: Problem, shape: Shape, config: NetworkConfig, train: TrainConfig
     ) -> None:
         self.problem, self.length = problem, config.chunk
-        self.training = problem.origins["train"][::stride]
+        self.training = problem.origins["train"][:: train.stride]
         self.is_training = _membership(problem, self.training)
+        self.swap = LabelSwap(problem, share=train.label_swap)
         self.position = problem.inputs.series.position
         starts = self.training - self.position[self.training]
         last = np.append(np.diff(starts) > 0, True)
@@ -130,7 +136,7 @@ class Lanes:
         firsts = firsts - self.position[firsts] % self.length
         spans = zip(firsts, self.training[last] + 1, strict=True)
         self.chunks = np.concatenate([np.arange(*span, self.length) for span in spans])
-        self.lanes = int(np.clip(len(self.chunks) // BATCHES[0], 1, batch_size))
+        self.lanes = int(np.clip(len(self.chunks) // BATCHES[0], 1, _largest_batch(config)))
         self.batches = config.batches or min(-(-len(self.chunks) // self.lanes), 4 * BATCHES[1])
         lanes = replace(shape, window=self.length, every_step=True, lanes=self.lanes)
         self.model = networks.build(lanes, config)
@@ -151,7 +157,8 @@ class Lanes:
             rows = np.minimum(firsts[:, None] + np.arange(self.length), len(self.position) - 1)
             inside = self.position[rows] == self.position[firsts, None] + np.arange(self.length)
             counted = self.is_training[rows] & inside
-            yield inputs.features[rows], packed_labels(self.problem, rows=rows, counted=counted)
+            lenders = self.swap.lenders(rows, rng)
+            yield inputs.features[rows], packed_labels(self.problem, rows=lenders, counted=counted)
 
     def _set_states(self, lanes: Array, states: Array) -> None:
         for layer in self.model.layers:
