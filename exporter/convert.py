@@ -9,6 +9,7 @@ from typing import Any
 
 import jinja2
 
+from pastcast.errors import UserError
 from pastcast.exporter.browser_code import ASSETS, LICENCES, require_built
 from pastcast.exporter.graph import to_graph
 from pastcast.exporter.keras_file import load_model
@@ -23,6 +24,11 @@ from pastcast.terminal import log
 def convert_file(
     source: Path, folder: Path, *, onnx: bool, explicit_state: bool, steps: int | None
 ) -> None:
+    if Path.cwd().is_relative_to(folder.resolve()):
+        raise UserError(
+            f"--out {folder} holds the current folder, and an output folder is replaced whole. "
+            "Give it a folder of its own, such as --out web."
+        )
     model = load_model(source)
     steps = steps or DEFAULT_STEPS
     with staged(folder) as fresh:

@@ -8,6 +8,7 @@ import json
 import shutil
 import tempfile
 import zipfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -53,9 +54,12 @@ def load_model(path: Path) -> keras.Model:
         except UserError:
             raise
         except Exception as error:  # A damaged file can fail anywhere in Keras, h5py or zipfile.
-            cause = str(error).strip().split("Exception encountered:")[-1].strip()[:400]
-            raise UserError(f"Keras cannot load {path}: {cause}\n{SAVE_IT}") from error
+            raise UserError(f"Keras cannot load {path}: {_cause(error)}\n{SAVE_IT}") from error
     raise UserError(f"{path} is not a .keras or .h5 model, or it is cut short. {SAVE_IT}")
+
+
+def _cause(error: Exception) -> str:
+    return str(error).strip().split("Exception encountered:")[-1].strip()[:400]
 
 
 def _load_archive(path: Path, copy: Path) -> keras.Model:
@@ -80,9 +84,19 @@ def _load_hdf5(path: Path, copy: Path) -> keras.Model:
         version = _major(file.attrs["keras_version"])
         description = _screened(json.loads(file.attrs["model_config"]), hdf5_version=version)
         file.attrs["model_config"] = json.dumps(description)
-    model = keras.saving.load_model(copy, OPERATION_CLASSES, compile=False, safe_mode=True)
-    if version < 3:
-        _mask_as_keras_2(model)
+    load = partial(keras.saving.load_model, copy, compile=False, safe_mode=True)
+    if version >= 3:
+        return load(custom_objects=OPERATION_CLASSES)
+    try:
+        # Its old settings are refused, and outside training it is any other dropout.
+        model = load(custom_objects={"SpatialDropout1D": keras.layers.Dropout})
+    except Exception as error:
+        raise UserError(
+            f"{path} is from Keras 2, and Keras 3 cannot read it: {_cause(error)}\n"
+            "Build the same model in Keras 3, give this file to its load_weights, "
+            "and save it with model.save('model.keras')."
+        ) from error
+    _mask_as_keras_2(model)
     return model
 
 
@@ -138,7 +152,7 @@ def _library_activation(part: dict[str, Any]) -> str | None:
 
 def _is_spare(key: str, value: Any) -> bool:
     # Defaults that Keras 3 trips over in an .h5 file.
-    is_default = (key, value) in (("time_major", False), ("score_mode", "dot"))
+    is_default = (key, value) in (("time_major", False), ("groups", 1), ("score_mode", "dot"))
     return key.endswith(TRAINING_SUFFIXES) or key == "compile_config" or is_default
 
 

@@ -98,6 +98,14 @@ def test_a_refused_model_leaves_the_last_conversion(copy, tmp_path):
     assert json.loads((copy / "model.json").read_text()) == before
 
 
+@pytest.mark.parametrize("out", [".", ".."])
+def test_the_current_folder_is_not_swapped_away(out, converted, tmp_path, monkeypatch):
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    with pytest.raises(UserError, match="holds the current folder"):
+        convert(converted.with_name("<b>mine.keras"), out=out)
+
+
 def test_a_folder_without_a_model(tmp_path):
     with pytest.raises(UserError, match="no site and no converted model"):
         verify(tmp_path)

@@ -133,6 +133,34 @@ def test_an_lstm_from_keras_2(tmp_path):
         load_model(path)
 
 
+@pytest.mark.parametrize(
+    ("build", "old"),
+    [
+        (lambda: L.SpatialDropout1D(0.5), {"trainable": True, "noise_shape": None}),
+        (lambda: L.SeparableConv1D(2, 2), {"groups": 1}),
+    ],
+)
+def test_settings_that_only_keras_2_wrote(build, old, tmp_path):
+    model = randomised(chain((5, 2), build(), L.LSTM(2)))
+    model.save(tmp_path / "model.h5")
+    edit_description(tmp_path / "model.h5", lambda layer: layer.update(old), version="2.12.0")
+    np.testing.assert_array_equal(load_model(tmp_path / "model.h5")(ROWS), model(ROWS))
+
+
+def test_what_keras_3_cannot_read_from_keras_2_comes_with_a_way_out(tmp_path):
+    def build():
+        return wired(lambda x: L.MultiHeadAttention(1, 2)(x, x), (5, 2))
+
+    model, path = randomised(build()), tmp_path / "model.h5"
+    model.save(path)
+    edit_description(path, lambda layer: layer.update(query_shape=[None, 5, 2]), version="2.12.0")
+    with pytest.raises(UserError, match=r"from Keras 2(?s:.*)load_weights"):
+        load_model(path)
+    rebuilt = build()
+    rebuilt.load_weights(path)
+    np.testing.assert_array_equal(rebuilt(ROWS), model(ROWS))
+
+
 def test_a_mask_from_keras_2_passes_through_a_stack(lab, tmp_path):
     stack = (L.Bidirectional(L.LSTM(2, return_sequences=True)), L.TimeDistributed(L.Dense(2)))
     stack += (L.LSTM(2, return_sequences=True), L.GRU(2))

@@ -33,6 +33,7 @@ def called_twice(x):
         (lambda x: Doubled(2, **NAMED)(x), "kind of layer"),
         (lambda x: chain((6, 2), L.Conv1DTranspose(2, 2, **NAMED))(x), "kind of layer"),
         (lambda x: L.Dense(2, relu, **NAMED)(x), "activation 'relu'"),
+        (lambda x: L.Dense(2, L.PReLU(), **NAMED)(x), "a layer of its own"),
         (lambda x: L.Activation("sparsemax", **NAMED)(x), "activation 'sparsemax'"),
         (lambda x: L.LSTM(2, "gelu", **NAMED)(x), "activation must be one of"),
         (lambda x: L.Dense(2, dtype="mixed_float16", **NAMED)(x), "mixed_float16"),

@@ -31,6 +31,8 @@ def activate(graph: Graph, x: Value, activation: Any) -> Value:
         return graph.add("Activation", [x], x.shape, activation=name)
 
     if isinstance(activation, keras.Layer):
+        if not activation.built:  # so a file's weights for it were not loaded
+            raise Unsupported("its activation has weights, and must be a layer of its own")
         result: Value = apply(graph, activation, x)
         return result
     match name_of(activation):
