@@ -13,6 +13,8 @@ from pastcast.exporter.site.words import fixed
 Point = tuple[float, float]
 LABEL_HEIGHT = 8.0
 MOST_DOTS = 25  # on a line
+ROW_LENGTH = 30  # characters
+LARGE = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,20 @@ class Axis:
         size = 10.0 ** math.floor(math.log10((high - low) / 6))
         step = next(size * digit for digit in (1, 2, 5, 10) if (high - low) / (size * digit) <= 6)
         step = max(step, 1) if whole else step
-        decimals = max(0, -math.floor(math.log10(step)))
+        unit, letter = next((pair for pair in LARGE if step >= pair[0] / 10), (1, ""))
+        decimals = max(0, -math.floor(math.log10(step / unit) + 1e-9))
         marks = [step * i for i in range(math.ceil(low / step), math.floor(high / step) + 1)]
-        return cls(title, low, high, [(mark, fixed(mark, decimals) + suffix) for mark in marks])
+        ticks = [(mark, fixed(mark / unit, decimals) + letter + suffix) for mark in marks]
+        return cls(title, low, high, ticks)
+
+    @property
+    def label_length(self) -> int:
+        return max((len(text) for _, text in self.ticks), default=1)
+
+    @property
+    def ticks_in_a_row(self) -> list[tuple[float, str]]:
+        """As many as fit side by side on a phone."""
+        return self.ticks[:: math.ceil(len(self.ticks) * self.label_length / ROW_LENGTH) or 1]
 
     def share(self, value: float) -> float:
         return round(100 * (value - self.low) / (self.high - self.low), 2)

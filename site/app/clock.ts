@@ -2,7 +2,8 @@
 
 import type { ClockSettings } from "./data/replay";
 
-export const MINUTE = 60e6;
+export const SECOND = 1e6;
+export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
@@ -51,7 +52,8 @@ export class Clock {
   toField(time: number): string {
     const { numbered, datesOnly, step } = this.settings;
     if (numbered) return String(time);
-    return toIso(time + this.offset(time)).slice(0, datesOnly ? 10 : step < MINUTE ? 19 : 16);
+    const length = step < SECOND ? 23 : step < MINUTE ? 19 : 16;
+    return toIso(time + this.offset(time)).slice(0, datesOnly ? 10 : length);
   }
 
   fromField(text: string): number {

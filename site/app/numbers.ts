@@ -46,6 +46,17 @@ export function formatNumber(value: number, decimals: number, signed = false): s
   return format.format(value).replace("-", "−");
 }
 
+const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 12 });
+
+/** A mark on an axis whose marks are `step` apart. */
+export function formatTick(value: number, step: number, signed: boolean): string {
+  if (step >= 1e5)
+    return `${signed && value > 0 ? "+" : ""}${compact.format(value)}`.replace("-", "−");
+  // Steps such as 2.5 and 0.025 need one more decimal than their size suggests.
+  const isQuarter = step < 10 && step.toExponential(1).startsWith("2.5");
+  return formatNumber(value, decimalsFor(step * 100) + Number(isQuarter), signed);
+}
+
 export function counted(count: number, noun: string): string {
   return `${formatNumber(count, 0)} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -57,7 +57,12 @@ def test_a_failed_start_can_be_retried(built, visit):
 def test_nothing_of_another_instrument_stays_on_screen(built, visit):
     site = visit(built).open()
     site.host.slow = site.host.missing = "*/data/1/*"
-    site["pick-instrument"].select_option("BBB")
+    # The step is drawn after the instrument has been chosen.
+    site["pick-instrument"].evaluate("""picker => {
+        forward.click();
+        picker.value = "BBB";
+        picker.dispatchEvent(new Event("change"));
+    }""")
     for stale in ("actual", "band", "subject", "drivers"):
         expect(site[stale]).to_be_hidden()
 

@@ -18,6 +18,7 @@ ENTRY = """
 export * from "./data/packing";
 export * from "./forecast/decoding";
 export * from "./clock";
+export * from "./numbers";
 """
 
 
@@ -102,3 +103,22 @@ def test_the_time_field_shows_the_datas_wall_clock(page, minute, zone):
         [zone, stamp.isoformat()],
     )
     assert field == again == f"{stamp.tz_convert(zone):%Y-%m-%dT%H:%M}"
+
+
+def test_times_less_than_a_second_apart_have_their_own_labels(page):
+    script = "time => new app.Clock({ timezone: 'UTC', step: 250e3 }).label(time)"
+    assert page.evaluate(script, 1_250_000) == "1 Jan 1970, 00:00:01.250"
+
+
+@pytest.mark.parametrize(
+    ("value", "step", "signed", "text"),
+    [
+        (0.0000125, 0.0000025, False, "0.0000125"),
+        (100_500, 500, False, "100,500"),
+        (2.85e12, 5e10, False, "2.85T"),
+        (-3e6, 1e6, True, "−3M"),
+        (0.2, 0.1, True, "+0.2"),
+    ],
+)
+def test_a_mark_on_the_axis_is_short_and_exact(page, value, step, signed, text):
+    assert page.evaluate("given => app.formatTick(...given)", [value, step, signed]) == text

@@ -3,8 +3,11 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from playwright.sync_api import expect
 
+from pastcast.exporter.site.plot import Axis
 from pastcast.exporter.site.words import number as written
 from pastcast.exporter.site.words import percent
 from pastcast.run import Run
@@ -81,3 +84,13 @@ def test_numbers_are_written_out(value, text):
 def test_a_share_that_rounds_to_nothing_has_no_sign():
     shown = [percent(share, signed=True) for share in (-0.0004, 0.0004, 0.0006, -0.0006)]
     assert shown == ["0.0%", "0.0%", "+0.1%", "−0.1%"]
+
+
+@given(exponent=st.integers(-7, 13), start=st.floats(-9, 9), width=st.floats(0.05, 9))
+def test_an_axis_says_where_its_ticks_are_and_fits_a_phone(exponent, start, width):
+    axis = Axis.covering([start * 10.0**exponent, (start + width) * 10.0**exponent], "")
+    for value, text in axis.ticks:
+        plain = text.translate(str.maketrans({",": "", "−": "-", "M": "e6", "B": "e9", "T": "e12"}))
+        assert float(plain) == pytest.approx(value, rel=1e-9, abs=0)
+    assert axis.ticks_in_a_row
+    assert (len(axis.ticks_in_a_row) - 1) * axis.label_length < 30

@@ -2,7 +2,7 @@
 
 import uPlot from "uplot";
 import type { Clock } from "../clock";
-import { decimalsFor, formatNumber, range } from "../numbers";
+import { formatTick, range } from "../numbers";
 import type { Scene } from "../scene";
 import { type Key, markForecast, nameLines, type Round, shadeWindow } from "./annotations";
 import { colour, FONT, onAppearanceChange } from "./theme";
@@ -91,8 +91,9 @@ export class DetailChart {
           size: 26,
           grid: { show: false },
           splits: (plot, _, first, last) => {
-            const count = Math.max(2, plot.width / 76);
-            const margin = (last - first) * (24 / plot.width);
+            const width = plot.bbox.width / uPlot.pxRatio;
+            const count = Math.max(2, width / 68);
+            const margin = (last - first) * (24 / width);
             const ticks = timeTicks(this.clock, now().scene.series.times, { first, last, count });
             const inside = ticks.filter(({ row }) => row < last - margin);
             labels = inside.map(({ label }) => label);
@@ -105,11 +106,8 @@ export class DetailChart {
           space: 44,
           grid: { stroke: colour("rule"), width: 1 },
           size: (_, values) => 12 + 7 * Math.max(3, ...(values ?? []).map(({ length }) => length)),
-          values: (_, splits, _axis, _space, step) => {
-            const decimals = Math.max(0, decimalsFor(step * 100)) + Number(isQuarter(step));
-            const signed = now().scene.view.show === "changes";
-            return splits.map((value) => formatNumber(value, decimals, signed));
-          },
+          values: (_, splits, _axis, _space, step) =>
+            splits.map((value) => formatTick(value, step, now().scene.view.show === "changes")),
         },
       ],
       ...seriesOf(initial.scene, keys),
@@ -150,11 +148,6 @@ function loneRows(plot: uPlot, series: number): number[] {
   const values = plot.data[series];
   const absent = (index: number) => values[index] === null;
   return range(1, values.length - 2).filter((i) => absent(i - 1) && !absent(i) && absent(i + 1));
-}
-
-/** Steps such as 2.5 and 0.025 need one more decimal than their size suggests. */
-function isQuarter(step: number): boolean {
-  return step < 10 && step.toExponential(1).startsWith("2.5");
 }
 
 function padded({ series, target }: Scene, values: (number | null)[]): [number, number] {

@@ -1,10 +1,10 @@
 /** Marks on the time axis. Rows are evenly spaced on it, so nights and weekends take no room. */
 
-import { type Clock, DAY, HOUR, MINUTE } from "../clock";
+import { type Clock, DAY, HOUR, MINUTE, SECOND } from "../clock";
 
 const MONTH = 30.44 * DAY;
 const SPACINGS = [
-  ...[1, 5, 15, 30].map((seconds) => seconds * 1e6),
+  ...[1, 5, 15, 30].map((seconds) => seconds * SECOND),
   ...[1, 2, 5, 10, 15, 30].map((minutes) => minutes * MINUTE),
   ...[1, 2, 3, 6, 12].map((hours) => hours * HOUR),
   ...[1, 2, 3, 7, 14].map((days) => days * DAY),
@@ -55,5 +55,5 @@ function label(clock: Clock, times: Float64Array, row: number, spacing: number):
   if (spacing >= 12 * MONTH) return year;
   if (spacing >= MONTH) return `${month} ${year}`;
   const sameDay = clock.parts(times[row - 1]).day === day;
-  return spacing < DAY && sameDay ? time : `${day} ${month}`;
+  return spacing < DAY && sameDay ? time.split(".")[0] : `${day} ${month}`;
 }

@@ -21,13 +21,17 @@ export function failurePanel(player: Player): Panel {
     if (dataset.state !== state) dataset.state = state;
     notice.toggleAttribute("hidden", state !== "failed");
   };
+  const choose = () => {
+    if (dataset.state === "ready") timer ||= setTimeout(setState, NOTICEABLE_MS, "waiting");
+    else setState("waiting");
+  };
   element("button", "retry").onclick = () => player.update();
   return {
-    choose() {
-      if (dataset.state === "ready") timer ||= setTimeout(setState, NOTICEABLE_MS, "waiting");
-      else setState("waiting");
+    choose,
+    draw({ view }) {
+      setState("ready");
+      if (view !== player.view) choose(); // a newer one is on its way
     },
-    draw: () => setState("ready"),
     fail(error) {
       setState("failed");
       setText(element("span", "failure-cause"), error.message);
