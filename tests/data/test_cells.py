@@ -25,6 +25,8 @@ def with_times(cells, name="Date"):
         (["1\xa0234,5 €", "1\u202f000 €", "−2,25 €"], [1234.5, 1000, -2.25]),
         (["CHF 1'234.50", "$3", "-$4.5", "($5.25)", "R$ 6"], [1234.5, 3, -4.5, -5.25, 6]),
         (["5 SEK", "Rs. 1,200.5", "21.5 °C"], [5, 1200.5, 21.5]),
+        (["5 kWh", "1,200.5 kWh", "-3kWh", "7"], [5, 1200.5, -3, 7]),
+        (["3,5 m/s", "4 m/s"], [3.5, 4]),
         (["266.16K", "1.1M", "2B", "1e3", "１２"], [266160, 1100000, 2e9, 1000, 12]),
         (["987", "1.023", "1.100"], [987, 1023, 1100]),
         (["1.023", "1.100"], [1.023, 1.1]),
@@ -64,6 +66,22 @@ def test_a_mark_that_reads_both_ways_is_refused_in_a_continental_file(read, row)
     text = "\n".join(map(row.format, (29, 30)))
     with pytest.raises(UserError, match=r"data\.decimal"):
         read(text)
+
+
+def test_a_column_with_a_unit_is_a_candidate_and_another_unit_is_not_mixed_in(read):
+    energy = ["5 kWh", "3 MWh", "6 kWh", "7 kWh"]
+    rows = (f"2024-01-0{day},{cell},{day * day}" for day, cell in enumerate(energy, 1))
+    text = "\n".join(["Date,Energy,Cost", *rows])
+    with pytest.raises(UserError, match="could be the target: Energy, Cost"):
+        read(text)
+    table = read(text, target="Energy")
+    assert values(table) == [5, 6, 7]
+    assert '"3 MWh" on line 3' in table.findings[0].message
+
+
+def test_a_korean_afternoon_is_after_noon(read):
+    table = read(with_times(["2024. 1. 30 오전 11:00:00", "2024. 1. 30 오후 1:00:00"]))
+    assert [label[11:16] for label in labels(table)] == ["11:00", "13:00"]
 
 
 def test_a_code_for_no_value_is_empty_until_the_column_has_come_near_it(read):
@@ -138,6 +156,7 @@ SECONDS = HOURS.as_unit("s").asi8
             HOURS.strftime(pattern)
             for pattern in (
                 "%m/%d/%Y %I:%M %p",
+                "%Y-%m-%d %p %I:%M:%S",
                 "%d.%m.%Y %H:%M:%S.000 GMT+0000",
                 "%Y%m%d %H%M%S",
                 "%Y%m%d%H%M",

@@ -243,8 +243,32 @@ def test_an_instrument_with_a_short_history_is_no_duplicate(read):
     assert (table.instruments, values(table)) == (["New", "Old"], [*new.Close, *old.Close])
 
 
+@pytest.mark.parametrize("rooms", [2, 7])
+def test_series_that_take_turns_are_not_merged_in_silence(read, rooms):
+    minutes = pd.date_range("2024-01-01", periods=30, freq="min")
+    frame = pd.concat(
+        pd.DataFrame({"time": minutes + pd.Timedelta(seconds=k), "room": name, "y": range(30)})
+        for k, name in enumerate("ABCDEFG"[:rooms])
+    )
+    with pytest.raises(UserError, match=r'data\.instrument to "room"'):
+        read(frame)
+    assert len(read(frame, instrument="room").instruments) == rooms
+
+
+@pytest.mark.parametrize("freq", ["B", "bh", "D"])
+def test_a_column_of_weekdays_is_not_taken_for_series(read, freq):
+    times = pd.date_range("2024-01-01", periods=200, freq=freq)
+    frame = pd.DataFrame({"time": times, "dow": times.day_name(), "y": range(200)})
+    assert len(read(frame).instruments) == 1
+
+
+def test_a_parquet_file_may_hold_bytes(read):
+    frame = daily_bars(5).assign(blob=[bytes([255, row]) for row in range(5)])
+    assert values(read(frame.to_parquet())) == frame.Close.tolist()
+
+
 def test_a_column_of_text_is_named_as_unused(read):
-    table = read("Date,Usage,Cost\n2024-01-29,5 kWh,$2\n2024-01-30,7 kWh,$3\n")
+    table = read("Date,Usage,Cost\n2024-01-29,low,$2\n2024-01-30,high,$3\n")
     assert "Not used, with no numbers: Usage." in table.choices
 
 

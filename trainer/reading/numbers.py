@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from statistics import mode
 
 import numpy as np
 import pandas as pd
@@ -46,6 +47,7 @@ _PATTERNS = {
 }
 _ONLY_DIGITS = re.compile(r"[-0-9.,:/]*[0-9]")
 _CONTINENTAL = re.compile(r"^\d\d?\.\d\d?\.\d\d+(?: |$)|\d\s*€")  # 29.01.2024 or 5 €
+_WITH_UNIT = re.compile(r"[-+−]?\d[\d.,]* ?([^\W\d_][^\s.,:]*)")  # 5 kWh or 3.2m/s
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -102,6 +104,15 @@ def counts_rows(values: Array) -> bool:
     """Whether a column of numbers mostly goes up or down by one."""
     steps = np.diff(values[:2000])
     return bool(max((steps == 1).sum(), (steps == -1).sum()) > 0.7 * len(steps))
+
+
+def without_unit(column: pd.Series) -> pd.Series | None:
+    """A column of text such as `5 kWh`, less its commonest unit. Any other stays unreadable."""
+    sample = sample_of(column) if column.dtype == "str" else []
+    units = [match[1] for match in map(_WITH_UNIT.fullmatch, sample) if match]
+    if 2 * len(units) <= len(sample):
+        return None
+    return column.str.strip().str.removesuffix(mode(units))
 
 
 def decimal_marks(cells: pd.DataFrame, *, separator: str, given: str | None) -> dict[str, str]:

@@ -12,15 +12,11 @@ from pastcast.config import DataConfig
 from pastcast.errors import UserError
 from pastcast.trainer.reading import names
 from pastcast.trainer.reading.files import Sheet
-from pastcast.trainer.reading.numbers import decimal_marks, read_numbers
+from pastcast.trainer.reading.instruments import instrument_column, read_labels
+from pastcast.trainer.reading.numbers import decimal_marks, read_numbers, without_unit
 from pastcast.trainer.reading.prices import name_bare_prices
-from pastcast.trainer.reading.time_column import choose_time_columns, is_about_time, read_stamps
+from pastcast.trainer.reading.time_column import choose_time_columns, read_stamps
 from pastcast.trainer.reading.times import NONE, Stamps
-from pastcast.trainer.table import distinct_times
-
-# Below this share of repeated times, rows are duplicates, unless a column such as `Name` differs.
-LONG_TABLE = 0.1
-FEWEST_SHARED_TIMES = 5
 
 
 @dataclass(frozen=True)
@@ -56,9 +52,8 @@ def read_part(sheet: Sheet, data: DataConfig) -> Part:
     if cells.empty:
         raise UserError("It has no rows of data.")
     for name, dtype in cells.dtypes.items():
-        if dtype.kind == "O" and dtype != "str":  # Parquet's categories, decimals and times of day
-            is_decimal = any(isinstance(cell, Decimal) for cell in cells[name].dropna().iloc[:1])
-            cells[name] = cells[name].astype("float64" if is_decimal else "str")
+        if dtype.kind == "O" and dtype != "str":
+            cells[name] = _as_text_or_numbers(cells[name])
     marks = decimal_marks(cells, separator=sheet.separator, given=data.decimal)
     time_columns = choose_time_columns(cells, marks, data)
     stamps = read_stamps(cells[time_columns], marks, data.date_format)
@@ -73,13 +68,18 @@ def read_part(sheet: Sheet, data: DataConfig) -> Part:
     sequence = None
     if data.sequence:
         name = names.find_column(data.sequence, cells, setting="data.sequence")
-        sequence = _labels(cells.pop(name), stamps.wall)
+        sequence = read_labels(cells.pop(name), stamps.wall)
     instrument = pd.Categorical.from_codes(np.zeros(len(cells), dtype=np.int8), [sheet.stem])
-    if name := _instrument_column(cells, stamps.wall, marks, data):
-        labels = _labels(cells.pop(name), stamps.wall)
+    if name := instrument_column(cells, stamps.wall, marks, data):
+        labels = read_labels(cells.pop(name), stamps.wall)
         if len(labels.categories) > 1 or (len(labels.categories) and not sheet.one_of_many):
             instrument = labels
             choices.append(f"{name} names the instrument.")
+    # Only now, since `10Y` may name an instrument and `9 AM` a time.
+    bare = {name: without_unit(cells[name]) for name in cells if name not in marks}
+    if bare := {name: column for name, column in bare.items() if column is not None}:
+        cells, whole = cells.assign(**bare), sheet.cells.assign(**bare)
+        marks = decimal_marks(whole, separator=sheet.separator, given=data.decimal)
     numbers, unreadable = _read_columns(cells, marks, sheet.file)
     if words := [name for name in cells if name not in numbers and not names.is_unnamed(name)]:
         choices.append(f"Not used, with no numbers: {', '.join(words[:10])}.")
@@ -91,6 +91,14 @@ def read_part(sheet: Sheet, data: DataConfig) -> Part:
         said = ", ".join(f"{name} is the {role}" for name, role in bars.items())
         choices.append(f"The file has no header. By their values, {said}.")
     return Part(stamps, instrument, sequence, numbers, unreadable, choices, findings)
+
+
+def _as_text_or_numbers(column: pd.Series) -> pd.Series:
+    """For Parquet's categories, decimals, bytes and times of day."""
+    first = next(iter(column.dropna()), None)
+    if isinstance(first, bytes):
+        column = column.str.decode("utf-8", "replace")
+    return column.astype("float64" if isinstance(first, Decimal) else "str")
 
 
 def _read_columns(
@@ -146,80 +154,3 @@ def _untimed_rows(
         f'"{" ".join(lost[time_columns].iloc[0])[:40]}" on line {lost.index[0]}.'
     )
     return [Finding(kind="unreadable-time", time=None, message=message)]
-
-
-def _labels(column: pd.Series, time: Array) -> pd.Categorical:
-    codes, found = pd.factorize(column, use_na_sentinel=False)
-    text = pd.Series(found).astype("str").fillna("").str.normalize("NFKC").str.strip()
-    if pd.api.types.is_float_dtype(column):
-        text = text.str.removesuffix(".0")
-    labels = pd.Categorical(text.mask(text == "")).take(codes)
-    if len(labels.categories) > 1 and labels.isna().any():
-        raise UserError(
-            f"{column.name} is empty on line {column.index[labels.isna().argmax()]}. "
-            "Fill it in on every row."
-        )
-    if len(labels.categories) == 1:
-        return labels.fillna(labels.categories[0])
-    return _one_spelling(labels, time)
-
-
-def _one_spelling(labels: pd.Categorical, time: Array) -> pd.Categorical:
-    """`aapl` is `AAPL`, unless they share a time, as two listings would."""
-    keys = labels.categories.astype("str").str.casefold().str.rstrip(".")
-    if keys.is_unique:
-        return labels
-    counts = pd.Series(np.bincount(labels.codes, minlength=len(keys)), index=labels.categories)
-    merged = pd.Categorical(counts.groupby(keys).transform("idxmax")).take(labels.codes)
-    before, after = (_repeats(time, one.codes) for one in (labels, merged))
-    return merged if before == after else labels
-
-
-def _repeats(time: Array, label: Array) -> int:
-    return int(pd.DataFrame({"time": time, "label": label}).duplicated().sum())
-
-
-def _instrument_column(
-    cells: pd.DataFrame, time: Array, marks: dict[str, str], data: DataConfig
-) -> str | None:
-    """The one named as such, or else the one that explains why times repeat."""
-    if data.instrument is not None:
-        return data.instrument and names.find_column(
-            data.instrument, cells, setting="data.instrument"
-        )
-    is_text = {name: cells[name].dtype == "str" and name not in marks for name in cells}
-    options = [name for name in cells if is_text[name] or names.mentions(name, names.IDENTIFIER)]
-    named = [name for name in options if names.key_of(name) in names.INSTRUMENT]
-    # `series` or `asset` may as well head a column of values.
-    named = [name for name in named if is_text[name] or _is_label(cells[name])]
-    best = max(named, key=lambda name: cells[name].nunique(), default=None)
-    if data.sequence or options in ([], [best]):
-        return best
-    repeats = len(time) - len(distinct_times(time))
-
-    def explains(name: str) -> bool:
-        return _repeats(time, pd.factorize(cells[name])[0]) < repeats / 5
-
-    if repeats < LONG_TABLE * len(time):  # as when one instrument has a short history
-        options = [
-            name for name in options if is_text[name] and names.mentions(name, names.IDENTIFIER)
-        ]
-        options = options if repeats >= FEWEST_SHARED_TIMES else []
-    if not options or (best and explains(best)):
-        return best
-    counts = {
-        name: cells[name].nunique()
-        for name in options
-        if _is_label(cells[name]) and not is_about_time(cells[name]) and explains(name)
-    }
-    if len(set(counts.values())) > 1:
-        raise UserError(
-            f"Times repeat, and several columns tell their rows apart. Set data.instrument to one "
-            f"of: {', '.join(counts)}."
-        )
-    return next(iter(counts), best)
-
-
-def _is_label(column: pd.Series) -> bool:
-    values = pd.Series(column.dropna().unique()).astype("str")
-    return 2 * len(values) <= len(column) and not values.str.fullmatch(r"-?\d+[.,]\d*[1-9]").any()

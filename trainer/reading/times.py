@@ -21,6 +21,7 @@ _MODERN_SECONDS = (6e8, 4.2e9)  # 1989 to 2103
 _SERIAL_DAYS = (10_000, 80_000)  # 1927 to 2119
 _SERIAL_OF_1970 = 25_569
 _EARLIEST, _LATEST = -62e9 * SECOND, 253.402e9 * SECOND  # the years 5 and 9999
+_HALVES_BEFORE_THE_CLOCK = {"AM": r"a\.?m\.?|오전|上午|午前", "PM": r"p\.?m\.?|오후|下午|午後"}
 _PACKED = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 
@@ -145,7 +146,11 @@ def _dates_and_clocks(text: pa.Array) -> tuple[pd.Series, pd.Series]:
         pd.Series(compute.utf8_slice_codeunits(text, *cut), dtype="str") for cut in ([0, 10], [11])
     )
     if len(others := np.flatnonzero(compute.invert(is_usual))):
-        parts = compute.extract_regex(text.filter(compute.invert(is_usual)), DATE_AND_CLOCK)
+        unusual = text.filter(compute.invert(is_usual))
+        for half, spellings in _HALVES_BEFORE_THE_CLOCK.items():
+            leading = rf"(?i) (?:{spellings}) (\d\d?:[\d:]+)"
+            unusual = compute.replace_substring_regex(unusual, leading, rf" \1 {half}")
+        parts = compute.extract_regex(unusual, DATE_AND_CLOCK)
         date, clock, year = (
             pd.Series(compute.struct_field(parts, part), dtype="str").fillna("")
             for part in ("date", "clock", "year")
