@@ -29,7 +29,7 @@ class Replay:
     instrument: Array  # [row], an index into the manifest's instruments
     time: Array  # [row]
     sequence: Array  # [row]; rows are consecutive steps while this stays the same
-    observed: Array  # [row]; False where the row was filled
+    observed: Array  # [row, target]; False where the value was filled
     values: Array  # [row, target]
     anchor: Array  # [row, target]
     scale: Array  # [row, target], exact in float32

@@ -54,7 +54,7 @@ def make_replay(problem: Problem) -> Replay:
         instrument=inputs.grid.instrument[rows],
         time=inputs.grid.time[rows],
         sequence=inputs.grid.sequence[rows],
-        observed=inputs.grid.observed[rows].sum(axis=1) > 0,
+        observed=inputs.grid.observed[rows],
         values=inputs.series.values[rows],
         anchor=inputs.anchor[rows],
         scale=inputs.scale[rows],

@@ -219,10 +219,8 @@ def _write_rows(
     errors: dict[str, Array],
     chunk_rows: int,
 ) -> None:
-    names = ("features", "values", "anchor", "scale")
+    names = ("features", "values", "anchor", "scale", "observed")
     tables = {name: getattr(replay, name)[part.rows] for name in names}
-    observed = replay.observed[part.rows].reshape(len(tables["values"]), -1)
-    tables["observed"] = np.broadcast_to(observed, tables["values"].shape)
     for name, network in networks.items():
         skill = running_skill(error=errors[name], baseline=errors[manifest.point_baseline])
         tables[f"skill/{name}"] = part.by_row(np.round(skill * 10_000))

@@ -196,9 +196,8 @@ def test_beating_the_model(built, visit):
 def test_a_filled_value_of_one_target_is_no_outcome(awkward, visit, tmp_path):
     run = Run(shutil.copytree(awkward / "run", tmp_path / "run"))
     replay = run.replay()
-    observed = np.broadcast_to(replay.observed.reshape(len(replay.time), -1), replay.values.shape)
     lacking = replay.time == pd.Timestamp("2021-03-27T12:01Z").value // 1000
-    run.write_replay(replace(replay, observed=observed & ~np.outer(lacking, [False, True])))
+    run.write_replay(replace(replay, observed=replay.observed & ~np.outer(lacking, [False, True])))
     export_bundle(tmp_path)
     build_site(tmp_path)
 
