@@ -1,11 +1,12 @@
 """From a SOURCE and command-line options to a checked config."""
 
+import re
 import shlex
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from pydantic import ValidationError
@@ -20,6 +21,7 @@ RECIPES = Path(__file__).parent.parent / "recipes"
 DEFAULT_RECIPE = "stocks"
 DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".gz", ".zip", ".parquet", ".xlsx"}
 DEFAULT_KINDS = {"lstm": "stacked-lstm", "mlp": "mlp"}
+_QUOTED = re.compile(r"""(\b(?:path|templates)["']?\s*=\s*)?(["'])(.*?)\2""")
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,7 @@ def load_source(
     changes = dict(map(_parse_setting, settings))
     words = ["pastcast", "build", path.stem if path.parent == RECIPES else path.name]
     for setting in settings:
-        key, _, text = setting.partition("=")
-        is_path = key.strip() in ("data.path", "site.templates") or ".py:" in text
-        words += ["--set", f"{key}={Path(text.strip(chr(34))).name}" if is_path else setting]
+        words += ["--set", _without_folders(setting)]
     if data is not None:
         changes["data.path"] = str(data)
         words += ["--data", data.resolve().name]
@@ -66,6 +66,22 @@ def with_settings(config: Config, changes: Mapping[str, Any]) -> Config:
 
 def recipe_names() -> list[str]:
     return sorted(path.stem for path in RECIPES.glob("*.toml"))
+
+
+def _without_folders(setting: str) -> str:
+    """A command gets published. A path may stand alone in it, or inside a table or a list."""
+    key, _, text = (part.strip() for part in setting.partition("="))
+    is_path = key in ("data.path", "site.templates")
+    if (is_path or ".py:" in text) and not text.startswith(tuple("[{'\"")):
+        return f"{key}={PureWindowsPath(text).name}"  # which knows both separators
+
+    def cut(match: re.Match[str]) -> str:
+        label, quote, value = match.groups("")
+        if is_path or label or ".py:" in value:
+            value = PureWindowsPath(value).name
+        return f"{label}{quote}{value}{quote}"
+
+    return f"{key}={_QUOTED.sub(cut, text)}"
 
 
 def _locate(source: str | Path | None) -> Path:

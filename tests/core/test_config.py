@@ -1,3 +1,4 @@
+import shlex
 import tomllib
 from pathlib import Path
 
@@ -53,6 +54,24 @@ def test_paths_are_relative_to_the_config_and_stay_private(tmp_path):
     assert source.config.data.path == tmp_path / "in" / "a.csv"
     assert source.config.models["own"].kind == f"{tmp_path}/net.py:build"
     assert str(tmp_path) not in tomli_w.dumps(source.config.public()) + source.command
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "data.path={}a b.csv",
+        "data.path='{}a.csv'",
+        'data={{target = "a/b", path = "{}a.csv"}}',
+        "site={{templates='{}pages'}}",
+        'models.own={{kind = "{}net.py:build", patience = 3}}',
+        "sweep.values.models.own.kind=['{0}a.py:one', '{0}b.py:two']",
+        'title=Gold / Silver, "a/b"',
+    ],
+)
+@pytest.mark.parametrize("folder", ["/home/me/", "../my work/"])
+def test_a_command_keeps_all_of_a_setting_but_its_folders(setting, folder):
+    command = load_source("stocks", settings=[setting.format(folder)]).command
+    assert shlex.split(command)[-1] == setting.format("")
 
 
 @pytest.mark.parametrize("name", recipe_names())
