@@ -35,4 +35,6 @@ def _compared(skill: Skill) -> str:
         size = f"{abs(skill.value):.1%} {way} than that of {skill.baseline}"
     if skill.low is None or skill.high is None:
         return f"{size}, on too few rows for an interval"
+    if round(skill.low, 3) == round(skill.high, 3) == 0:
+        return size
     return f"{size} (95% interval for the skill: {skill.low:+z.1%} to {skill.high:+z.1%})"
