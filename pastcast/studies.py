@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel
 
 from pastcast.errors import UserError
-from pastcast.records import Skill
+from pastcast.records import Manifest, Skill
 from pastcast.run import Run
 from pastcast.staging import staged
 
@@ -17,9 +17,30 @@ FORMAT = 1
 Label = str | int  # a time as ISO 8601, or a step number
 
 
+class Subject(BaseModel):
+    """What a study forecast. It is evidence only beside a run of the same."""
+
+    fingerprint: str  # of the whole data file
+    targets: list[str]
+    test_start: int
+    horizon: int | None  # None where a sweep varied it
+
+    @classmethod
+    def of(cls, run: Manifest) -> "Subject":
+        return cls(
+            fingerprint=run.fingerprint,
+            targets=run.plan.targets,
+            test_start=run.periods.test_start,
+            horizon=run.plan.horizon,
+        )
+
+    def covers(self, other: "Subject") -> bool:
+        return self.model_dump(exclude_none=True).items() <= other.model_dump().items()
+
+
 class Study(BaseModel):
     format: int = FORMAT
-    fingerprint: str  # of the whole data file, as in the run's manifest
+    subject: Subject
     command: str
 
     def results(self) -> dict[str, Any]:
@@ -107,12 +128,12 @@ def winner_path(out: Path) -> Path:
 
 
 def read_backtest(out: Path) -> Backtest | None:
-    """None where there is none, or where it was made from other data than the folder's run."""
+    """None where there is none, or where the folder's run has another subject."""
     return _read(out, "backtest", Backtest)
 
 
 def read_sweep(out: Path) -> Sweep | None:
-    """None where there is none, or where it was made from other data than the folder's run."""
+    """None where there is none, or where the folder's run has another subject."""
     return _read(out, "sweep", Sweep)
 
 
@@ -130,6 +151,6 @@ def _read(out: Path, name: str, record: type[AnyStudy]) -> AnyStudy | None:
     if stored["format"] > FORMAT:
         raise UserError(f"{path} was written by a newer pastcast. Upgrade to open it.")
     study = record.model_validate(stored)
-    if (out / "run").is_dir() and Run.open(out).manifest.fingerprint != study.fingerprint:
+    if (out / "run").is_dir() and not study.subject.covers(Subject.of(Run.open(out).manifest)):
         return None
     return study

@@ -10,6 +10,7 @@ from pastcast.config import Config
 from pastcast.config.models import CustomConfig
 from pastcast.records import Periods
 from pastcast.staging import write_whole
+from pastcast.studies import Subject
 from pastcast.trainer.table import Table
 
 LOOKS = "test-looks.json"
@@ -27,6 +28,15 @@ def data_fingerprint(table: Table) -> str:
         if array is not None:
             content.update(np.ascontiguousarray(array, np.float64).data)
     return content.hexdigest()[:16]
+
+
+def subject_of(table: Table, periods: Periods, *, horizon: int | None) -> Subject:
+    return Subject(
+        fingerprint=data_fingerprint(table),
+        targets=table.targets,
+        test_start=periods.test_start,
+        horizon=horizon,
+    )
 
 
 def settings_fingerprint(config: Config) -> str:

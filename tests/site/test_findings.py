@@ -10,7 +10,7 @@ from pastcast.exporter.site.charts import layer_boxes
 from pastcast.records import Diagnosis, Group, Importance, Pattern, Skill
 
 
-def write_studies(out, fingerprint):
+def write_studies(out, subject):
     skill = Skill(baseline="drift", value=0.123, low=0.02, high=0.2, verdict="better")
     scores = studies.FoldScores(
         count=9,
@@ -30,7 +30,7 @@ def write_studies(out, fingerprint):
     )
     models = {"lstm": scores}
     fold = studies.Fold(number=1, periods=periods, held_out=["BBB"], headline="lstm", models=models)
-    source = {"fingerprint": fingerprint, "command": "pastcast"}
+    source = {"subject": subject, "command": "pastcast"}
     backtest = studies.Backtest(**source, mode="sliding", folds=[fold], pooled=models)
     studies.write_backtest(out, backtest)
 
@@ -66,7 +66,7 @@ def test_findings_and_studies_are_shown(copy, visit):
     flat = {"count": 3, "weight": 3, "mae": 0, "baseline_mae": 0, "skill": None, "pearson": None}
     run.groups = {"test": [Group(by="period", name="2023", caution="too flat", **flat)]}
     bundle.write_contents(bundle.contents)
-    write_studies(copy, run.fingerprint)
+    write_studies(copy, studies.Subject.of(run))
 
     assert str(copy) not in (build_site(copy) / "index.html").read_text(encoding="utf-8")
     site = visit(copy).open(ready=False)
@@ -103,7 +103,9 @@ def test_the_diagram_keeps_every_parameter_and_folds_the_plumbing(built):
 
 
 def test_studies_of_other_data_are_left_out(copy):
-    write_studies(copy, "another file's")
+    write_studies(
+        copy, studies.Subject(fingerprint="other", targets=["close"], test_start=0, horizon=3)
+    )
     page = (build_site(copy) / "index.html").read_text(encoding="utf-8")
     assert 'id="backtest"' not in page
     assert 'id="sweep"' not in page

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from pastcast.api.stages import train
 from pastcast.api.studies import backtest, sweep
 from pastcast.cli import app
 from pastcast.config import load_source
 from pastcast.errors import UserError
-from pastcast.run import Run
 from pastcast.studies import read_backtest, read_sweep, winner_path, write_backtest
 from tests.series import panel, saved
 
@@ -96,15 +96,19 @@ def test_a_stopped_study_fits_only_what_it_lacks(serial):
     assert lost.exists() and set(others) < set(kept(config).items())
 
 
-def test_a_study_of_other_data_is_not_shown_beside_a_run(serial, trained, tmp_path):
-    record = read_backtest(serial[0].parent / "out")
-    shutil.copytree(trained / "run", tmp_path / "run")
+def test_a_study_is_shown_only_beside_a_run_of_its_subject(serial, tmp_path):
+    config, record = serial[0], read_backtest(serial[0].parent / "out")
+    train(config, out=tmp_path, settings=["train.epochs=1"])
     assert read_sweep(tmp_path) is None
-    write_backtest(tmp_path, record)
-    assert read_backtest(tmp_path) is None
-    record.fingerprint = Run.open(trained).manifest.fingerprint
-    write_backtest(tmp_path, record)
-    assert read_backtest(tmp_path) == record
+
+    def is_shown(**changes):
+        subject = record.subject.model_copy(update=changes)
+        write_backtest(tmp_path, record.model_copy(update={"subject": subject}))
+        return read_backtest(tmp_path) is not None
+
+    assert is_shown() and is_shown(horizon=None)
+    for change in ({"fingerprint": ""}, {"targets": ["open"]}, {"test_start": 1}, {"horizon": 2}):
+        assert not is_shown(**change)
 
 
 def test_a_sweep_ranks_its_trials_reports_failures_and_writes_the_winner(tmp_path, monkeypatch):

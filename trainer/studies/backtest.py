@@ -9,7 +9,7 @@ from pastcast.errors import UserError
 from pastcast.judge import judge
 from pastcast.records import Skill
 from pastcast.studies import Backtest, Fold, FoldPeriods, FoldScores
-from pastcast.trainer.identity import data_fingerprint
+from pastcast.trainer.identity import subject_of
 from pastcast.trainer.planning import choose_periods
 from pastcast.trainer.studies.folds import Cut, before, make_folds
 from pastcast.trainer.studies.jobs import Failure, FoldFit, Job, Losses, NetworkFold
@@ -30,7 +30,7 @@ def run_backtest(source: Source, table: Table, *, out: Path, workers: Workers) -
     # A config that names no network may get different ones in different folds.
     shared = [name for name in fits[0].networks if all(name in fit.networks for fit in fits)]
     return Backtest(
-        fingerprint=data_fingerprint(table),
+        subject=subject_of(table, periods, horizon=config.forecast.horizon),
         command=source.command.replace("pastcast build", "pastcast backtest", 1),
         mode=config.backtest.mode,
         folds=[_fold(index + 1, cut, fits[index], table) for index, cut in enumerate(cuts)],

@@ -15,7 +15,7 @@ from pastcast.config.loading import with_settings
 from pastcast.errors import UserError
 from pastcast.records import Periods
 from pastcast.studies import Measures, Sweep, Trial
-from pastcast.trainer.identity import data_fingerprint
+from pastcast.trainer.identity import subject_of
 from pastcast.trainer.planning import choose_periods
 from pastcast.trainer.studies.folds import Cut, before, make_folds, without_test
 from pastcast.trainer.studies.jobs import Failure, Job, TrialFit
@@ -52,8 +52,9 @@ def run_sweep(source: Source, table: Table, *, out: Path, workers: Workers) -> t
     ]
     trials.sort(key=lambda trial: trial.mean.score if trial.mean else np.inf)
     to_beat = "baseline pinball" if metric == "pinball" else "no-change"
+    horizon = None if "forecast.horizon" in points[0] else config.forecast.horizon
     record = Sweep(
-        fingerprint=data_fingerprint(table),
+        subject=subject_of(table, periods, horizon=horizon),
         command=source.command.replace("pastcast build", "pastcast sweep", 1),
         on=config.sweep.on,
         metric=metric,
