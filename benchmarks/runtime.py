@@ -20,7 +20,7 @@ from pastcast.serving import serving
 WEB = Path(__file__).parent / "runtime_web"
 ONNX_FILES = ("ort.wasm.min.mjs", "ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm")
 CONTENDERS = ("pastcast", "stock", "onnx")
-WARM_UP_MS, ROUNDS, ROUND_MS = 1000, 7, 300
+WARM_UP_MS, ROUNDS, ROUND_MS = 1000, 31, 300
 PREPARE = """async (settings) => {
     window.contender = await (await import("./contenders.js")).prepare(...settings);
     return contender.first;
