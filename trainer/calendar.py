@@ -6,7 +6,7 @@ Array arguments are [row], by instrument and then time. Only times are read, nev
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.clock import DAY, HOUR, MINUTE, SECOND, WEEK, Clock
+from pastcast.clock import DAY, HOUR, MINUTE, SECOND, SPANS, WEEK, Clock
 from pastcast.trainer.table import Table, instrument_slices
 
 MONTH = 2_629_746 * SECOND  # on average
@@ -16,7 +16,6 @@ LONGEST_HOLIDAY = 7
 LONGEST_PAUSE = 4 * HOUR  # within a session; a longer one is a night or an early close
 # An hour or a weekday with under this share of the busiest one's rows is closed.
 CLOSED = 0.25
-_UNITS = {"week": WEEK, "day": DAY, "hour": HOUR, "minute": MINUTE, "second": SECOND}
 _ROUND_STEPS = np.array(
     [count * unit for unit in (SECOND, MINUTE) for count in (1, 2, 3, 5, 10, 15, 20, 30)]
     + [count * HOUR for count in (1, 2, 3, 4, 6, 8, 12, 24)]
@@ -33,7 +32,7 @@ def month_number(time: Array) -> Array:
 
 
 def in_words(span: int) -> str:
-    for name, unit in _UNITS.items():
+    for name, unit in SPANS.items():
         if span % unit == 0:
             return f"{span // unit:,} {name}{'s' * (span != unit)}"
     return f"{span / SECOND:g} seconds"

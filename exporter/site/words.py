@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pastcast.clock import DAY, HOUR, MINUTE, SECOND, WEEK, Clock
+from pastcast.clock import DAY, SPANS, Clock
 from pastcast.records import NO_CHANGE, Manifest
 
 MISSING = "–"
-SPANS = {"week": WEEK, "day": DAY, "hour": HOUR, "minute": MINUTE, "second": SECOND}
 BASELINES = {
     NO_CHANGE: "the last value",
     "seasonal-naive": "the value a season ago",
