@@ -15,17 +15,15 @@ from pastcast.trainer.diagnosis.groups import break_down
 from pastcast.trainer.diagnosis.importance import input_importance, window_importance
 from pastcast.trainer.diagnosis.learning import Learning
 from pastcast.trainer.diagnosis.patterns import Evidence, find_patterns
-from pastcast.trainer.experiment import Experiment, network_configs
+from pastcast.trainer.experiment import Experiment
 
 __all__ = ["break_down", "diagnose"]
 
 
 def diagnose(experiment: Experiment, config: Config) -> dict[str, Diagnosis]:
     """For each network. It reads training and validation rows alone."""
-    settings = network_configs(config, experiment.problem.plan)
     learnt = {
-        name: Learning.of(network, settings[name], config.train)
-        for name, network in experiment.networks.items()
+        name: Learning.of(network, config.train) for name, network in experiment.networks.items()
     }
     baseline = TrainingBaseline.of(experiment, [own.origins["train"] for own in learnt.values()])
     validation = experiment.evaluate(experiment.validation)

@@ -60,7 +60,7 @@ class Sample:
 
 
 def input_importance(learning: Learning) -> list[Importance]:
-    names, regime = learning.problem.inputs.names, learning.regime
+    names, regime = learning.problem.inputs.names, learning.network.regime
     budget = ROWS_FOR_ALL_INPUTS // len(names)
     if isinstance(regime, Shuffled):  # a causal network is scored at many rows of each stretch
         sample = _sample(learning, regime.model, regime.length, budget, regime.offsets[regime.warm])
@@ -74,7 +74,7 @@ def input_importance(learning: Learning) -> list[Importance]:
 
 def window_importance(learning: Learning) -> list[Importance]:
     """Oldest first. Parts grow with their age, since the latest rows usually matter most."""
-    window, regime = learning.problem.plan.window, learning.regime
+    window, regime = learning.problem.plan.window, learning.network.regime
     whole = recent = _sample(learning, learning.network.model, window, ROWS_FOR_A_PART)
     if isinstance(regime, Shuffled) and regime.length < window:
         # It was fitted on shorter stretches, and many more of those fit in the budget.

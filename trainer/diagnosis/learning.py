@@ -6,13 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.config.models import NetworkConfig
 from pastcast.config.schema import TrainConfig
 from pastcast.decoding import QUANTILES
 from pastcast.records import Epoch, Split
 from pastcast.trainer.fitting.loss import loss_of
-from pastcast.trainer.fitting.network import FittedNetwork, shape_of
-from pastcast.trainer.fitting.regimes import Regime, make_regime
+from pastcast.trainer.fitting.network import FittedNetwork
 from pastcast.trainer.problem import Problem
 
 
@@ -20,19 +18,16 @@ from pastcast.trainer.problem import Problem
 class Learning:
     network: FittedNetwork
     train: TrainConfig
-    regime: Regime  # with the chosen weights
     # The samples that the learning curves were scored on, and the outputs there.
     origins: dict[Split, Array]
     outputs: dict[Split, Array]
 
     @classmethod
-    def of(cls, network: FittedNetwork, config: NetworkConfig, train: TrainConfig) -> "Learning":
-        regime = make_regime(network.problem, shape_of(network.problem), config, train)
-        regime.model.set_weights(network.model.get_weights())
-        samples = regime.monitor()
+    def of(cls, network: FittedNetwork, train: TrainConfig) -> "Learning":
+        samples = network.regime.monitor()
         origins = {split: sample[0] for split, sample in samples.items()}
         outputs = {split: sample[1] for split, sample in samples.items()}
-        return cls(network, train, regime, origins, outputs)
+        return cls(network, train, origins, outputs)
 
     @property
     def problem(self) -> Problem:

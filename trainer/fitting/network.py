@@ -17,7 +17,7 @@ from pastcast.records import Network, Split
 from pastcast.trainer import calibration, networks
 from pastcast.trainer.fitting import inference
 from pastcast.trainer.fitting.loop import Hooks, run_epochs
-from pastcast.trainer.fitting.regimes import make_regime
+from pastcast.trainer.fitting.regimes import Regime, make_regime
 from pastcast.trainer.fitting.seeding import seeded
 from pastcast.trainer.forecast import Forecast
 from pastcast.trainer.networks.custom import check_causal
@@ -36,6 +36,7 @@ Runner = Callable[[Array], Array]  # from ascending origins to [origin, step, ta
 class FittedNetwork:
     problem: Problem
     model: keras.Model  # as exported
+    regime: Regime  # as trained, with the chosen weights
     record: Network
     run: Runner
     validation_outputs: Array
@@ -155,4 +156,4 @@ def fit_network(
         best_epoch=progress.best_epoch,
         shrinkage=calibration.fit_shrinkage(problem, point=outputs[..., 0]).tolist(),
     )
-    return FittedNetwork(problem, model, record, run, outputs)
+    return FittedNetwork(problem, model, regime, record, run, outputs)

@@ -11,7 +11,7 @@ from pastcast.records import Split
 from pastcast.studies import FoldScores
 from pastcast.trainer.diagnosis.learning import Learning
 from pastcast.trainer.evaluation import Outcomes
-from pastcast.trainer.experiment import assess_split, network_configs, run_experiment
+from pastcast.trainer.experiment import assess_split, run_experiment
 from pastcast.trainer.fitting.network import untrained
 from pastcast.trainer.forecast import Forecast
 from pastcast.trainer.problem import Problem, prepare
@@ -66,9 +66,7 @@ def _trial(problem: Problem, config: Config, split: Split) -> TrialFit:
     experiment = run_experiment(problem, config)
     outcomes, name = Outcomes(problem, split), experiment.headline
     forecast = experiment.forecasters[name](split)
-    learning = Learning.of(
-        experiment.networks[name], network_configs(config, problem.plan)[name], config.train
-    )
+    learning = Learning.of(experiment.networks[name], config.train)
 
     def by_origin(losses: Array) -> list[float]:
         totals: list[float] = (losses * outcomes.point_weights).sum(axis=(1, 2)).tolist()
