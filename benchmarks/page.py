@@ -8,8 +8,8 @@ from urllib.parse import unquote, urlsplit
 import psutil
 from playwright.sync_api import Browser, Page
 
-from pastcast.exporter.browser import chromium
-from pastcast.run import Run
+from pastcast.exporter.conversion.browser import chromium
+from pastcast.formats.run import Run
 from pastcast.serving import serving
 
 SECONDS = 5

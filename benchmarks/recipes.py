@@ -14,9 +14,9 @@ import numpy as np
 from benchmarks.shared import Stopwatch, data_for
 from pastcast.config import DataConfig
 from pastcast.config.loading import recipe_names
+from pastcast.formats.run import Run
 from pastcast.reporting import figure, interval, percent
-from pastcast.run import Run
-from pastcast.trainer.reading import read_table
+from pastcast.trainer.data.reading import read_table
 
 
 def build(recipe: str, settings: list[str], out: Path) -> tuple[float, float]:

@@ -11,10 +11,10 @@ import numpy as np
 from keras import layers
 from playwright.sync_api import Browser
 
-from pastcast.exporter.browser import chromium
-from pastcast.exporter.convert import ASSETS
-from pastcast.exporter.onnx_writer import write_onnx
-from pastcast.exporter.tfjs import write_tfjs
+from pastcast.exporter.conversion.browser import chromium
+from pastcast.exporter.conversion.convert import ASSETS
+from pastcast.exporter.conversion.onnx_writer import write_onnx
+from pastcast.exporter.conversion.tfjs import write_tfjs
 from pastcast.serving import serving
 
 WEB = Path(__file__).parent / "runtime_web"

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pastcast.config import Config, load_source
+from pastcast.trainer.data.reading import read_table
 from pastcast.trainer.planning import choose_periods
 from pastcast.trainer.problem import Problem, prepare
-from pastcast.trainer.reading import read_table
 
 DATA = Path(os.environ.get("PASTCAST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 FILES = {

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from pastcast.api.studies import sweep
-from pastcast.studies import Sweep
+from pastcast.formats.studies import Sweep
 
 SETTINGS = [
     'models={lstm = {kind = "stacked-lstm", units = [64, 32]}}',

@@ -44,7 +44,7 @@ class Clock(BaseModel, frozen=True):
         stamps = self.stamps(times)
         return stamps if self.dates_only else stamps.tz_convert(self.timezone).tz_localize(None)
 
-    def label(self, time: int) -> str | int:
+    def spell(self, time: int) -> str | int:
         """One time as ISO 8601, or as its step number."""
         if self.kind == "steps":
             return int(time)

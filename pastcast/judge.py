@@ -4,7 +4,7 @@ import numpy as np
 from scipy.stats import t as student
 
 from pastcast.arrays import Array
-from pastcast.records import Skill, Verdict
+from pastcast.formats.manifest import Skill, Verdict
 
 SMALLEST_SKILL = 0.005
 RESAMPLES = 1000

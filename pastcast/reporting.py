@@ -5,12 +5,12 @@ from typing import Any
 from rich import box
 from rich.table import Table
 
-from pastcast.records import Manifest, ModelRecord, Skill
+from pastcast.formats.manifest import Manifest, ModelRecord, Skill
 from pastcast.terminal import results
 
 
 def report_json(manifest: Manifest) -> dict[str, Any]:
-    label = manifest.clock.label
+    label = manifest.clock.spell
     shared = {"title", "headline", "point_baseline", "interval_baseline", "looks", "plan", "groups"}
     return manifest.model_dump(mode="json", include=shared | {"fingerprint", "device"}) | {
         "periods": {name: label(time) for name, time in manifest.periods},

@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from pastcast.records import Diagnosis, Group, Importance, Manifest, Network
+from pastcast.formats.manifest import Diagnosis, Group, Importance, Manifest, Network
+from pastcast.formats.studies import Backtest, FoldScores, Sweep
 from pastcast.reporting import figure, interval, new_table, percent
-from pastcast.studies import Backtest, FoldScores, Sweep
 from pastcast.terminal import results
 
 BLOCKS = "▁▂▃▄▅▆▇█"

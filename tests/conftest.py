@@ -7,7 +7,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def browser():
-    from pastcast.exporter.browser import chromium
+    from pastcast.exporter.conversion.browser import chromium
 
     with chromium() as started:
         yield started

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from pastcast.config import load_source
+from pastcast.trainer.data.reading import read_table
 from pastcast.trainer.planning import choose_periods
 from pastcast.trainer.problem import prepare
-from pastcast.trainer.reading import read_table
 
 TINY_MODELS = {
     "lstm": '{kind = "stacked-lstm", units = [7, 5]}',

@@ -6,7 +6,7 @@ import pandas as pd
 from pastcast.arrays import Array
 from pastcast.clock import DAY
 from pastcast.errors import UserError
-from pastcast.trainer.calendar import later_times
+from pastcast.trainer.data.calendar import later_times
 from pastcast.trainer.series import Series
 
 Columns = dict[str, Array]  # each [row]

@@ -8,8 +8,8 @@ import numpy as np
 
 from pastcast import metrics
 from pastcast.arrays import Array
+from pastcast.formats.manifest import Direction, Evaluation, Scores, Split
 from pastcast.judge import judge, totals_by_time
-from pastcast.records import Direction, Evaluation, Scores, Split
 from pastcast.trainer.forecast import Forecast
 from pastcast.trainer.problem import Problem
 from pastcast.trainer.samples import evenly, reach

@@ -8,7 +8,7 @@ from pastcast.config import Config
 from pastcast.config.loading import DEFAULT_KINDS
 from pastcast.config.models import KIND_SETTINGS, NetworkConfig
 from pastcast.errors import UserError
-from pastcast.records import Evaluation, Plan, Split
+from pastcast.formats.manifest import Evaluation, Plan, Split
 from pastcast.trainer.baselines import BASELINES, fit_baselines
 from pastcast.trainer.evaluation import Assessment, Outcomes, assess, evaluate
 from pastcast.trainer.fitting.loop import Hooks

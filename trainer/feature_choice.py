@@ -6,9 +6,9 @@ from pastcast.arrays import Array
 from pastcast.clock import DAY, MINUTE, WEEK
 from pastcast.config.schema import ForecastConfig
 from pastcast.errors import UserError, did_you_mean
-from pastcast.records import Plan
+from pastcast.formats.manifest import Plan
+from pastcast.trainer.data.table import Grid
 from pastcast.trainer.features import FEATURES
-from pastcast.trainer.table import Grid
 
 MOST_DEFAULT_COLUMNS = 64
 CALENDAR = {"minute", "hour", "weekday", "month", "year", "days-ahead"}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from pastcast.arrays import Array
-from pastcast.records import Split
+from pastcast.formats.manifest import Split
 
 
 @dataclass(frozen=True)

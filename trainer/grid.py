@@ -5,9 +5,9 @@ import pandas as pd
 
 from pastcast.arrays import Array
 from pastcast.errors import UserError
-from pastcast.trainer.calendar import absent_before, later_times
-from pastcast.trainer.reading.limits import MAX_ROWS
-from pastcast.trainer.table import Grid, Table
+from pastcast.trainer.data.calendar import absent_before, later_times
+from pastcast.trainer.data.reading.limits import MAX_ROWS
+from pastcast.trainer.data.table import Grid, Table
 
 
 def longest_bridged_gap(window: int) -> int:
@@ -21,7 +21,7 @@ def to_grid(table: Table, *, window: int, fill: bool = True) -> Grid:
     So do labels, with `fill` off: their look-ahead counts the file's rows.
     """
     absent = absent_before(table)
-    starts = (np.diff(table.instrument, prepend=-1) != 0) | (absent > longest_bridged_gap(window))
+    starts = (np.diff(table.series, prepend=-1) != 0) | (absent > longest_bridged_gap(window))
     if table.sequence is not None:
         starts[1:] |= np.diff(table.sequence) != 0
     filled = np.where(starts, 0, absent) * (fill and table.clock.kind == "continuous")
@@ -44,8 +44,8 @@ def to_grid(table: Table, *, window: int, fill: bool = True) -> Grid:
             columns[name][is_filled] = quiet
     return Grid(
         clock=table.clock,
-        instruments=table.instruments,
-        instrument=table.instrument[source],
+        instruments=table.series_names,
+        instrument=table.series[source],
         time=later_times(table.clock, time=table.time[source], steps=steps_on),
         sequence=(np.cumsum(starts) - 1)[source],
         columns=pd.DataFrame(columns, copy=False),

@@ -8,10 +8,10 @@ import numpy as np
 
 from pastcast.config import Config
 from pastcast.config.models import CustomConfig
-from pastcast.records import Periods
+from pastcast.formats.manifest import Periods
+from pastcast.formats.studies import Subject
 from pastcast.staging import write_whole
-from pastcast.studies import Subject
-from pastcast.trainer.table import Table
+from pastcast.trainer.data.table import Table
 
 LOOKS = "test-looks.json"
 
@@ -22,9 +22,9 @@ def digest(*parts: object) -> str:
 
 def data_fingerprint(table: Table) -> str:
     """The same for any file that reads as the same table."""
-    content = hashlib.sha256(digest(table.instruments, list(table.columns)).encode())
+    content = hashlib.sha256(digest(table.series_names, list(table.columns)).encode())
     columns = [table.columns[name] for name in table.columns]
-    for array in (table.instrument, table.time, table.weight, table.sequence, *columns):
+    for array in (table.series, table.time, table.weight, table.sequence, *columns):
         if array is not None:
             content.update(np.ascontiguousarray(array, np.float64).data)
     return content.hexdigest()[:16]

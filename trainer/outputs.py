@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from pastcast.arrays import Array
 from pastcast.decoding import QUANTILE_NAMES
-from pastcast.run import NetworkReplay, Replay
+from pastcast.formats.run import NetworkReplay, Replay
 from pastcast.trainer.fitting import inference
 from pastcast.trainer.fitting.network import FittedNetwork, exact_runner
 from pastcast.trainer.forecast import Forecast

@@ -9,8 +9,8 @@ from pastcast.clock import DAY, WEEK
 from pastcast.config import Config
 from pastcast.config.schema import SplitConfig, Transform
 from pastcast.errors import UserError
-from pastcast.records import Periods, Plan
-from pastcast.trainer.table import Table, distinct_times
+from pastcast.formats.manifest import Periods, Plan
+from pastcast.trainer.data.table import Table, distinct_times
 
 USUAL_WINDOW = 60
 LONGEST_DEFAULT_WINDOW = 512
@@ -44,7 +44,7 @@ def choose_periods(table: Table, split: SplitConfig) -> Periods:
         test = time_at(0.5, validation, end)
     if given and not start < validation < test < end:
         raise UserError(
-            f"The data runs from {table.clock.label(times[0])} to {table.clock.label(times[-1])}, "
+            f"The data runs from {table.clock.spell(times[0])} to {table.clock.spell(times[-1])}, "
             "which leaves no rows for training, validation or the test. "
             f"Change {', '.join(f'split.{name}' for name in given)}, or use a longer file."
         )

@@ -13,17 +13,17 @@ from pastcast.clock import WEEK, Clock
 from pastcast.config import DataConfig
 from pastcast.decoding import QUANTILE_NAMES
 from pastcast.errors import UserError, did_you_mean
-from pastcast.records import Manifest
-from pastcast.run import Run
+from pastcast.formats.manifest import Manifest
+from pastcast.formats.run import Run
 from pastcast.terminal import log
-from pastcast.trainer.calendar import later_times
+from pastcast.trainer.data.calendar import later_times
+from pastcast.trainer.data.reading import find_column, read_table
+from pastcast.trainer.data.table import Grid
 from pastcast.trainer.fitting.network import decoded, exact_runner
 from pastcast.trainer.grid import to_grid
 from pastcast.trainer.problem import Inputs
-from pastcast.trainer.reading import find_column, read_table
 from pastcast.trainer.scaling import Scaling
 from pastcast.trainer.series import SLOW_HALF_LIFE, Series
-from pastcast.trainer.table import Grid
 
 
 def predict_ahead(run: Run, path: Path, model: str | None) -> pd.DataFrame:
@@ -49,9 +49,9 @@ def predict_ahead(run: Run, path: Path, model: str | None) -> pd.DataFrame:
             "model": name,
             "instrument": np.array(grid.instruments)[grid.instrument[origins[index]]],
             "target": np.array(plan.targets)[target],
-            "origin": [grid.clock.label(time) for time in grid.time[origins[index]]],
+            "origin": [grid.clock.spell(time) for time in grid.time[origins[index]]],
             "step": step + 1,
-            "time": [grid.clock.label(time) for time in times[index, step]],
+            "time": [grid.clock.spell(time) for time in times[index, step]],
             "forecast": forecast.point.ravel(),
         }
         | dict(zip(QUANTILE_NAMES, bands.T, strict=True))
@@ -83,11 +83,11 @@ def _read_like_the_run(manifest: Manifest, path: Path) -> Grid:
     wanted = [*plan.targets, *plan.columns, *plan.column_changes]
     spelling = {find_column(own, table.columns, setting="The run's column"): own for own in wanted}
     # A single instrument is named after its file, and a newer file may have another name.
-    single = len(table.instruments) == len(manifest.instruments) == 1
+    single = len(table.series_names) == len(manifest.instruments) == 1
     table = replace(
         table,
         clock=manifest.clock,
-        instruments=manifest.instruments if single else table.instruments,
+        series_names=manifest.instruments if single else table.series_names,
         columns=table.columns.rename(columns=spelling),
         targets=plan.targets,
         roles={role: spelling.get(own, own) for role, own in table.roles.items()},

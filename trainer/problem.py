@@ -9,7 +9,8 @@ from pastcast.arrays import Array
 from pastcast.config import Config
 from pastcast.decoding import to_units
 from pastcast.errors import UserError
-from pastcast.records import Periods, Plan, Scalers, Split
+from pastcast.formats.manifest import Periods, Plan, Scalers, Split
+from pastcast.trainer.data.table import Grid, Table, distinct_times
 from pastcast.trainer.feature_choice import with_features
 from pastcast.trainer.features import Context, compute_features
 from pastcast.trainer.grid import to_grid
@@ -17,7 +18,6 @@ from pastcast.trainer.planning import make_plan
 from pastcast.trainer.samples import at_random, leads, origins_between, reach
 from pastcast.trainer.scaling import Scaling, frame, training_spikes
 from pastcast.trainer.series import Series
-from pastcast.trainer.table import Grid, Table, distinct_times
 
 FEWEST_SAMPLES: dict[Split, int] = {"train": 8, "validation": 2, "test": 2}
 LARGEST_LABEL = 50.0

@@ -10,7 +10,7 @@ With a window of 3, a horizon of 2, and validation from row 6 of rows 0 to 9:
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.records import Plan
+from pastcast.formats.manifest import Plan
 
 
 def leads(plan: Plan) -> Array:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.records import Scalers
+from pastcast.formats.manifest import Scalers
+from pastcast.trainer.data.spikes import spike_mask
 from pastcast.trainer.samples import runs
 from pastcast.trainer.series import Series
-from pastcast.trainer.spikes import spike_mask
 
 POOLED = ""
 

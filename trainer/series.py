@@ -8,8 +8,8 @@ import pandas as pd
 from pastcast.arrays import Array
 from pastcast.decoding import to_change
 from pastcast.errors import UserError
-from pastcast.records import Plan
-from pastcast.trainer.table import Grid
+from pastcast.formats.manifest import Plan
+from pastcast.trainer.data.table import Grid
 
 FAST_HALF_LIFE, SLOW_HALF_LIFE = 20, 500
 SMALLEST_SCALE = 1e-9  # as a share of the value

@@ -16,12 +16,13 @@ from rich import progress as bars
 
 from pastcast import terminal
 from pastcast.config import Source
-from pastcast.records import Epoch, Manifest, ModelRecord, Split
-from pastcast.run import FORMAT, Run
+from pastcast.formats.manifest import Epoch, Manifest, ModelRecord, Split
+from pastcast.formats.run import FORMAT, Run
 from pastcast.staging import staged
 from pastcast.terminal import log
 from pastcast.trainer import identity, outputs
-from pastcast.trainer.audit import audit_table
+from pastcast.trainer.data.audit import audit_table
+from pastcast.trainer.data.table import Table
 from pastcast.trainer.diagnosis import break_down, diagnose
 from pastcast.trainer.experiment import assess_split, network_configs, run_experiment
 from pastcast.trainer.fitting.device import prepare_device
@@ -29,7 +30,6 @@ from pastcast.trainer.fitting.loop import Hooks
 from pastcast.trainer.fitting.network import untrained
 from pastcast.trainer.forecast import Forecast
 from pastcast.trainer.problem import Problem
-from pastcast.trainer.table import Table
 from pastcast.trainer.verdict import sentence
 
 ENTRIES_PER_ROW_GROUP = 500_000
@@ -47,7 +47,7 @@ def write_run(
     networks = network_configs(config, problem.plan)
     for name, settings in networks.items():
         check_exportable(untrained(problem, name, settings))
-    audit = audit_table(table, config)
+    audit = audit_table(table, periods=problem.periods, window=problem.plan.window)
     data, settings_id = identity.data_fingerprint(table), identity.settings_fingerprint(config)
     versions = {"python": python_version()}
     versions |= {name: version(name) for name in ("pastcast", "keras", keras.backend.backend())}

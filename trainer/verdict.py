@@ -1,6 +1,6 @@
 """A network's result in plain words."""
 
-from pastcast.records import Evaluation, Skill
+from pastcast.formats.manifest import Evaluation, Skill
 
 
 def sentence(name: str, test: Evaluation) -> str:

@@ -6,7 +6,7 @@ from pastcast.exporter.bundle.chunks import write_replay
 from pastcast.exporter.bundle.downloads import write_downloads
 from pastcast.exporter.bundle.folder import FORMAT, ONNX_NAME, Bundle, Contents
 from pastcast.exporter.bundle.outcomes import summarise_outcomes
-from pastcast.run import Run
+from pastcast.formats.run import Run
 from pastcast.staging import staged
 
 
@@ -35,7 +35,7 @@ def _write_models(run: Run, bundle: Bundle, *, onnx: bool) -> None:
     # Imported here, so that a site is built without Keras.
     import keras
 
-    from pastcast.exporter.tfjs import write_tfjs
+    from pastcast.exporter.conversion.tfjs import write_tfjs
 
     for name, network in run.manifest.networks.items():
         model = keras.saving.load_model(run.model_path(name), compile=False)
@@ -43,6 +43,6 @@ def _write_models(run: Run, bundle: Bundle, *, onnx: bool) -> None:
         folder.mkdir(parents=True)
         write_tfjs(model, folder)
         if onnx:
-            from pastcast.exporter.onnx_writer import write_onnx
+            from pastcast.exporter.conversion.onnx_writer import write_onnx
 
             write_onnx(model, folder / ONNX_NAME, explicit_state=network.mode == "stateful")

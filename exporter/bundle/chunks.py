@@ -18,8 +18,8 @@ from pastcast.arrays import Array
 from pastcast.exporter.bundle.folder import Bundle
 from pastcast.exporter.bundle.overview import moments, running_skill, summarise
 from pastcast.exporter.bundle.packing import pack
-from pastcast.records import NO_CHANGE, Manifest
-from pastcast.run import NetworkReplay, Replay, Run
+from pastcast.formats.manifest import NO_CHANGE, Manifest
+from pastcast.formats.run import NetworkReplay, Replay, Run
 
 SMALLEST_CHUNK = 1024  # rows
 MOST_CHUNK_FILES = 8000  # Vercel takes 15,000 files in all

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pastcast.decoding import QUANTILE_NAMES
 from pastcast.exporter.bundle.folder import ONNX_NAME, Bundle, Download
-from pastcast.run import Run
+from pastcast.formats.run import Run
 from pastcast.spreadsheets import to_safe_csv
 
 LARGEST_FILE = 20 * 2**20

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from pastcast.errors import UserError
-from pastcast.records import Manifest
+from pastcast.formats.manifest import Manifest
 
 FORMAT = 1
 ONNX_NAME = "model.onnx"

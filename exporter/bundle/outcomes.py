@@ -4,8 +4,8 @@ import numpy as np
 
 from pastcast.exporter.bundle.folder import Outcomes
 from pastcast.exporter.bundle.overview import summarise
-from pastcast.records import NO_CHANGE
-from pastcast.run import Run
+from pastcast.formats.manifest import NO_CHANGE
+from pastcast.formats.run import Run
 
 SAMPLE = 900
 BINS = 41  # odd, so that zero is the middle of one

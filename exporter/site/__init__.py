@@ -10,7 +10,7 @@ from pastcast.exporter.browser_code import ASSETS, LICENCES, require_built
 from pastcast.exporter.bundle.folder import Bundle
 from pastcast.exporter.site.page import render_page
 from pastcast.exporter.site.preview import draw_preview
-from pastcast.run import Run
+from pastcast.formats.run import Run
 from pastcast.staging import staged
 
 ASSET_NAMES = ("app.js", "worker.js", "app.css", LICENCES)

@@ -8,8 +8,8 @@ from pastcast.decoding import QUANTILES
 from pastcast.exporter.bundle.folder import Outcomes
 from pastcast.exporter.site import words
 from pastcast.exporter.site.plot import Axis, Plot, Point
-from pastcast.records import LayerSummary, Manifest, Network, Skill
-from pastcast.studies import Backtest, Sweep
+from pastcast.formats.manifest import LayerSummary, Manifest, Network, Skill
+from pastcast.formats.studies import Backtest, Sweep
 
 MOST_DOTS_KEPT_WHOLE = 500
 

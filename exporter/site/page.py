@@ -10,8 +10,8 @@ from pastcast.config.site import SiteConfig
 from pastcast.errors import UserError, did_you_mean
 from pastcast.exporter.bundle.folder import Contents
 from pastcast.exporter.site import charts, words
-from pastcast.records import Manifest
-from pastcast.studies import read_backtest, read_sweep
+from pastcast.formats.manifest import Manifest
+from pastcast.formats.studies import read_backtest, read_sweep
 
 OWN_TEMPLATES = jinja2.PackageLoader("pastcast.templates", "")
 OTHER_COLOURS = [f"other-{number}" for number in range(1, 6)]

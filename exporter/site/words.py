@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pastcast.clock import DAY, SPANS, Clock
-from pastcast.records import NO_CHANGE, Manifest
+from pastcast.formats.manifest import NO_CHANGE, Manifest
 
 MISSING = "–"
 BASELINES = {

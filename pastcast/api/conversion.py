@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pastcast.errors import UserError
-from pastcast.exporter.verify import Verification, verify_folder
+from pastcast.exporter.conversion.verify import Verification, verify_folder
 
 
 def convert(
@@ -29,7 +29,7 @@ def convert(
     """
     if explicit_state and not onnx:
         raise UserError("--explicit-state shapes the ONNX model, so it needs --onnx.")
-    from pastcast.exporter.convert import convert_file
+    from pastcast.exporter.conversion.convert import convert_file
 
     source = Path(model)
     folder = Path("out", f"{source.stem}-tfjs") if out is None else Path(out)

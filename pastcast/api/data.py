@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from pastcast.errors import UserError, require_extra
 
 if TYPE_CHECKING:
-    from pastcast.audit_record import Audit
+    from pastcast.formats.audit import Audit
 
 
 def audit(source: str | Path, *, data: Path | None = None, settings: Sequence[str] = ()) -> "Audit":
@@ -19,11 +19,11 @@ def audit(source: str | Path, *, data: Path | None = None, settings: Sequence[st
     `settings` are `KEY=VALUE` strings, as for `--set`. The file may be too short to train on.
     """
     from pastcast.config import load_source
-    from pastcast.trainer.audit import audit_table
-    from pastcast.trainer.reading import read_table
+    from pastcast.trainer.data.reading import read_table
+    from pastcast.trainer.workflows.audit import audit
 
     config = load_source(source, data=data, settings=settings).config
-    return audit_table(read_table(config.data, guess_target=True), config)
+    return audit(read_table(config.data, guess_target=True), config)
 
 
 def init(path: str | Path, *, out: Path | None = None, settings: Sequence[str] = ()) -> Path:
@@ -33,8 +33,8 @@ def init(path: str | Path, *, out: Path | None = None, settings: Sequence[str] =
     """
     from pastcast.config import load_source
     from pastcast.staging import write_whole
-    from pastcast.trainer.reading import read_table
-    from pastcast.trainer.starter import starter_config
+    from pastcast.trainer.data.reading import read_table
+    from pastcast.trainer.workflows.starter import starter_config
 
     if not Path(path).exists() or Path(path).suffix.lower() == ".toml":
         raise UserError(f"{path} is not a data file or folder, which init needs.")
@@ -79,11 +79,11 @@ def fetch(
     require_extra(*(("crypto", "ccxt") if exchange else ("yahoo", "yfinance")))
     out = Path(out or re.sub(r"\W+", "-", symbol).strip("-") + ".csv")
     if exchange:
-        from pastcast.trainer.fetch.candles import fetch_candles, open_exchange
+        from pastcast.trainer.data.fetch.candles import fetch_candles, open_exchange
 
         fetch_candles(open_exchange(exchange), symbol, step=step, start=start, end=end, out=out)
     else:
-        from pastcast.trainer.fetch.yahoo import fetch_daily
+        from pastcast.trainer.data.fetch.yahoo import fetch_daily
 
         fetch_daily(symbol, start=start, end=end, out=out)
     return out

@@ -22,9 +22,9 @@ def train(
 
     `source` is a TOML file, a data file or folder, or a recipe. `settings` are `KEY=VALUE`.
     """
+    from pastcast.trainer.data.reading import read_table
     from pastcast.trainer.planning import choose_periods
     from pastcast.trainer.problem import prepare
-    from pastcast.trainer.reading import read_table
 
     loaded = load_source(source, data=Path(data) if data else None, settings=settings)
     table = read_table(loaded.config.data)
@@ -36,7 +36,7 @@ def train(
         f"Training, validation and test origins: {' / '.join(counts)}."
     )
     # Keras takes seconds to start, so mistakes in the file or the config come first.
-    from pastcast.exporter.tfjs import check_exportable
+    from pastcast.exporter.conversion.tfjs import check_exportable
     from pastcast.trainer.training import write_run
 
     folder = Path(out) if out else Path("out", loaded.name)
@@ -74,15 +74,15 @@ def build(
 
 def report(out: str | Path) -> dict[str, Any]:
     """What `pastcast report --json` prints."""
+    from pastcast.formats.run import Run
     from pastcast.reporting import report_json
-    from pastcast.run import Run
 
     return report_json(Run.open(Path(out)).manifest)
 
 
 def predict(out: str | Path, data: str | Path, *, model: str | None = None) -> "pd.DataFrame":
     """Forecasts past the end of each instrument in `data`, by default with the headline network."""
-    from pastcast.run import Run
+    from pastcast.formats.run import Run
 
     run = Run.open(Path(out))
     from pastcast.trainer.prediction import predict_ahead

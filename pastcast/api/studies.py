@@ -9,7 +9,7 @@ from pastcast.config import load_source
 from pastcast.terminal import log
 
 if TYPE_CHECKING:
-    from pastcast.studies import Backtest, Sweep
+    from pastcast.formats.studies import Backtest, Sweep
 
 
 def backtest(
@@ -26,10 +26,10 @@ def backtest(
     The first four arguments are those of `train`. Fits run in `workers` local processes, or on
     the Dask cluster whose `scheduler` is given. The result is the same either way.
     """
-    from pastcast.studies import write_backtest
-    from pastcast.trainer.reading import read_table
-    from pastcast.trainer.studies.backtest import run_backtest
-    from pastcast.trainer.studies.workers import Workers
+    from pastcast.formats.studies import write_backtest
+    from pastcast.trainer.data.reading import read_table
+    from pastcast.trainer.workflows.studies.backtest import run_backtest
+    from pastcast.trainer.workflows.studies.workers import Workers
 
     loaded = load_source(source, data=Path(data) if data else None, settings=settings)
     folder, pool = Path(out) if out else Path("out", loaded.name), Workers(workers, scheduler)
@@ -51,10 +51,10 @@ def sweep(
 
     The best trial's config is `out/sweep/winner.toml`. The arguments are those of `backtest`.
     """
-    from pastcast.studies import winner_path, write_sweep
-    from pastcast.trainer.reading import read_table
-    from pastcast.trainer.studies.sweep import run_sweep
-    from pastcast.trainer.studies.workers import Workers
+    from pastcast.formats.studies import winner_path, write_sweep
+    from pastcast.trainer.data.reading import read_table
+    from pastcast.trainer.workflows.studies.sweep import run_sweep
+    from pastcast.trainer.workflows.studies.workers import Workers
 
     loaded = load_source(source, data=Path(data) if data else None, settings=settings)
     folder, pool = Path(out) if out else Path("out", loaded.name), Workers(workers, scheduler)

@@ -29,7 +29,7 @@ def audit(
     if as_json:
         print(json.dumps(found.model_dump(mode="json"), indent=2))
     else:
-        from pastcast.trainer.audit.printing import audit_text
+        from pastcast.trainer.data.audit.printing import audit_text
 
         text = audit_text(found, width=min(results.width, 100))
         print(text.encode(results.encoding, "replace").decode(results.encoding))

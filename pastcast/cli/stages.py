@@ -89,7 +89,7 @@ def serve(
 def report(folder: FolderArgument = None, as_json: JsonOption = False) -> None:
     """Print a run's verdict, scores and diagnosis."""
     from pastcast import reporting, study_reporting
-    from pastcast.run import Run
+    from pastcast.formats.run import Run
 
     manifest = Run.open(output_folder(folder)).manifest
     if as_json:
@@ -118,8 +118,8 @@ def predict(
 
 
 def _print_summary(folder: Path) -> None:
+    from pastcast.formats.run import Run
     from pastcast.reporting import print_summary
-    from pastcast.run import Run
 
     print_summary(Run.open(folder).manifest)
 

@@ -10,9 +10,9 @@ import keras
 import numpy as np
 
 from pastcast.exporter.browser_code import ASSETS
-from pastcast.exporter.graph import to_graph
-from pastcast.exporter.probes import keras_outputs, probe_inputs, worst_gap
-from pastcast.exporter.tfjs import write_tfjs
+from pastcast.exporter.conversion.graph import to_graph
+from pastcast.exporter.conversion.probes import keras_outputs, probe_inputs, worst_gap
+from pastcast.exporter.conversion.tfjs import write_tfjs
 
 # How many builds of the kernels the browser refuses. "stock" never loads pastcast.js.
 REFUSED = {"relaxed": 0, "simd": 1, "plain": 2, "stock": 0}

@@ -10,9 +10,9 @@ import tensorflow as tf
 from keras import layers as L
 
 from pastcast.errors import UserError
-from pastcast.exporter.graph import to_graph
-from pastcast.exporter.keras_file import SAME_ACTIVATIONS, load_model
-from pastcast.exporter.probes import keras_outputs, probe_inputs, worst_gap
+from pastcast.exporter.conversion.graph import to_graph
+from pastcast.exporter.conversion.keras_file import SAME_ACTIVATIONS, load_model
+from pastcast.exporter.conversion.probes import keras_outputs, probe_inputs, worst_gap
 from tests.conversion.lab import chain, randomised, wired
 from tests.conversion.zoo import CUSTOM, STOCK, side_by_side
 

@@ -4,9 +4,9 @@ import keras
 import pytest
 from keras import layers as L
 
-from pastcast.exporter.graph.registry import RULES
-from pastcast.exporter.keras_file import load_model
-from pastcast.exporter.onnx_writer import write_onnx
+from pastcast.exporter.conversion.graph.registry import RULES
+from pastcast.exporter.conversion.keras_file import load_model
+from pastcast.exporter.conversion.onnx_writer import write_onnx
 from tests.conversion.lab import chain, randomised, with_long_memory
 from tests.conversion.zoo import CUSTOM, STOCK
 

@@ -5,7 +5,7 @@ import pytest
 from keras import layers as L
 from playwright.sync_api import Error
 
-from pastcast.exporter import tfjs
+from pastcast.exporter.conversion import tfjs
 from tests.conversion.lab import chain, randomised, wired, with_long_memory
 from tests.conversion.zoo import SEQUENCE
 

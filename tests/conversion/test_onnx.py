@@ -5,7 +5,7 @@ import pytest
 from keras import layers as L
 
 from pastcast.errors import UserError
-from pastcast.exporter.onnx_writer import recurrent, write_onnx
+from pastcast.exporter.conversion.onnx_writer import recurrent, write_onnx
 from tests.conversion.lab import chain, randomised, with_long_memory
 from tests.conversion.zoo import SEQUENCE
 

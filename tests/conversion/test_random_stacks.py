@@ -6,7 +6,7 @@ import keras
 import pytest
 from keras import layers as L
 
-from pastcast.exporter.onnx_writer import write_onnx
+from pastcast.exporter.conversion.onnx_writer import write_onnx
 from tests.conversion.lab import randomised
 from tests.conversion.zoo import ACTIVATIONS
 

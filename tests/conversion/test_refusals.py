@@ -6,7 +6,7 @@ import pytest
 from keras import layers as L
 
 from pastcast.errors import UserError
-from pastcast.exporter.tfjs import check_exportable, write_tfjs
+from pastcast.exporter.conversion.tfjs import check_exportable, write_tfjs
 from tests.conversion.lab import chain, wired
 
 NAMED = {"name": "culprit"}

@@ -1,7 +1,7 @@
 import pytest
 
 from pastcast.config import DataConfig
-from pastcast.trainer.reading import read_table
+from pastcast.trainer.data.reading import read_table
 
 
 @pytest.fixture

@@ -28,7 +28,7 @@ def daily_bars(days=300, seed=0):
 
 
 def labels(table):
-    return [table.clock.label(time) for time in table.time]
+    return [table.clock.spell(time) for time in table.time]
 
 
 def values(table):

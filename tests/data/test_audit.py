@@ -13,8 +13,8 @@ from pastcast.api.data import audit, init
 from pastcast.cli import app
 from pastcast.config import load_source
 from pastcast.errors import UserError
-from pastcast.trainer.reading import read_table
-from pastcast.trainer.spikes import spike_mask
+from pastcast.trainer.data.reading import read_table
+from pastcast.trainer.data.spikes import spike_mask
 from tests.data.tables import bars, daily_bars
 
 PRICES = ["Open", "High", "Low", "Close"]

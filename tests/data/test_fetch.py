@@ -12,7 +12,7 @@ import pytest
 
 from pastcast.api.data import audit, fetch
 from pastcast.errors import UserError
-from pastcast.trainer.fetch import retrying
+from pastcast.trainer.data.fetch import retrying
 
 START = 1_704_067_200  # 2024-01-01
 TWO_DAYS = {"start": date(2024, 1, 1), "end": date(2024, 1, 3), "step": "1m"}

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from pastcast.api.data import audit
 from pastcast.config import DataConfig
 from pastcast.errors import UserError
-from pastcast.trainer.reading import limits, read_table
+from pastcast.trainer.data.reading import limits, read_table
 from tests.data.tables import daily_bars, labels, rewrites_its_file, values
 
 EXPORTS = Path(__file__).parents[3] / "shared" / "exports"
@@ -173,7 +173,7 @@ def test_a_header_of_several_rows_gives_an_instrument_for_each_ticker(tmp_path, 
     path = tmp_path / f"wide.{suffix}"
     {"csv": wide.to_csv, "parquet": wide.to_parquet, "xlsx": wide.to_excel}[suffix](path)
     table = read_table(DataConfig(path=path))
-    assert table.instruments == ["AAA", "NA"]
+    assert table.series_names == ["AAA", "NA"]
     assert values(table) == [*frames["AAA"].Close, *frames["NA"].Close]
 
 
@@ -206,7 +206,7 @@ def test_a_folder_has_an_instrument_for_each_file_and_one_spelling(write):
     write(gzip.compress(("fecha,CIERRE,volume\n" + ROWS).encode()), "all/GLD.csv.gz")
     write("Hello", "all/README.txt")
     table = read_table(DataConfig(path=write("\0", "all/.DS_Store").parent))
-    assert table.instruments == ["BRK.B", "GLD"]
+    assert table.series_names == ["BRK.B", "GLD"]
     assert list(table.columns) == ["Close", "Volume"]
     assert values(table) == CLOSES * 2
 
@@ -216,7 +216,7 @@ def test_a_long_table_finds_its_instrument_column(read, name):
     rows = [f"{day},{key},{key + n}" for n, day in enumerate(DAYS) for key in (10, 2)]
     text = "\n".join([f"Date,{name},Sales", *rows])
     table = read(text, instrument=name.upper() if name == "Region" else None)
-    assert table.instruments == ["2", "10"]
+    assert table.series_names == ["2", "10"]
     assert values(table) == [2, 3, 4, 10, 11, 12]
 
 
@@ -234,13 +234,13 @@ def test_two_series_in_one_file_stay_apart(read, text):
     header = [line for line in lines if "{day}" not in line]
     rows = [line.format(day=day) for day in DAYS for line in lines[len(header) :]]
     table = read("\n".join(header + rows))
-    assert (table.instruments, values(table)) == (["A", "B"], [1.5] * 3 + [2.5] * 3)
+    assert (table.series_names, values(table)) == (["A", "B"], [1.5] * 3 + [2.5] * 3)
 
 
 def test_an_instrument_with_a_short_history_is_no_duplicate(read):
     old, new = daily_bars(100).assign(Name="Old"), daily_bars(100, 1).assign(Name="New").tail(5)
     table = read(pd.concat([old, new]))
-    assert (table.instruments, values(table)) == (["New", "Old"], [*new.Close, *old.Close])
+    assert (table.series_names, values(table)) == (["New", "Old"], [*new.Close, *old.Close])
 
 
 @pytest.mark.parametrize("rooms", [2, 7])
@@ -252,14 +252,14 @@ def test_series_that_take_turns_are_not_merged_in_silence(read, rooms):
     )
     with pytest.raises(UserError, match=r'data\.instrument to "room"'):
         read(frame)
-    assert len(read(frame, instrument="room").instruments) == rooms
+    assert len(read(frame, instrument="room").series_names) == rooms
 
 
 @pytest.mark.parametrize("freq", ["B", "bh", "D"])
 def test_a_column_of_weekdays_is_not_taken_for_series(read, freq):
     times = pd.date_range("2024-01-01", periods=200, freq=freq)
     frame = pd.DataFrame({"time": times, "dow": times.day_name(), "y": range(200)})
-    assert len(read(frame).instruments) == 1
+    assert len(read(frame).series_names) == 1
 
 
 def test_a_parquet_file_may_hold_bytes(read):
@@ -274,8 +274,8 @@ def test_a_column_of_text_is_named_as_unused(read):
 
 def test_two_spellings_are_one_instrument_unless_they_share_a_time(read):
     text = "Date,Ticker,Close\n2024-01-29,ABC,1\n2024-01-30,ABC,2\n2024-01-31,abc ,3\n"
-    assert read(text).instruments == ["ABC"]
-    assert read(text + "2024-01-30,abc,4\n").instruments == ["ABC", "abc"]
+    assert read(text).series_names == ["ABC"]
+    assert read(text + "2024-01-30,abc,4\n").series_names == ["ABC", "abc"]
 
 
 REFUSALS = {

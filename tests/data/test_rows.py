@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from pastcast.clock import MINUTE, Clock
 from pastcast.errors import UserError
-from pastcast.trainer.calendar import describe
+from pastcast.trainer.data.calendar import describe
+from pastcast.trainer.data.table import Table
 from pastcast.trainer.grid import to_grid
-from pastcast.trainer.table import Table
 from tests.data.tables import bars, daily_bars, labels, values
 
 MINUTES = pd.date_range("2024-01-01", periods=14 * 288, freq="5min")
@@ -144,7 +144,7 @@ def test_steps_that_restart_make_each_sequence_an_instrument(read):
     )
     settings = {"sequence": "seq_ix", "eligible": "scored", "weight": "w", "target": "label"}
     table = read(frame, lookahead=1, **settings)
-    assert (table.instruments, labels(table)) == (["7", "10"], [0, 1, 2, 0, 1])
+    assert (table.series_names, labels(table)) == (["7", "10"], [0, 1, 2, 0, 1])
     assert table.weight.tolist() == [0, 2, 0, 4, 5]
     assert list(table.columns) == ["label", "x"]
     with pytest.raises(UserError, match="0 or more"):

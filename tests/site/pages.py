@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 import pandas as pd
 from playwright.sync_api import expect
 
-from pastcast.run import Run
+from pastcast.formats.run import Run
 
 HOSTILE = '</script><img src=x onerror="window.hacked=1">&amp; {{ 7*7 }}'
 PENNY = '=HYPERLINK("x")/../<b>penny'

@@ -17,7 +17,7 @@ from pastcast.exporter.bundle import chunks, downloads, export_bundle
 from pastcast.exporter.bundle.folder import Bundle
 from pastcast.exporter.bundle.outcomes import summarise_outcomes
 from pastcast.exporter.site import build_site
-from pastcast.run import Run
+from pastcast.formats.run import Run
 from tests.site.pages import DEAR, HOSTILE, PENNY
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from pastcast.exporter.site import build_site
-from pastcast.run import Run
+from pastcast.formats.run import Run
 from tests.site.pages import origins
 
 

@@ -3,11 +3,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from pastcast import studies
 from pastcast.exporter.bundle.folder import Bundle
 from pastcast.exporter.site import build_site
 from pastcast.exporter.site.charts import layer_boxes
-from pastcast.records import Diagnosis, Group, Importance, Pattern, Skill
+from pastcast.formats import studies
+from pastcast.formats.manifest import Diagnosis, Group, Importance, Pattern, Skill
 
 
 def write_studies(out, subject):

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import Error, expect
 
 from pastcast.decoding import QUANTILE_NAMES
-from pastcast.run import Run
+from pastcast.formats.run import Run
 from tests.site.pages import DEAR, forecasts, number, origins
 
 

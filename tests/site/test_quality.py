@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from pastcast.exporter.site.plot import Axis
 from pastcast.exporter.site.words import number as written
 from pastcast.exporter.site.words import percent
-from pastcast.run import Run
+from pastcast.formats.run import Run
 from tests.site.pages import DEAR, HOSTILE, PENNY
 
 AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"

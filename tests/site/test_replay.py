@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from pastcast.exporter.bundle import chunks, export_bundle
 from pastcast.exporter.bundle.folder import Bundle
 from pastcast.exporter.site import build_site
-from pastcast.run import Run
+from pastcast.formats.run import Run
 from tests.site.pages import DEAR, HOSTILE, PENNY, forecasts, number, origins
 
 

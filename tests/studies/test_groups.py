@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from pastcast.cli import app
-from pastcast.run import Run
+from pastcast.formats.run import Run
 from pastcast.trainer.baselines import fit_baselines
 from pastcast.trainer.diagnosis import break_down
 from pastcast.trainer.diagnosis.leaks import column_with_the_label

@@ -13,12 +13,12 @@ from pastcast.config import load_source
 from pastcast.config.loading import with_settings
 from pastcast.config.studies import BacktestConfig, SweepConfig
 from pastcast.errors import UserError
+from pastcast.trainer.data.reading import read_table
 from pastcast.trainer.planning import choose_periods
 from pastcast.trainer.problem import prepare
-from pastcast.trainer.reading import read_table
-from pastcast.trainer.studies.folds import before, make_folds, without_test
-from pastcast.trainer.studies.jobs import FoldFit, Job, kept_paths
-from pastcast.trainer.studies.search import search
+from pastcast.trainer.workflows.studies.folds import before, make_folds, without_test
+from pastcast.trainer.workflows.studies.jobs import FoldFit, Job, kept_paths
+from pastcast.trainer.workflows.studies.search import search
 from tests.series import bars, panel, saved
 
 

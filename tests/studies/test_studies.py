@@ -13,7 +13,7 @@ from pastcast.api.studies import backtest, sweep
 from pastcast.cli import app
 from pastcast.config import load_source
 from pastcast.errors import UserError
-from pastcast.studies import read_backtest, read_sweep, winner_path, write_backtest
+from pastcast.formats.studies import read_backtest, read_sweep, winner_path, write_backtest
 from tests.series import panel, saved
 
 MODELS = """

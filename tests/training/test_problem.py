@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pastcast.errors import UserError
-from pastcast.records import Plan
+from pastcast.formats.manifest import Plan
 from pastcast.trainer.samples import origins_between
 from tests.series import bars, demand, panel, problem_of
 

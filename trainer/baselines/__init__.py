@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from pastcast.errors import UserError, did_you_mean
-from pastcast.records import NO_CHANGE
+from pastcast.formats.manifest import NO_CHANGE
 from pastcast.trainer.baselines.intervals import ewma, garch
 from pastcast.trainer.baselines.learnt import boosted_trees, ridge
 from pastcast.trainer.baselines.naive import drift, no_change, seasonal_naive

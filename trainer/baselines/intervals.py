@@ -7,11 +7,11 @@ from scipy.signal import lfilter
 
 from pastcast.arrays import Array
 from pastcast.decoding import QUANTILES, to_units
-from pastcast.records import Split
+from pastcast.formats.manifest import Split
 from pastcast.trainer.baselines.naive import last_value
+from pastcast.trainer.data.table import series_slices
 from pastcast.trainer.forecast import Forecast, Forecaster
 from pastcast.trainer.problem import Problem
-from pastcast.trainer.table import instrument_slices
 
 GARCH_ROWS = (250, 20_000)  # the fewest to fit on, and the most
 RISKMETRICS = (0.0, 0.06, 0.0, 0.94)  # omega, alpha, gamma, beta: for too short a history
@@ -35,7 +35,7 @@ def garch(problem: Problem) -> Forecaster:
     changes = np.nan_to_num(np.sign(series.changes) * series.moves)
     start, end = problem.periods.bounds("train")
     variance = np.zeros(changes.shape)
-    for rows in instrument_slices(grid.instrument):
+    for rows in series_slices(grid.instrument):
         training = (grid.time[rows] >= start) & (grid.time[rows] < end)
         for k, own in enumerate(changes[rows].T):
             omega, alpha, gamma, beta = _fit_garch(own[training][-GARCH_ROWS[1] :])

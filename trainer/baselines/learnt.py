@@ -7,7 +7,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import Ridge
 
 from pastcast.arrays import Array
-from pastcast.records import Split
+from pastcast.formats.manifest import Split
 from pastcast.trainer.baselines.intervals import scored_quantiles
 from pastcast.trainer.baselines.naive import season_earlier
 from pastcast.trainer.calibration import fit_shrinkage

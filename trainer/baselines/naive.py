@@ -4,7 +4,7 @@ import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.decoding import to_units
-from pastcast.records import Plan, Split
+from pastcast.formats.manifest import Plan, Split
 from pastcast.trainer.forecast import Forecast, Forecaster
 from pastcast.trainer.problem import Problem
 from pastcast.trainer.samples import reach

@@ -9,7 +9,7 @@ groups        scores by period, instrument and target
 """
 
 from pastcast.config import Config
-from pastcast.records import Diagnosis
+from pastcast.formats.manifest import Diagnosis
 from pastcast.trainer.diagnosis.errors import TrainingBaseline, compare_errors
 from pastcast.trainer.diagnosis.groups import break_down
 from pastcast.trainer.diagnosis.importance import input_importance, window_importance

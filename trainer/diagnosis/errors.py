@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.records import Split
+from pastcast.formats.manifest import Split
 from pastcast.trainer.baselines import BASELINES
 from pastcast.trainer.diagnosis.learning import Learning
 from pastcast.trainer.evaluation import Outcomes

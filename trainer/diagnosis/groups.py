@@ -9,12 +9,12 @@ import numpy as np
 from pastcast import metrics
 from pastcast.arrays import Array
 from pastcast.clock import DAY, Clock
+from pastcast.formats.manifest import Group, Plan, Split
 from pastcast.judge import totals_by_time
-from pastcast.records import Group, Plan, Split
+from pastcast.trainer.data.table import distinct_times, series_slices
 from pastcast.trainer.evaluation import Outcomes
 from pastcast.trainer.experiment import Experiment
 from pastcast.trainer.samples import reach
-from pastcast.trainer.table import distinct_times, instrument_slices
 
 PERIODS = 4
 FEWEST_TIMES, FEWEST_HORIZONS = 30, 5
@@ -59,7 +59,7 @@ def break_down(experiment: Experiment, split: Split) -> list[Group]:
     )
     instruments = [
         (grid.instruments[outcomes.instrument[rows.start]], rows)
-        for rows in instrument_slices(outcomes.instrument)
+        for rows in series_slices(outcomes.instrument)
     ]
     parts: dict[Literal["period", "instrument", "target"], list[tuple[str, Any]]] = {
         "period": list(periods(time, grid.clock)),

@@ -12,7 +12,7 @@ import keras
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.records import Importance
+from pastcast.formats.manifest import Importance
 from pastcast.trainer.diagnosis.learning import Learning, percent_above
 from pastcast.trainer.fitting.inference import in_batches, output_shape
 from pastcast.trainer.fitting.regimes import Shuffled

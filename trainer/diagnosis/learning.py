@@ -8,7 +8,7 @@ import numpy as np
 from pastcast.arrays import Array
 from pastcast.config.schema import TrainConfig
 from pastcast.decoding import QUANTILES
-from pastcast.records import Epoch, Split
+from pastcast.formats.manifest import Epoch, Split
 from pastcast.trainer.fitting.loss import loss_of
 from pastcast.trainer.fitting.network import FittedNetwork
 from pastcast.trainer.problem import Problem

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from pastcast.arrays import Array
+from pastcast.formats.manifest import Evaluation, Pattern, Skill, Split
 from pastcast.judge import judge, totals_by_time
-from pastcast.records import Evaluation, Pattern, Skill, Split
 from pastcast.trainer.diagnosis import leaks
 from pastcast.trainer.diagnosis.errors import Errors
 from pastcast.trainer.diagnosis.groups import enough_times, period_name, periods

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from pastcast.arrays import Array
-from pastcast.records import Epoch
+from pastcast.formats.manifest import Epoch
 from pastcast.staging import write_whole
 
 _HISTORY = TypeAdapter(list[Epoch])

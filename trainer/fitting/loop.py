@@ -10,7 +10,7 @@ import numpy as np
 from pastcast.config.models import NetworkConfig
 from pastcast.config.schema import TrainConfig
 from pastcast.errors import UserError
-from pastcast.records import Epoch
+from pastcast.formats.manifest import Epoch
 from pastcast.trainer.fitting.checkpoint import Progress, load_checkpoint, save_checkpoint
 from pastcast.trainer.fitting.loss import criterion_of, keras_loss, loss_of
 from pastcast.trainer.fitting.regimes import Regime

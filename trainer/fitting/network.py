@@ -13,7 +13,7 @@ from pastcast.config.models import CustomConfig, NetworkConfig
 from pastcast.config.schema import TrainConfig
 from pastcast.decoding import QUANTILES, decode, shrunk
 from pastcast.errors import UserError
-from pastcast.records import Network, Split
+from pastcast.formats.manifest import Network, Split
 from pastcast.trainer import calibration, networks
 from pastcast.trainer.fitting import inference
 from pastcast.trainer.fitting.loop import Hooks, run_epochs

@@ -10,7 +10,7 @@ import numpy as np
 from pastcast.arrays import Array
 from pastcast.config.models import NetworkConfig
 from pastcast.config.schema import TrainConfig
-from pastcast.records import Split
+from pastcast.formats.manifest import Split
 from pastcast.trainer import networks
 from pastcast.trainer.fitting import inference
 from pastcast.trainer.fitting.device import has_gpu

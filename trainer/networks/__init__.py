@@ -8,7 +8,7 @@ import keras
 
 from pastcast.config.models import NetworkConfig, kind_of
 from pastcast.decoding import STATISTICS
-from pastcast.records import LayerSummary
+from pastcast.formats.manifest import LayerSummary
 from pastcast.trainer.networks import architectures
 from pastcast.trainer.networks.custom import custom
 from pastcast.trainer.networks.shape import Shape

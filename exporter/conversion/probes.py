@@ -1,0 +1,106 @@
+"""Inputs that exercise a model, and what Keras makes of them, to check a conversion against."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
+
+from pastcast.errors import UserError
+from pastcast.exporter.conversion.graph import as_functional
+from pastcast.exporter.conversion.graph.nodes import Graph, Value, ancestors
+
+Arrays = list[NDArray[Any]]
+
+# For an axis whose length the model leaves open. Most patch and pool sizes divide it.
+DEFAULT_STEPS = 96
+
+
+def probe_inputs(graph: Graph, *, steps: int = DEFAULT_STEPS) -> Arrays:
+    """A seeded batch for each input, with valid ids for an embedding and some steps masked."""
+    random = np.random.default_rng(0)
+    declared = (x.node.config["batch"] for x in graph.inputs if graph.stateful_layers)
+    batch = next(filter(None, declared), 2)
+    return [_probe(graph, x, batch, steps, random) for x in graph.inputs]
+
+
+def _probe(
+    graph: Graph, x: Value, batch: int, steps: int, random: np.random.Generator
+) -> NDArray[Any]:
+    shape = (batch, *(length or steps for length in x.shape))
+    dtype = x.node.config["dtype"]
+    readers = [node for node in graph.nodes if node.kind in ("Embedding", "Mask")]
+    readers = [node for node in readers if x.node in ancestors(node.inputs)]
+    limits = [node.config["input_dim"] for node in readers if node.kind == "Embedding"]
+    if limits or not dtype.startswith("float"):
+        values = random.integers(min(limits, default=2), size=shape).astype(float)
+    else:
+        values = random.normal(size=shape).round(3)
+    blanks = [node.config["mask_value"] for node in readers if node.kind == "Mask"]
+    # The first, the last and some between, but never all.
+    masked = sorted({0, 2, 3, shape[1] - 1} & set(range(shape[1])) - {1}) if shape[1] > 1 else []
+    for blank in blanks:
+        if not limits or 0 <= blank < min(limits):
+            values[0, masked] = blank
+    return values.astype(dtype)
+
+
+def keras_outputs(model: keras.Model, inputs: Arrays, *, calls: int = 1) -> list[Arrays]:
+    """The flat outputs of each call. Stateful layers start from zero, and are put back after."""
+    structured = keras.tree.pack_sequence_as(as_functional(model).input, inputs)
+    # Compiling takes longer than running a short sequence, and far less than running a long one.
+    is_long = max(x.shape[1] for x in inputs) > DEFAULT_STEPS
+    predict = model.predict_on_batch if is_long else partial(model, training=False)
+    try:
+        with _from_zero_state(model), _full_precision():
+            results = [keras.tree.flatten(predict(structured)) for _ in range(calls)]
+    except Exception as error:  # Each backend has errors of its own.
+        shapes = ", ".join(str(x.shape) for x in inputs)
+        raise UserError(
+            f"Keras cannot run {model.name!r} on inputs of shape {shapes}. "
+            f"If it needs another length, give --steps. Keras says: {error}"
+        ) from error
+    outputs = [[keras.ops.convert_to_numpy(y) for y in result] for result in results]
+    if not all(np.isfinite(y).all() for y in keras.tree.flatten(outputs)):
+        raise UserError(f"{model.name!r} gives NaN or infinity in Keras, so it cannot be checked.")
+    return outputs
+
+
+@contextmanager
+def _from_zero_state(model: keras.Model) -> Iterator[None]:
+    layers = [layer for layer in model._flatten_layers() if isinstance(layer, keras.layers.RNN)]
+    states = keras.tree.flatten([layer.states for layer in layers if layer.stateful])
+    saved = [state.numpy() for state in states]
+    for state in states:
+        state.assign(np.zeros(state.shape))
+    try:
+        yield
+    finally:
+        for state, value in zip(states, saved, strict=True):
+            state.assign(value)
+
+
+@contextmanager
+def _full_precision() -> Iterator[None]:
+    """By default a recent GPU multiplies with ten bits of mantissa, unlike any browser."""
+    before = tf.config.experimental.tensor_float_32_execution_enabled()
+    tf.config.experimental.enable_tensor_float_32_execution(False)
+    try:
+        yield
+    finally:
+        tf.config.experimental.enable_tensor_float_32_execution(before)
+
+
+def worst_gap(actual: Sequence[NDArray[Any]], expected: Sequence[NDArray[Any]]) -> float:
+    """Relative to the largest value of an output, where that is over 1. NaN counts as infinite."""
+    gaps = [
+        np.abs(ours - theirs).max() / max(1, np.abs(theirs).max())
+        if ours.shape == theirs.shape
+        else np.inf
+        for ours, theirs in zip(actual, expected, strict=True)
+    ]
+    return float(np.nan_to_num(np.max(gaps), nan=np.inf, posinf=np.inf))

@@ -1,0 +1,221 @@
+"""The contents of `run.json`. Times are as `pastcast.clock` defines them."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from pastcast.clock import Clock
+from pastcast.config.schema import Transform, Volatility
+from pastcast.formats.audit import Audit
+
+NO_CHANGE = "no-change"  # the baseline that every run has
+
+Verdict = Literal["better", "inconclusive", "worse"]
+Split = Literal["train", "validation", "test"]
+
+
+class Periods(BaseModel, frozen=True):
+    train_start: int
+    validation_start: int
+    test_start: int
+    test_end: int  # exclusive
+
+    def bounds(self, split: Split) -> tuple[int, int]:
+        return {
+            "train": (self.train_start, self.validation_start),
+            "validation": (self.validation_start, self.test_start),
+            "test": (self.test_start, self.test_end),
+        }[split]
+
+
+class Plan(BaseModel, frozen=True):
+    """What is forecast from what: the config, with every default settled by the data."""
+
+    targets: list[str]
+    window: int
+    horizon: int
+    # Where the targets are label columns: the rows until a label is known. The row forecast is
+    # then the origin itself, and not the one after it.
+    lookahead: int | None = None
+    transform: Transform
+    seasons: list[int] = []  # in rows, shortest first
+    features: list[str] = []  # built in; one may give several inputs
+    columns: list[str] = []  # of the file, as they are
+    column_changes: list[str] = []  # of the file, as changes from the row before
+    holidays: str | None = None
+    half_life: int = 20
+    volatility: Volatility = "changes"
+
+    @property
+    def logarithmic(self) -> bool:
+        return self.transform == "log-return"
+
+    @property
+    def from_last_value(self) -> bool:
+        """Whether an output of zero means no change."""
+        return self.transform in ("log-return", "difference")
+
+    @property
+    def starts_with_targets(self) -> bool:
+        """Whether the first inputs are the targets, in the units of the output."""
+        return self.features[:1] == ["target"] and not self.from_last_value
+
+    @property
+    def correlates_changes(self) -> bool:
+        """Any forecast of a wandering level correlates with it, so there only changes count."""
+        return not self.lookahead and self.transform != "seasonal"
+
+
+class Scalers(BaseModel):
+    """Everything that was fitted on training rows, but for weights."""
+
+    # By column, then instrument: (centre, scale). "" serves instruments with no training rows.
+    columns: dict[str, dict[str, tuple[float, float]]] = {}
+    spread: list[list[float]] = []  # [step, target]
+
+
+class Skill(BaseModel):
+    """1 - loss / the baseline's loss, with its 95% interval where there are rows enough."""
+
+    baseline: str
+    value: float | None
+    low: float | None
+    high: float | None
+    verdict: Verdict
+
+
+class Direction(BaseModel):
+    hit_rate: float | None  # among rows where both the outcome and the forecast moved
+    called: int
+    flat_outcomes: int
+    flat_forecasts: int
+
+
+class Scores(BaseModel):
+    """None stands for undefined."""
+
+    count: int
+    weight: float
+    mae: float
+    mse: float
+    rmse: float
+    mape: float | None  # in percent
+    bias: float  # forecast - actual
+    mase: float | None
+    pearson: float | None  # for one target; of changes where the plan forecasts changes
+    pinball: float | None = None  # in basis points where the plan is logarithmic
+    coverage: float | None = None  # of the 90% band
+    width: float | None = None  # of the 90% band, in the target's units
+
+
+class Evaluation(Scores):
+    """One model on one split."""
+
+    skill: Skill  # MAE against the point baseline
+    quantile_skill: Skill | None = None  # pinball against the interval baseline
+    direction: Direction
+    mae_by_step: list[float | None]
+    share_below: list[float] | None = None  # of outcomes, for each quantile
+    by_target: dict[str, Scores]
+    delayed_copy: int | None = None  # the forecast only repeats the series, this many rows late
+
+
+class Group(BaseModel):
+    """The headline network on a part of a split."""
+
+    by: Literal["period", "instrument", "target"]
+    name: str
+    count: int
+    weight: float
+    mae: float
+    baseline_mae: float
+    skill: float | None
+    pearson: float | None
+    caution: Literal["too small", "too flat"] | None = None
+
+
+class Epoch(BaseModel):
+    """Both losses are taken alike: in inference mode, with no penalty."""
+
+    train_loss: float
+    validation_loss: float
+    penalty: float
+    criterion: float  # what `train.select` ranks checkpoints by; lower is better
+    learning_rate: float
+
+
+class LayerSummary(BaseModel):
+    name: str
+    kind: str
+    output_shape: list[int | None]
+    parameters: int
+
+
+class Pattern(BaseModel):
+    name: str
+    evidence: str
+    next_step: str
+
+
+class Importance(BaseModel):
+    name: str
+    loss_increase: float  # in percent, on validation data, when this part is shuffled
+
+
+class Diagnosis(BaseModel):
+    gap: float  # validation loss over training loss at the chosen epoch, in percent
+    baseline_gap: float  # the same for a constant output
+    penalty_share: float  # in percent of the training loss with its penalty
+    patterns: list[Pattern]
+    features: list[Importance]
+    window_parts: list[Importance]  # oldest first
+
+
+class Network(BaseModel):
+    kind: str
+    # window: each forecast needs its own window. carried: the run checked that carrying state
+    # agrees with that. stateful: a forecast depends on its whole sequence.
+    mode: Literal["window", "carried", "stateful"]
+    carried_gap: float | None = None
+    parameters: int
+    layers: list[LayerSummary]
+    history: list[Epoch]
+    best_epoch: int  # counts from 1
+    shrinkage: list[float]  # [target]
+    diagnosis: Diagnosis | None = None
+
+
+class ModelRecord(BaseModel):
+    validation: Evaluation
+    test: Evaluation
+    network: Network | None = None  # None for a baseline
+    sentence: str = ""  # a network's verdict in plain words
+
+
+class Manifest(BaseModel):
+    format: int
+    run_id: str
+    title: str
+    config: str  # TOML, with no local path
+    site: dict[str, Any]  # the `[site]` table; its `templates` is a local path
+    command: str
+    versions: dict[str, str]
+    device: str
+    fingerprint: str
+    clock: Clock
+    instruments: list[str]
+    periods: Periods
+    plan: Plan
+    inputs: list[str]  # the name of each column of a window
+    scalers: Scalers
+    audit: Audit
+    headline: str
+    point_baseline: str
+    interval_baseline: str | None
+    models: dict[str, ModelRecord]
+    groups: dict[str, list[Group]] = {}  # by split
+    looks: int  # how many different configurations this folder has scored on this test period
+
+    @property
+    def networks(self) -> dict[str, Network]:
+        return {name: model.network for name, model in self.models.items() if model.network}

@@ -1,0 +1,57 @@
+"""Findings about whole columns: skew, and near-copies."""
+
+import numpy as np
+import pandas as pd
+
+from pastcast.formats.audit import Correlations, Finding
+from pastcast.trainer.data.findings import MOST_OF_A_KIND, findings_at
+from pastcast.trainer.data.table import Table
+
+NEAR_COPY = 0.999
+SKEWED = 3
+COLUMNS_PICTURED = 20
+COLUMNS_COMPARED = 200
+# Products of two cells that the matrix may cost. A larger table is sampled evenly.
+PRODUCTS = 20_000_000
+
+
+def skewed(table: Table) -> list[Finding]:
+    skews = table.columns.apply(pd.Series.skew).astype("float64")
+    findings = []
+    for name in skews[skews.abs() > SKEWED].abs().sort_values(ascending=False).index:
+        values = table.columns[name]
+        if ((values == 0) | (values == 1) | values.isna()).all():
+            continue  # a rare flag
+        action = "It is kept as it is."
+        if name == table.roles.get("volume") and name not in table.targets:
+            action = "The volume features take its logarithm."
+        message = f"{name} is skewed (skewness {skews[name]:.1f}), and most extreme here. {action}"
+        row = values.argmax() if skews[name] > 0 else values.argmin()
+        findings += findings_at(table, "skew", np.array([row]), message)
+        if len(findings) == MOST_OF_A_KIND:
+            break
+    return findings
+
+
+def correlate(table: Table) -> tuple[Correlations, list[Finding]]:
+    """The matrix for the picture, and a finding for each group of near-copies."""
+    leading = dict.fromkeys([*table.targets, *table.roles.values(), *table.columns])
+    names = list(leading)[:COLUMNS_COMPARED]
+    stride = max(len(table.time) // max(PRODUCTS // len(names) ** 2, 2000), 1)
+    matrix = table.columns[names].iloc[::stride].corr(min_periods=3)
+    findings, grouped = [], set()
+    for name in names:
+        copies = [other for other in matrix.index[matrix[name].abs() >= NEAR_COPY] if other != name]
+        if name not in grouped and copies:
+            grouped |= {name, *copies}
+            message = (
+                f"{name} has near-copies, with a correlation of {NEAR_COPY} or more: "
+                f"{', '.join(copies[:10])}. All are kept, but as levels they add little."
+            )
+            first = table.columns[name].notna().to_numpy().argmax(keepdims=True)
+            findings += findings_at(table, "near-copy", first, message)
+    pictured = matrix.iloc[:COLUMNS_PICTURED, :COLUMNS_PICTURED].round(4)
+    cells = [[None if np.isnan(r) else r for r in row] for row in pictured.to_numpy().tolist()]
+    for finding in findings:
+        finding.instrument = None  # it holds for the whole table
+    return Correlations(columns=list(pictured), matrix=cells), findings[:MOST_OF_A_KIND]

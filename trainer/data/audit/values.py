@@ -1,0 +1,161 @@
+"""Findings about suspect values. They quote ratios, since the audit is published."""
+
+import numpy as np
+
+from pastcast.arrays import Array
+from pastcast.formats.audit import Finding
+from pastcast.formats.manifest import Periods
+from pastcast.trainer.data.findings import MOST_OF_A_KIND, findings_at
+from pastcast.trainer.data.reading.names import role_columns
+from pastcast.trainer.data.reading.prices import unadjusted_splits
+from pastcast.trainer.data.spikes import spike_mask
+from pastcast.trainer.data.table import Table, series_slices
+
+SHORTEST_FLAT_RUN = 10
+SPLIT_RATIOS = np.array([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 100])
+# The price moves on the day of a split, too.
+SPLIT_TOLERANCE = 0.08
+SPLIT_MOVES = 10
+
+
+def _column(table: Table, name: str) -> Array:
+    return np.asarray(table.columns[name])
+
+
+def _prices(table: Table) -> list[str]:
+    return [name for role, name in table.roles.items() if role != "volume"]
+
+
+def spikes(table: Table) -> list[Finding]:
+    slices = series_slices(table.series)
+    masks = {
+        name: np.concatenate([spike_mask(_column(table, name)[rows]) for rows in slices])
+        for name in dict.fromkeys(table.targets + _prices(table))
+    }
+
+    def message(row: int) -> str:
+        names = [name for name, mask in masks.items() if mask[row]]
+        action = "It is not the target, and is kept as it is."
+        if set(names) & set(table.targets):
+            action = (
+                "In training, the row is left out of the scalers and the samples. "
+                "In validation and the test, it is kept and scored."
+            )
+        return f"A one-row spike in {', '.join(names)}, far from the rows on each side. {action}"
+
+    rows = np.flatnonzero(np.any(list(masks.values()), axis=0))
+    in_target = np.any([masks[name][rows] for name in table.targets], axis=0)
+    return findings_at(table, "spike", rows, message, severity=in_target.astype(int))
+
+
+def likely_splits(table: Table) -> list[Finding]:
+    if "close" not in table.roles:
+        return []
+    return _splits_shown_by_adjustment(table) or _round_jumps(table)
+
+
+def _splits_shown_by_adjustment(table: Table) -> list[Finding]:
+    claims = role_columns(list(table.columns))
+    if not {"close", "adjusted"} <= claims.keys():
+        return []
+    close, adjusted = claims["close"][0], claims["adjusted"][0]
+    rows = unadjusted_splits(
+        close=_column(table, close), adjusted=_column(table, adjusted), instrument=table.series
+    )
+    action = f"{adjusted} is used instead."
+    if table.roles["close"] != adjusted:
+        action = f"It is kept, as data.target asks. {adjusted} would be the better target."
+    return findings_at(table, "split", rows, f"{close} holds an unadjusted split. {action}")
+
+
+def _round_jumps(table: Table) -> list[Finding]:
+    """Lasting jumps of the close by about a round ratio, and far beyond its usual moves."""
+    close = _column(table, table.roles["close"])
+    moves = np.diff(np.log(np.where(close > 0, close, np.nan)), prepend=np.nan)
+    moves[1:][np.diff(table.series) != 0] = np.nan
+    ratios = {}
+    for row in np.flatnonzero(np.abs(moves) > np.log(SPLIT_RATIOS[0]) - SPLIT_TOLERANCE)[:1000]:
+        size, misses = abs(moves[row]), np.abs(np.log(SPLIT_RATIOS) - abs(moves[row]))
+        around = np.abs(moves[max(row - 10, 0) : row + 11])
+        # A spike moves as far again, back.
+        lasts = (np.abs(moves[max(row - 1, 0) : row + 2]) > size / 2).sum() == 1
+        if misses.min() < SPLIT_TOLERANCE and lasts and size > SPLIT_MOVES * np.nanmedian(around):
+            ratios[int(row)] = SPLIT_RATIOS[misses.argmin()]
+
+    def message(row: int) -> str:
+        return (
+            f"{table.roles['close']} {'falls' if moves[row] < 0 else 'rises'} by a factor of about "
+            f"{ratios[row]:g} and stays there, as at an unadjusted split. It is kept as it is. "
+            "If it is a split, use adjusted prices."
+        )
+
+    return findings_at(table, "split", np.array(list(ratios), dtype=int), message)
+
+
+def non_positive_prices(table: Table) -> list[Finding]:
+    is_low = {name: _column(table, name) <= 0 for name in table.targets + _prices(table)}
+    # Under any name, a target that is nearly always positive may be a price.
+    is_low = {
+        name: mask for name, mask in is_low.items() if name in _prices(table) or mask.mean() < 0.01
+    }
+
+    def message(row: int) -> str:
+        names = ", ".join(name for name, mask in is_low.items() if mask[row])
+        return f"A zero or negative value, in {names}. It is kept, and forecasts stay finite."
+
+    rows = np.flatnonzero(np.any(list(is_low.values()), axis=0))
+    return findings_at(table, "non-positive-price", rows, message)
+
+
+def highs_below_lows(table: Table) -> list[Finding]:
+    if not {"high", "low"} <= table.roles.keys():
+        return []
+    high, low = (table.roles[role] for role in ("high", "low"))
+    rows = np.flatnonzero(_column(table, high) < _column(table, low))
+    message = f"{high} is below {low}. The row is kept as it is."
+    return findings_at(table, "high-below-low", rows, message)
+
+
+def flat_runs(table: Table) -> list[Finding]:
+    findings = []
+    for name in table.targets:
+        values = _column(table, name)
+        same = (values[1:] == values[:-1]) & (np.diff(table.series) == 0)
+        starts, stops = np.flatnonzero(np.diff(same, prepend=False, append=False)).reshape(-1, 2).T
+        is_long = stops - starts + 1 >= SHORTEST_FLAT_RUN
+        starts, lengths = starts[is_long], (stops - starts + 1)[is_long]
+        messages = {
+            row: f"{name} is flat for {length:,} rows, as when a feed is stale. They are kept."
+            for row, length in zip(starts.tolist(), lengths.tolist(), strict=True)
+        }
+        findings += findings_at(table, "flat-run", starts, messages.__getitem__, severity=lengths)
+    return findings[:MOST_OF_A_KIND]
+
+
+def outside_training_range(table: Table, periods: Periods) -> list[Finding]:
+    shares = []
+    for rows in series_slices(table.series):
+        # The periods' edges, as row numbers.
+        start, validation, test, end = rows.start + np.searchsorted(
+            table.time[rows],
+            [periods.train_start, periods.validation_start, periods.test_start, periods.test_end],
+        )
+        for name in table.targets:
+            values = _column(table, name)
+            training, tested = values[start:validation], values[test:end]
+            if np.isnan(training).all():
+                continue
+            outside = (tested < np.nanmin(training)) | (tested > np.nanmax(training))
+            if outside.any():
+                shares.append((int(outside.sum()), len(tested), name, test + outside.argmax()))
+    return [
+        Finding(
+            kind="outside-training-range",
+            time=table.clock.spell(table.time[row]),
+            message=f"{count:,} of {total:,} test values of {name} lie outside the training "
+            "range, from this one on. They are scored like any other. Forecasts of changes cope "
+            "with that, and forecasts of scaled levels may not.",
+            instrument=table.series_names[table.series[row]],
+        )
+        for count, total, name, row in sorted(shares, reverse=True)[:MOST_OF_A_KIND]
+    ]

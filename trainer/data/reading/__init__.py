@@ -1,0 +1,58 @@
+"""From a user's file or folder to a `Table`. `docs/your-own-data.md` states the rules.
+
+files, delimited, workbook, layout    the cells of each table, under their names
+numbers, dates, times                 what a cell says
+parts, merging                        each file's times, instruments and numbers, then all files'
+assembly                              the target, the clock, the order, and the rows to leave out
+"""
+
+from dataclasses import replace
+
+import pyarrow as pa
+
+from pastcast.config import DataConfig
+from pastcast.errors import UserError
+from pastcast.formats.audit import Finding
+from pastcast.trainer.data.findings import MOST_OF_A_KIND
+from pastcast.trainer.data.reading.assembly import assemble
+from pastcast.trainer.data.reading.files import naming, read_sheets
+from pastcast.trainer.data.reading.merging import merge_parts
+from pastcast.trainer.data.reading.names import find_column
+from pastcast.trainer.data.reading.parts import Part, read_part
+from pastcast.trainer.data.reading.targets import ask_for_target
+from pastcast.trainer.data.table import Table
+
+__all__ = ["find_column", "read_table"]
+
+
+def read_table(data: DataConfig, *, guess_target: bool = False) -> Table:
+    """Where several columns could be the target, `guess_target` takes the first and says so."""
+    parts = _read_parts(data)
+    pa.default_memory_pool().release_unused()
+    table = assemble(merge_parts(parts), data)
+    choices = dict.fromkeys(choice for part in parts for choice in part.choices)
+    findings = [finding for part in parts for finding in part.findings][:MOST_OF_A_KIND]
+    if table.candidates:
+        request = ask_for_target(table.candidates)
+        if not guess_target:
+            raise UserError(request)
+        message = f"{request} This audit describes {table.targets[0]}."
+        findings.insert(0, Finding(kind="unclear-target", time=None, message=message))
+    return replace(table, choices=[*choices, *table.choices], findings=findings + table.findings)
+
+
+def _read_parts(data: DataConfig) -> list[Part]:
+    if data.path is None:
+        raise UserError(f"Pass the data file with --data PATH. {data.how_to_get or ''}".strip())
+    parts = []
+    files: dict[str, str] = {}
+    for sheet in read_sheets(data.path, sheet=data.sheet):
+        if sheet.stem in files:
+            raise UserError(
+                f"{files[sheet.stem]} and {sheet.file} would both be the instrument {sheet.stem}. "
+                "Remove or rename one."
+            )
+        files[sheet.stem] = sheet.file
+        with naming(sheet.file):
+            parts.append(read_part(sheet, data))
+    return parts

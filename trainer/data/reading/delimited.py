@@ -1,0 +1,154 @@
+"""Splits delimited text into cells, which stay text."""
+
+import csv
+import io
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import islice
+from typing import IO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from pastcast.errors import UserError
+from pastcast.trainer.data.reading import names
+from pastcast.trainer.data.reading.layout import HEAD_ROWS, Row, cell_kind, find_layout, named_cells
+from pastcast.trainer.data.reading.limits import Budget
+from pastcast.trainer.data.reading.numbers import looks_like_number
+
+Opener = Callable[[], IO[bytes]]
+SEPARATORS = "\t;|,"
+LONGEST_LINE = 1_000_000
+
+
+def read_delimited(opener: Opener, budget: Budget) -> tuple[pd.DataFrame, str]:
+    """The cells, indexed by line number, and the separator."""
+    with io.TextIOWrapper(opener(), encoding="utf-8-sig") as text:
+        head = text.read(LONGEST_LINE)
+        if "\0" in head.rstrip("\0"):
+            raise UserError("It holds NUL bytes, so it is not plain text. Save it as UTF-8 CSV.")
+        line_count = _measure(head, text, budget)
+    lines = list(islice(io.StringIO(head), HEAD_ROWS))
+    separator = _separator(lines)
+    trimmed = (line.rstrip(" \n") + "\n" for line in lines)
+    reader = csv.reader(trimmed, delimiter=separator, skipinitialspace=True)
+    rows, ends = [], [0]
+    for row in reader:
+        rows.append([cell.strip() for cell in row])
+        ends.append(reader.line_num)
+    layout = find_layout(rows)
+    layout = replace(layout, header=_widened(layout.header, rows[layout.start :], separator))
+    cells = _read_rows(opener, separator, skip=ends[layout.start], width=len(layout.header))
+    if cells.index[-1] < line_count:  # some cell has several lines
+        _refuse_swallowed_rows(cells, separator)
+    if f'{separator} "' in head:  # Arrow takes a quote after a space for a letter
+        cells = cells.apply(lambda column: column.str.strip(' "'))
+    return named_cells(cells, layout), separator
+
+
+def _measure(block: str, text: IO[str], budget: Budget) -> int:
+    """Counts lines before anything is kept, since a small archive can unpack to any size."""
+    total, is_open = 0, False
+    while block:
+        total += (lines := block.count("\n"))
+        if not lines and len(block) == LONGEST_LINE:
+            raise UserError(f"A line is over the limit of {LONGEST_LINE // 10**6} MB in length.")
+        budget.spend(rows=lines, size=len(block))
+        is_open, block = not block.endswith("\n"), text.read(LONGEST_LINE)
+    return total + is_open
+
+
+def _split(line: str, separator: str) -> Row:
+    return next(csv.reader([line.strip(" \n")], delimiter=separator, skipinitialspace=True), [])
+
+
+def _separator(lines: list[str]) -> str:
+    """The one that finds two values in most of the last lines, and then leaves the least text."""
+    filled = [line for line in lines if re.search(r"\d", line)][-20:]
+
+    def score(separator: str) -> tuple[int, float]:
+        rows = [_split(line, separator)[:50] for line in filled]
+        kinds = [[cell_kind(cell) for cell in row] for row in rows if len(row) > 1]
+        found = sum(min(row.count("date") + row.count("number"), 2) for row in kinds)
+        return found, -sum(row.count("text") / len(row) for row in kinds)
+
+    best = max(SEPARATORS, key=score)
+    return best if 2 * score(best)[0] >= len(filled) else " "
+
+
+def _widened(header: Row, rows: list[Row], separator: str) -> Row:
+    """The header, with a blank for each column that the rows have and it leaves out."""
+    first, surplus = rows[0], len(rows[0]) - len(header)
+    if surplus <= 0 or 2 * sum(len(row) == len(first) for row in rows) <= len(rows):
+        return header
+    # R gives its row names no place in the header.
+    if surplus == 1 and any(
+        names.key_of(name) in names.WHEN and cell_kind(below) != cell_kind(beside) == "date"
+        for name, below, beside in zip(header, first, first[1:], strict=False)
+    ):
+        return ["", *header]
+    # A comma or a space may as well have cut a number or a time in two.
+    is_doubtful = separator in ", " and any(first[len(header) :])
+    return header if is_doubtful else header + [""] * surplus
+
+
+def _read_rows(opener: Opener, separator: str, *, skip: int, width: int) -> pd.DataFrame:
+    """Arrow splits the rows that have `width` cells, and hands over the others."""
+    columns = [str(position) for position in range(width)]
+    uneven: dict[int, str] = {}
+
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        uneven[row.number] = row.text
+        return "skip"
+
+    with opener() as stream:
+        try:
+            table = arrow_csv.read_csv(
+                stream,
+                arrow_csv.ReadOptions(skip_rows=skip, column_names=columns, use_threads=False),
+                arrow_csv.ParseOptions(
+                    delimiter=separator,
+                    ignore_empty_lines=False,
+                    newlines_in_values=True,
+                    invalid_row_handler=set_aside,
+                ),
+                arrow_csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.large_string())),
+            )
+        except pa.ArrowInvalid:  # it found no end to a row
+            raise UserError("A line opens a quote and never closes it.") from None
+    cells = table.to_pandas()
+    lines = pd.RangeIndex(skip + 1, skip + 1 + len(cells) + len(uneven))
+    if not uneven:
+        return cells.set_axis(lines)
+    cells.index = lines.delete(np.array(list(uneven)) - lines.start)
+    fitted = [_fitted(text, line, separator, width) for line, text in uneven.items()]
+    return pd.concat([cells, pd.DataFrame(fitted, list(uneven), columns, "str")]).sort_index()
+
+
+def _fitted(text: str, line: int, separator: str, width: int) -> Row:
+    """Pads a short row, and cuts a note that holds separators. A shifted row is refused."""
+    # With a quote left open, the text may be longer than `csv` allows a cell to be.
+    row = _split(text[: csv.field_size_limit()], separator)
+    if separator == " ":
+        if row and len(row) != width and cell_kind(row[0]) != "text":
+            raise UserError(
+                f"Spaces split line {line} into {len(row)} cells, and the table has {width} "
+                "columns. Separate the columns with commas or tabs."
+            )
+    elif any(map(looks_like_number, row[width:])):
+        raise UserError(
+            f"Line {line} has more cells than the table has columns. Name every column in the "
+            "header. If numbers hold commas, put them in quotes, or separate with semicolons."
+        )
+    return row[:width] + [""] * (width - len(row))
+
+
+def _refuse_swallowed_rows(cells: pd.DataFrame, separator: str) -> None:
+    """After a stray quote, whole rows become part of one cell."""
+    whole_row = rf"[\r\n](?:[^\r\n]*[{separator}]){{{min(cells.shape[1] - 1, 100)}}}"
+    swallows = cells.apply(lambda column: column.str.contains(whole_row)).any(axis=1)
+    if swallows.any():
+        raise UserError(f"Line {swallows.idxmax()} opens a quote and never closes it.")

@@ -1,0 +1,156 @@
+"""Reads one file's cells into times, instruments and numbers."""
+
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+
+from pastcast.arrays import Array
+from pastcast.config import DataConfig
+from pastcast.errors import UserError
+from pastcast.formats.audit import Finding
+from pastcast.trainer.data.reading import names
+from pastcast.trainer.data.reading.files import Sheet
+from pastcast.trainer.data.reading.instruments import instrument_column, read_labels
+from pastcast.trainer.data.reading.numbers import decimal_marks, read_numbers, without_unit
+from pastcast.trainer.data.reading.prices import name_bare_prices
+from pastcast.trainer.data.reading.time_column import choose_time_columns, read_stamps
+from pastcast.trainer.data.reading.times import NONE, Stamps
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """The cells of one column that hold something other than a number."""
+
+    column: str
+    count: int
+    example: str  # with its place in the file
+    row: int
+
+
+@dataclass(frozen=True)
+class Part:
+    """One file's rows that have a time, in the file's order."""
+
+    stamps: Stamps
+    instrument: pd.Categorical
+    sequence: pd.Categorical | None
+    numbers: dict[str, Array]
+    unreadable: list[Unreadable]
+    choices: list[str]
+    findings: list[Finding]
+
+
+def is_too_many(count: int, total: int) -> bool:
+    """A few bad cells are named and left out. More suggest that the reading is wrong."""
+    return count > max(3, total // 50) or count == total
+
+
+def read_part(sheet: Sheet, data: DataConfig) -> Part:
+    cells = sheet.cells
+    if cells.empty:
+        raise UserError("It has no rows of data.")
+    for name, dtype in cells.dtypes.items():
+        if dtype.kind == "O" and dtype != "str":
+            cells[name] = _as_text_or_numbers(cells[name])
+    marks = decimal_marks(cells, separator=sheet.separator, given=data.decimal)
+    time_columns = choose_time_columns(cells, marks, data)
+    stamps = read_stamps(cells[time_columns], marks, data.date_format)
+    findings = []
+    if not (timed := stamps.wall != NONE).all():
+        _refuse_second_table(cells[~timed], time_columns[0], end=cells.index[timed].max())
+        findings = _untimed_rows(cells[~timed], time_columns, sheet.file, total=len(cells))
+        cells = cells[timed]
+        stamps = Stamps(stamps.wall[timed], stamps.offset[timed], stamps.are_steps)
+    cells = cells.drop(columns=time_columns)
+    choices = [f"Time comes from {' and '.join(time_columns)}."]
+    sequence = None
+    if data.sequence:
+        name = names.find_column(data.sequence, cells, setting="data.sequence")
+        sequence = read_labels(cells.pop(name), stamps.wall)
+    instrument = pd.Categorical.from_codes(np.zeros(len(cells), dtype=np.int8), [sheet.stem])
+    if name := instrument_column(cells, stamps.wall, marks, data):
+        labels = read_labels(cells.pop(name), stamps.wall)
+        if len(labels.categories) > 1 or (len(labels.categories) and not sheet.one_of_many):
+            instrument = labels
+            choices.append(f"{name} names the instrument.")
+    # Only now, since `10Y` may name an instrument and `9 AM` a time.
+    bare = {name: without_unit(cells[name]) for name in cells if name not in marks}
+    if bare := {name: column for name, column in bare.items() if column is not None}:
+        cells, whole = cells.assign(**bare), sheet.cells.assign(**bare)
+        marks = decimal_marks(whole, separator=sheet.separator, given=data.decimal)
+    numbers, unreadable = _read_columns(cells, marks, sheet.file)
+    if words := [name for name in cells if name not in numbers and not names.is_unnamed(name)]:
+        choices.append(f"Not used, with no numbers: {', '.join(words[:10])}.")
+    if all(map(names.is_unnamed, [*time_columns, *cells])) and (
+        bars := name_bare_prices(numbers, time=stamps.wall)
+    ):
+        numbers = {bars.get(name, name): values for name, values in numbers.items()}
+        unreadable = [replace(bad, column=bars.get(bad.column, bad.column)) for bad in unreadable]
+        said = ", ".join(f"{name} is the {role}" for name, role in bars.items())
+        choices.append(f"The file has no header. By their values, {said}.")
+    return Part(stamps, instrument, sequence, numbers, unreadable, choices, findings)
+
+
+def _as_text_or_numbers(column: pd.Series) -> pd.Series:
+    """For Parquet's categories, decimals, bytes and times of day."""
+    first = next(iter(column.dropna()), None)
+    if isinstance(first, bytes):
+        column = column.str.decode("utf-8", "replace")
+    return column.astype("float64" if isinstance(first, Decimal) else "str")
+
+
+def _read_columns(
+    cells: pd.DataFrame, marks: dict[str, str], file: str
+) -> tuple[dict[str, Array], list[Unreadable]]:
+    numbers, unreadable = {}, []
+    # A close that is empty or garbled must be refused, and not passed over for another column.
+    marks = dict.fromkeys(names.role_columns(list(cells)).get("close", []), ".") | marks
+    for name in cells:
+        column = read_numbers(cells[name], mark=marks.get(name))
+        if column is None:
+            continue
+        numbers[name] = column.values
+        if len(bad := column.unreadable):
+            row = int(bad.index[0])
+            example = f'"{bad.iloc[0][:40]}" on line {cells.index[row]} of {file}'
+            unreadable.append(Unreadable(name, len(bad), example, row))
+    return numbers, unreadable
+
+
+def _refuse_second_table(untimed: pd.DataFrame, time_column: str, *, end: float) -> None:
+    """A header may come again, as in two downloads. Under other names, rows mean other things."""
+    is_header = untimed[time_column].astype("str").str.strip().str.lower().isin(names.WHEN)
+    for line, *row in (
+        untimed[is_header & (untimed.index < end)].astype("str").fillna("").itertuples()
+    ):
+        given = {name: names.key_of(cell) for name, cell in zip(untimed, row, strict=True)}
+        if any(key not in ("", names.key_of(name)) for name, key in given.items()):
+            raise UserError(
+                f"Line {line} starts a table with other columns. Keep one table in a file."
+            )
+
+
+def _untimed_rows(
+    rows: pd.DataFrame, time_columns: list[str], file: str, *, total: int
+) -> list[Finding]:
+    """Blank rows pass. Totals, notes and mistyped times are named."""
+    text = rows.astype("str").fillna("").apply(lambda column: column.str.strip())
+    has_digits = text.apply(lambda column: column.str.contains(r"\d"))
+    lost = text[has_digits.any(axis=1)]
+    with_values = text[has_digits.drop(columns=time_columns).any(axis=1)]
+    if len(rows) == total or is_too_many(len(with_values), total):
+        shown = with_values if len(with_values) else text
+        raise UserError(
+            f'"{" ".join(shown[time_columns].iloc[0])[:40]}" on line {shown.index[0]} is not a '
+            f"time, nor are {len(shown) - 1:,} more cells of {time_columns[0]}. Correct them, set "
+            'data.date_format to their pattern, such as "%d/%m/%Y", or set data.time.'
+        )
+    if lost.empty:
+        return []
+    message = (
+        f"Rows with no readable time were left out: {len(lost):,} in {file}. The first has "
+        f'"{" ".join(lost[time_columns].iloc[0])[:40]}" on line {lost.index[0]}.'
+    )
+    return [Finding(kind="unreadable-time", time=None, message=message)]

@@ -1,0 +1,103 @@
+"""Chooses what to forecast, and the columns that play a part in a bar."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from pastcast.arrays import Array
+from pastcast.config import DataConfig
+from pastcast.errors import UserError
+from pastcast.trainer.data.reading import names
+from pastcast.trainer.data.reading.numbers import counts_rows
+
+# `NO` is also a gas, `Index` a price, `T` a temperature and `HR` a heart rate.
+_MAY_COUNT_ROWS = frozenset(["index", "n", "no"])
+_NOT_A_MEASUREMENT = names.WHEN | names.STEP | names.ROW_NUMBER
+_NOT_A_MEASUREMENT -= _MAY_COUNT_ROWS | {"t", "hr", "data"}
+
+
+@dataclass(frozen=True)
+class Choice:
+    targets: list[str]
+    reason: str
+    candidates: list[str] = field(default_factory=list)  # where the target is only a guess
+
+
+def choose_roles(columns: pd.DataFrame) -> dict[str, str]:
+    """From open, high, low, close, adjusted and volume to a column."""
+    filled = [name for name in columns if columns[name].count()]
+    claims = names.role_columns(filled)
+    if not {"close", "adjusted"} & claims.keys():
+        claims = names.role_columns(list(columns))
+    roles = {role: claimants[0] for role, claimants in claims.items()}
+    if "adjusted" in roles and "close" not in roles:
+        roles["close"] = roles.pop("adjusted")
+    # With no close, `high` and `min` are as likely to be temperatures.
+    return roles if "close" in roles else {k: v for k, v in roles.items() if k == "volume"}
+
+
+def choose_targets(columns: pd.DataFrame, roles: dict[str, str], data: DataConfig) -> Choice:
+    if columns.columns.empty:
+        raise UserError("No column holds numbers, so there is nothing to forecast.")
+    if data.target is not None:
+        wanted = [data.target] if isinstance(data.target, str) else data.target
+        found = [names.find_column(name, columns, setting="data.target") for name in wanted]
+        return Choice(list(dict.fromkeys(found)), "data.target says so")
+    if data.lookahead:
+        raise UserError("data.lookahead describes a label column. Set data.target to its name.")
+    if "close" in roles:
+        close = columns[roles["close"]]
+        rivals = names.role_columns(list(columns)).get("close", [])
+        rivals = [
+            name for name in rivals if columns[name].count() and not columns[name].equals(close)
+        ]
+        candidates = [roles["close"], *rivals] if rivals else []
+        return Choice([roles["close"]], "it is the close", candidates)
+    filled = [name for name in columns if columns[name].notna().any()] or list(columns)
+    measured = [name for name in filled if _is_a_measurement(name, columns[name].to_numpy())]
+    candidates = measured or filled
+    if len(candidates) == 1:
+        return Choice(candidates, "it is the only column of measurements")
+    named = [name for name in candidates if name.casefold() in names.VALUE]
+    if len(named) == 1:
+        return Choice(named, "of its name")
+    return Choice(candidates[:1], "", candidates)
+
+
+def _is_a_measurement(name: str, values: Array) -> bool:
+    """Not a flag, a constant, a row number or a part of the date."""
+    known = values[~np.isnan(values)]
+    if not len(known) or names.key_of(name) in _NOT_A_MEASUREMENT:
+        return False
+    may_count = names.is_unnamed(name) or names.key_of(name) in _MAY_COUNT_ROWS
+    is_row_number = may_count and counts_rows(known)
+    return not (is_row_number or known.min() == known.max() or np.isin(known, (0, 1)).all())
+
+
+def ask_for_target(candidates: list[str]) -> str:
+    return (
+        f"Several columns could be the target: {', '.join(candidates[:30])}. Set data.target to "
+        f'one or to a list, as in --set "data.target={candidates[0]}".'
+    )
+
+
+def take_weights(columns: pd.DataFrame, data: DataConfig) -> Array | None:
+    """Removes the weight and eligibility columns, and gives their product. Empty counts as 0."""
+    settings = {"data.weight": data.weight, "data.eligible": data.eligible}
+    found = {
+        setting: names.find_column(name, columns, setting=setting)
+        for setting, name in settings.items()
+        if name
+    }
+    weight = np.ones(len(columns)) if found else None
+    for setting, name in found.items():
+        values = columns[name].fillna(0).to_numpy()
+        if setting == "data.weight" and values.min() < 0:
+            raise UserError(f"{setting}: {name} holds {values.min():g}. Weights must be 0 or more.")
+        if setting == "data.eligible" and len(odd := values[~np.isin(values, (0, 1))]):
+            raise UserError(f"{setting}: {name} holds {odd[0]:g}. Use 1 and 0, or true and false.")
+        weight = weight * values
+    for name in set(found.values()):
+        del columns[name]
+    return weight

@@ -1,0 +1,93 @@
+"""A user's data as it was read, and then as a model gets it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from pastcast.arrays import Array
+from pastcast.clock import Clock
+from pastcast.formats.audit import Finding
+
+
+@dataclass(frozen=True)
+class RowsAhead:
+    """The file's rows after each series' last target value, by series and then time."""
+
+    series: Array  # [row]
+    time: Array  # [row]
+    columns: pd.DataFrame  # as the table's
+
+
+@dataclass(frozen=True)
+class Table:
+    """A row for each series and distinct time at which a target has a value, in that order.
+
+    Label columns (`data.lookahead`) are the exception: a row whose label is empty stays.
+    """
+
+    clock: Clock
+    series_names: list[str]
+    series: Array  # [row], an index into series_names
+    time: Array  # [row]
+    columns: pd.DataFrame  # every numeric column, in float64, with NaN where empty
+    targets: list[str]
+    # From open, high, low, close and volume to a column. Prices match the close's adjustment.
+    roles: dict[str, str] = field(default_factory=dict)
+    weight: Array | None = None  # [row]; 0 where ineligible
+    sequence: Array | None = None  # [row]; changes where the user's sequence column does
+    choices: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    # By index into series_names, the times at which the file has a row with no target value.
+    empty_times: dict[int, Array] = field(default_factory=dict)
+    # The columns that could be the target, where it was only a guess.
+    candidates: list[str] = field(default_factory=list)
+    # The columns that name the series. Empty where each is named after its file.
+    series_columns: list[str] = field(default_factory=list)
+    # The columns that hold the time, and data.sequence, data.weight and data.eligible by setting.
+    time_columns: list[str] = field(default_factory=list)
+    setting_columns: dict[str, str] = field(default_factory=dict)
+    # The columns of data.known and data.static, as the file spells them.
+    known: list[str] = field(default_factory=list)
+    static: list[str] = field(default_factory=list)
+    # For each of those that holds text, its sorted values. `columns` holds an index into them.
+    categories: dict[str, list[str]] = field(default_factory=dict)
+    text_columns: list[str] = field(default_factory=list)  # the others, which are not read
+    ahead: RowsAhead | None = None
+
+    @cached_property
+    def span(self) -> tuple[int, int]:
+        """The first time and the last."""
+        return int(self.time.min()), int(self.time.max())
+
+
+def distinct_times(time: Array) -> Array:
+    """As `np.unique`, whose hashing is fifty times slower on times that are nearly in order."""
+    ordered = np.sort(time, kind="stable")
+    return np.asarray(ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0])
+
+
+def series_slices(series: Array) -> list[slice]:
+    """The rows of each series. series: [row], ascending."""
+    edges = [0, *(np.flatnonzero(np.diff(series)) + 1).tolist(), len(series)]
+    return [slice(start, stop) for start, stop in pairwise(edges)]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Rows that are one step apart within each sequence, by instrument and then time."""
+
+    clock: Clock
+    instruments: list[str]
+    instrument: Array  # [row]
+    time: Array  # [row]
+    sequence: Array  # [row], ascending; a new one at each instrument, long gap or user's boundary
+    # Filled forward within a sequence, so NaN only before a column's first value there.
+    # In a filled row, open, high and low equal the last close, and volume is 0.
+    columns: pd.DataFrame
+    targets: list[str]
+    roles: dict[str, str]
+    observed: Array  # [row, target]; False where the value was filled or is NaN
+    weight: Array  # [row]

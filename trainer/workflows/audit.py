@@ -1,0 +1,16 @@
+"""The audit of a table, with the periods and the window that a run would give it."""
+
+from pastcast.config import Config
+from pastcast.errors import UserError
+from pastcast.formats.audit import Audit
+from pastcast.trainer.data.audit import audit_table
+from pastcast.trainer.data.table import Table
+from pastcast.trainer.planning import choose_periods, choose_window
+
+
+def audit(table: Table, config: Config) -> Audit:
+    try:
+        periods = choose_periods(table, config.split)
+    except UserError:
+        periods = None
+    return audit_table(table, periods=periods, window=choose_window(table, config))

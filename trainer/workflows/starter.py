@@ -1,0 +1,64 @@
+"""A short, commented config for a table."""
+
+import textwrap
+from typing import Any
+
+import tomli_w
+
+from pastcast.config import Config
+from pastcast.formats.manifest import Periods
+from pastcast.trainer.data.calendar import describe
+from pastcast.trainer.data.table import Table
+from pastcast.trainer.planning import choose_periods, choose_window
+
+
+def starter_config(table: Table, config: Config, *, title: str, data_path: str) -> str:
+    """TOML text that keeps every setting that `config` was given."""
+    settings = config.model_dump(exclude_unset=True, exclude_none=True)
+    clock = table.clock
+    first, last = map(clock.spell, table.span)
+    notes = {
+        "data": [
+            f"{len(table.time):,} rows from {first} to {last}. Step: {describe(clock)}.",
+            *table.choices,
+        ],
+        "split": ["By default 70 / 15 / 15 in time. To fix the periods, set:"],
+        "forecast": ["A forecast sees `window` rows, and reaches `horizon` steps ahead."],
+        "train": ["At most so many epochs: training stops when validation stops improving."],
+    }
+    if table.candidates:
+        notes["data"].append(f"Check the target. It could be: {', '.join(table.candidates[:30])}.")
+    if clock.kind != "steps" and not clock.dates_only and not config.data.timezone:
+        notes["data"].append(
+            'Hours and weekdays are in UTC. To change that: timezone = "Asia/Tokyo"'
+        )
+    if "split" in settings:
+        notes["split"] = []
+    else:
+        notes["split"] += _boundaries(table, choose_periods(table, config.split))
+    found: dict[str, dict[str, Any]] = {
+        "data": {"path": "", "target": table.targets if table.targets[1:] else table.targets[0]},
+        "split": {},
+        "forecast": {"window": choose_window(table, config), "horizon": 1},
+        "train": {"epochs": config.train.epochs, "seed": config.train.seed},
+    }
+    settings["data"]["path"] = data_path
+    if config.site.templates:
+        settings["site"]["templates"] = str(config.site.templates)
+    blocks = [tomli_w.dumps({"title": settings.pop("title", title)})]
+    for name, values in found.items():
+        body = tomli_w.dumps(values | settings.pop(name, {}))
+        blocks.append(f"[{name}]\n{''.join(map(_comment, notes[name]))}{body}")
+    return "\n".join([*blocks, tomli_w.dumps(settings)]).rstrip() + "\n"
+
+
+def _boundaries(table: Table, periods: Periods) -> list[str]:
+    return [
+        f"{name} = {table.clock.spell(getattr(periods, name))}"
+        for name in ("validation_start", "test_start")
+    ]
+
+
+def _comment(text: str) -> str:
+    printable = "".join(letter if letter.isprintable() else " " for letter in text)
+    return "".join(f"# {line}\n" for line in textwrap.wrap(printable, 96))

@@ -1,0 +1,81 @@
+"""Fits a config afresh on each fold, and pools the scores."""
+
+from pathlib import Path
+
+import numpy as np
+
+from pastcast.config import Source
+from pastcast.errors import UserError
+from pastcast.formats.manifest import Skill
+from pastcast.formats.studies import Backtest, Fold, FoldPeriods, FoldScores
+from pastcast.judge import judge
+from pastcast.trainer.data.table import Table
+from pastcast.trainer.identity import subject_of
+from pastcast.trainer.planning import choose_periods
+from pastcast.trainer.workflows.studies.folds import Cut, before, make_folds
+from pastcast.trainer.workflows.studies.jobs import Failure, FoldFit, Job, Losses, NetworkFold
+from pastcast.trainer.workflows.studies.workers import Workers, run_jobs
+
+
+def run_backtest(source: Source, table: Table, *, out: Path, workers: Workers) -> Backtest:
+    config = source.config
+    periods = choose_periods(table, config.split)
+    past = before(table, periods.test_start)
+    cuts = make_folds(past, periods, config.backtest)
+    jobs = [Job.of(FoldFit, config, cut) for cut in cuts]
+    fits = run_jobs(jobs, past, out=out, workers=workers)
+    for number, fit in enumerate(fits, 1):
+        if isinstance(fit, Failure):
+            raise UserError(f"Fold {number} of {len(fits)} failed. {fit.message}")
+    # A config that names no network may get different ones in different folds.
+    shared = [name for name in fits[0].networks if all(name in fit.networks for fit in fits)]
+    return Backtest(
+        subject=subject_of(table, periods, horizon=config.forecast.horizon),
+        command=source.command.replace("pastcast build", "pastcast backtest", 1),
+        mode=config.backtest.mode,
+        folds=[_fold(index + 1, cut, fits[index], table) for index, cut in enumerate(cuts)],
+        pooled={
+            name: pool([fit.networks[name] for fit in fits], reach=fits[0].reach) for name in shared
+        },
+    )
+
+
+def _fold(number: int, cut: Cut, fit: FoldFit, table: Table) -> Fold:
+    labels = [table.clock.spell(time) for _, time in cut.periods]
+    return Fold(
+        number=number,
+        periods=FoldPeriods(**dict(zip(FoldPeriods.model_fields, labels, strict=True))),
+        held_out=[table.series_names[index] for index in cut.held_out],
+        headline=fit.headline,
+        models={name: own.scores for name, own in fit.networks.items()},
+    )
+
+
+def pool(folds: list[NetworkFold], *, reach: int) -> FoldScores:
+    """Totals over all scored rows, and never a mean of the folds' skills."""
+    scores = [fold.scores for fold in folds]
+
+    def mean(values: list[float]) -> float:
+        return float(np.average(values, weights=[own.weight for own in scores]))
+
+    bands = [fold.quantile for fold in folds if fold.quantile]
+    band_skills = [own.quantile_skill for own in scores if own.quantile_skill]
+    return FoldScores(
+        count=sum(own.count for own in scores),
+        weight=sum(own.weight for own in scores),
+        mae=mean([own.mae for own in scores]),
+        baseline_mae=mean([own.baseline_mae for own in scores]),
+        rmse=mean([own.rmse**2 for own in scores]) ** 0.5,
+        coverage=mean([own.coverage or 0.0 for own in scores]),
+        skill=_pooled_skill([fold.point for fold in folds], [own.skill for own in scores], reach),
+        quantile_skill=_pooled_skill(bands, band_skills, reach) if bands else None,
+    )
+
+
+def _pooled_skill(losses: list[Losses], skills: list[Skill], reach: int) -> Skill:
+    return judge(
+        losses=np.concatenate([fold.own for fold in losses]),
+        baseline_losses=np.concatenate([fold.baseline for fold in losses]),
+        horizon=reach,
+        baseline=" or ".join(dict.fromkeys(skill.baseline for skill in skills)),
+    )

@@ -1,0 +1,159 @@
+"""Fits each trial with several seeds, and ranks the trials on the rows that they share."""
+
+from datetime import datetime
+from functools import reduce
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import tomli_w
+
+from pastcast.config import Config, Source
+from pastcast.config.loading import with_settings
+from pastcast.errors import UserError
+from pastcast.formats.manifest import Periods
+from pastcast.formats.studies import Measures, Sweep, Trial
+from pastcast.trainer.data.table import Table
+from pastcast.trainer.identity import subject_of
+from pastcast.trainer.planning import choose_periods
+from pastcast.trainer.workflows.studies.folds import Cut, before, make_folds, without_test
+from pastcast.trainer.workflows.studies.jobs import Failure, Job, TrialFit
+from pastcast.trainer.workflows.studies.search import search
+from pastcast.trainer.workflows.studies.workers import Workers, run_jobs
+
+Seeds = list[list[TrialFit]]  # [seed][fold]
+
+
+def run_sweep(source: Source, table: Table, *, out: Path, workers: Workers) -> tuple[Sweep, str]:
+    """The record, and the winner's config as TOML."""
+    config = source.config
+    points = search(config.sweep, seed=config.train.seed)
+    periods = choose_periods(table, config.split)
+    past = before(table, periods.test_start)
+    is_on_folds = config.sweep.on == "folds"
+    cuts = make_folds(past, periods, config.backtest) if is_on_folds else [without_test(periods)]
+    planned = [_jobs(config, point, cuts, past) for point in points]
+    jobs = [job for own in planned if not isinstance(own, Failure) for job in own]
+    results = iter(run_jobs(jobs, past, out=out, workers=workers))
+    outcomes = [
+        own if isinstance(own, Failure) else _by_seed(list(islice(results, len(own))), len(cuts))
+        for own in planned
+    ]
+    fitted = [own for own in outcomes if not isinstance(own, Failure)]
+    if not fitted:
+        raise UserError(f"Every trial failed. The first: {_error(outcomes[0])}")
+    shared = _shared_origins(fitted)
+    metric = config.sweep.metric
+    trials = [
+        _trial(index + 1, point, outcomes[index], shared, metric)
+        for index, point in enumerate(points)
+    ]
+    trials.sort(key=lambda trial: trial.mean.score if trial.mean else np.inf)
+    to_beat = "baseline pinball" if metric == "pinball" else "no-change"
+    horizon = None if "forecast.horizon" in points[0] else config.forecast.horizon
+    record = Sweep(
+        subject=subject_of(table, periods, horizon=horizon),
+        command=source.command.replace("pastcast build", "pastcast sweep", 1),
+        on=config.sweep.on,
+        metric=metric,
+        count=len(shared),
+        baseline="ewma" if metric == "pinball" else "no-change",
+        baseline_score=min(_relative_losses(seeds[0], shared)[to_beat] for seeds in fitted),
+        trials=trials,
+    )
+    return record, _winner(source, points[trials[0].number - 1], periods, table)
+
+
+def _jobs(
+    config: Config, point: dict[str, Any], cuts: list[Cut], past: Table
+) -> list[Job] | Failure:
+    """By seed, and then by fold."""
+    try:
+        trial = with_settings(config, point | {"forecast.baselines": ["ewma"]})
+        # A network that no setting touches would cost time, and could hide the one that is swept.
+        named = {key.split(".")[1] for key in point if key.startswith("models.")}
+        models = {name: own for name, own in trial.models.items() if name in named or not named}
+        if "split.train_start" in point and trial.split.train_start is not None:
+            start = past.clock.parse(trial.split.train_start, setting="split.train_start")
+            cuts = [cut.from_time(start) for cut in cuts]
+        jobs = []
+        for seed in range(trial.train.seed, trial.train.seed + config.sweep.seeds):
+            train = trial.train.model_copy(update={"seed": seed})
+            seeded = trial.model_copy(update={"models": models, "train": train})
+            jobs += [Job.of(TrialFit, seeded, cut) for cut in cuts]
+    except UserError as error:
+        return Failure(str(error))
+    return jobs
+
+
+def _by_seed(fits: list[Any], folds: int) -> Seeds | Failure:
+    failure = next((fit for fit in fits if isinstance(fit, Failure)), None)
+    return failure or [fits[start : start + folds] for start in range(0, len(fits), folds)]
+
+
+def _error(outcome: Seeds | Failure) -> str | None:
+    return outcome.message if isinstance(outcome, Failure) else None
+
+
+def _by_origin(folds: list[TrialFit]) -> pd.DataFrame:
+    return pd.concat(pd.DataFrame(fit.losses, [fit.instrument, fit.time]) for fit in folds)
+
+
+def _shared_origins(trials: list[Seeds]) -> pd.Index:
+    """A longer window or horizon loses some origins, and then every trial does without them."""
+    shared = reduce(pd.MultiIndex.intersection, (_by_origin(seeds[0]).index for seeds in trials))
+    if shared.empty:
+        raise UserError("The trials share no scored row. Sweep shorter windows or horizons.")
+    return shared
+
+
+def _relative_losses(folds: list[TrialFit], shared: pd.Index) -> dict[str, float]:
+    totals = _by_origin(folds).loc[shared].sum()
+    if totals["no-change"] == 0:
+        raise UserError("The target never moves on the scored rows, so trials cannot be ranked.")
+    return dict(totals / totals["no-change"])
+
+
+def _trial(
+    number: int, point: dict[str, Any], outcome: Seeds | Failure, shared: pd.Index, metric: str
+) -> Trial:
+    if isinstance(outcome, Failure):
+        return Trial(number=number, settings=_public(point), error=outcome.message)
+    seeds = []
+    for folds in outcome:
+        losses = _relative_losses(folds, shared)
+        shares = {
+            name: np.mean([getattr(fit, name) for fit in folds])
+            for name in ("gap", "baseline_gap", "penalty_share")
+        }
+        seeds.append(Measures(score=losses[metric], skill=1 - losses["mae"], **shares))
+    mean = Measures(**pd.DataFrame(map(dict, seeds)).mean())
+    return Trial(number=number, settings=_public(point), mean=mean, seeds=seeds)
+
+
+def _public(point: dict[str, Any]) -> dict[str, Any]:
+    """A record may be published, so a model's file loses its folder."""
+    return {key: _without_folders(value) for key, value in point.items()}
+
+
+def _without_folders(value: Any) -> Any:
+    if isinstance(value, dict):
+        return _public(value)
+    return Path(value).name if isinstance(value, str) and ".py:" in value else value
+
+
+def _winner(source: Source, settings: dict[str, Any], periods: Periods, table: Table) -> str:
+    """Its paths are absolute, so it runs from anywhere."""
+    best = with_settings(source.config, settings | {"title": source.config.title or source.name})
+    raw = best.model_dump(exclude_unset=True, exclude_none=True, exclude={"sweep"})
+    for section, key in (("data", "path"), ("site", "templates")):
+        if key in raw.get(section, {}):
+            raw[section][key] = str(raw[section][key])
+    if "split.train_start" in settings:  # or the default boundaries would move along with it
+        for name in ("validation_start", "test_start"):
+            label = table.clock.spell(getattr(periods, name))
+            moment = datetime.fromisoformat(label) if isinstance(label, str) else label
+            raw["split"].setdefault(name, moment)
+    return tomli_w.dumps(raw)
