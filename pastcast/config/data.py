@@ -14,7 +14,10 @@ class DataConfig(Section):
     path: Path | None = None
     target: str | Annotated[list[str], Field(min_length=1)] | None = None
     time: str | Annotated[list[str], Field(min_length=1, max_length=2)] | None = None
-    instrument: str | None = None
+    instrument: str | list[str] | None = None
+    known: str | list[str] | None = None
+    static: str | list[str] | None = None
+    rivals: str | list[str] | None = None
     timezone: str | None = None
     date_format: str | None = None
     decimal: Literal[".", ","] | None = None
@@ -25,6 +28,11 @@ class DataConfig(Section):
     lookahead: PositiveInt | None = None
     # What a recipe without its own data tells the user.
     how_to_get: str | None = None
+
+    def listed(self, setting: str) -> list[str]:
+        """The columns of a setting that takes a name or a list of them."""
+        value = getattr(self, setting) or []
+        return [value] if isinstance(value, str) else list(value)
 
     @field_validator("timezone")
     @classmethod

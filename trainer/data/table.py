@@ -40,11 +40,11 @@ class Table:
     sequence: Array | None = None  # [row]; changes where the user's sequence column does
     choices: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
-    # By index into series_names, the times at which the file has a row with no target value.
+    # By index into series_names, the times of rows with no target value, up to its last value.
     empty_times: dict[int, Array] = field(default_factory=dict)
     # The columns that could be the target, where it was only a guess.
     candidates: list[str] = field(default_factory=list)
-    # The columns that name the series. Empty where each is named after its file.
+    # The columns whose cells, joined by a space, name the series. Empty where files name them.
     series_columns: list[str] = field(default_factory=list)
     # The columns that hold the time, and data.sequence, data.weight and data.eligible by setting.
     time_columns: list[str] = field(default_factory=list)
@@ -52,10 +52,12 @@ class Table:
     # The columns of data.known and data.static, as the file spells them.
     known: list[str] = field(default_factory=list)
     static: list[str] = field(default_factory=list)
-    # For each of those that holds text, its sorted values. `columns` holds an index into them.
+    # The columns of data.rivals, each of which holds someone's forecast of its row.
+    rivals: list[str] = field(default_factory=list)
+    # For each known or static column that holds text, its sorted values, which `columns` indexes.
     categories: dict[str, list[str]] = field(default_factory=dict)
     text_columns: list[str] = field(default_factory=list)  # the others, which are not read
-    ahead: RowsAhead | None = None
+    ahead: RowsAhead | None = None  # None where the file has no such row
 
     @cached_property
     def span(self) -> tuple[int, int]:

@@ -8,14 +8,16 @@ assembly                              the target, the clock, the order, and the 
 
 from dataclasses import replace
 
+import pandas as pd
 import pyarrow as pa
 
+from pastcast.clock import Clock
 from pastcast.config import DataConfig
 from pastcast.errors import UserError
 from pastcast.formats.audit import Finding
 from pastcast.trainer.data.findings import MOST_OF_A_KIND
 from pastcast.trainer.data.reading.assembly import assemble
-from pastcast.trainer.data.reading.files import naming, read_sheets
+from pastcast.trainer.data.reading.files import Sheet, frame_cells, naming, read_sheets
 from pastcast.trainer.data.reading.merging import merge_parts
 from pastcast.trainer.data.reading.names import find_column
 from pastcast.trainer.data.reading.parts import Part, read_part
@@ -25,11 +27,27 @@ from pastcast.trainer.data.table import Table
 __all__ = ["find_column", "read_table"]
 
 
-def read_table(data: DataConfig, *, guess_target: bool = False) -> Table:
-    """Where several columns could be the target, `guess_target` takes the first and says so."""
-    parts = _read_parts(data)
+def read_table(
+    data: DataConfig,
+    *,
+    frame: pd.DataFrame | None = None,
+    clock: Clock | None = None,
+    guess_target: bool = False,
+) -> Table:
+    """Reads `frame`, or else `data.path`.
+
+    With a run's `clock` nothing about time is guessed, and rows at another step are refused.
+    Where several columns could be the target, `guess_target` takes the first and says so.
+    """
+    if clock and clock.kind == "steps":
+        data = data.model_copy(update={"date_format": "steps"})
+    if frame is None:
+        parts = _read_parts(data)
+    else:
+        with naming("The DataFrame"):
+            parts = [read_part(Sheet("data", frame_cells(frame)), data)]
     pa.default_memory_pool().release_unused()
-    table = assemble(merge_parts(parts), data)
+    table = assemble(merge_parts(parts), data, clock)
     choices = dict.fromkeys(choice for part in parts for choice in part.choices)
     findings = [finding for part in parts for finding in part.findings][:MOST_OF_A_KIND]
     if table.candidates:

@@ -12,7 +12,7 @@ from pastcast.errors import UserError
 from pastcast.formats.audit import Finding
 from pastcast.trainer.data import calendar
 from pastcast.trainer.data.findings import MOST_OF_A_KIND, findings_at
-from pastcast.trainer.data.reading import names, prices, targets, zones
+from pastcast.trainer.data.reading import covariates, names, prices, targets, zones
 from pastcast.trainer.data.reading.merging import Rows
 from pastcast.trainer.data.reading.parts import is_too_many
 from pastcast.trainer.data.reading.rows import (
@@ -28,16 +28,20 @@ from pastcast.trainer.data.table import Table, series_slices
 MOSTLY_CONFLICTS = 0.4
 
 
-def assemble(rows: Rows, data: DataConfig) -> Table:
+def assemble(rows: Rows, data: DataConfig, clock: Clock | None) -> Table:
     """The steps below pass on a table of every row, in the file's order, until `_select`."""
     coded = empty_missing_codes(rows.columns, time=rows.stamps.wall)
-    weight = targets.take_weights(rows.columns, data)
-    roles = targets.choose_roles(rows.columns)
-    choice = targets.choose_targets(rows.columns, roles, data)
+    weight, setting_columns = targets.take_weights(rows.columns, data)
+    if rows.sources.sequence:
+        setting_columns["sequence"] = rows.sources.sequence
+    declared = covariates.declared_columns(rows.columns, data)
+    free = rows.columns.drop(columns=[name for group in declared.values() for name in group])
+    roles = targets.choose_roles(free)
+    choice = targets.choose_targets(free, roles, data)
     table = Table(
         Clock(kind="steps", step=1),
-        rows.instruments,
-        rows.instrument,
+        rows.series_names,
+        rows.series,
         rows.stamps.wall,
         rows.columns,
         choice.targets,
@@ -45,11 +49,20 @@ def assemble(rows: Rows, data: DataConfig) -> Table:
         weight,
         rows.sequence,
         candidates=choice.candidates,
+        series_columns=rows.sources.series,
+        time_columns=rows.sources.time,
+        setting_columns=setting_columns,
+        known=declared["known"],
+        static=declared["static"],
+        rivals=declared["rivals"],
+        categories=rows.categories,
+        text_columns=rows.sources.unread,
     )
+    table = covariates.spread_static(table)
     table = _settle_close(table, choice, is_given=data.target is not None)
     has_value = _has_value(table, rows, data)
     stray = np.zeros_like(has_value) if rows.stamps.are_steps else stray_mask(table.time)
-    table, kept = _tell_time(table, rows, has_value & ~stray, data.timezone)
+    table, kept = _tell_time(table, rows, has_value & ~stray, data.timezone, clock)
     table.findings.extend(_unreadable_cells(table, rows))
     message = "A code for a missing value, such as -999, in {}. Such cells count as empty."
     for name, where in list(coded.items())[:MOST_OF_A_KIND]:
@@ -67,7 +80,9 @@ def assemble(rows: Rows, data: DataConfig) -> Table:
     )
     is_bare = not rows.stamps.are_steps and (rows.stamps.offset == NONE).all()
     kept = _without_duplicates(table, kept, lacks_zone=bool(is_bare and not data.timezone))
-    return _select(table, kept, empty=np.flatnonzero(~has_value & ~stray))
+    table = _select(table, kept, empty=np.flatnonzero(~has_value & ~stray))
+    table.findings.extend(covariates.undeclared_plan(table))
+    return table
 
 
 def _settle_close(table: Table, choice: targets.Choice, *, is_given: bool) -> Table:
@@ -120,7 +135,9 @@ def _has_value(table: Table, rows: Rows, data: DataConfig) -> Array:
     return np.asarray(needed.notna().any(axis=1))
 
 
-def _tell_time(table: Table, rows: Rows, usable: Array, zone: str | None) -> tuple[Table, Array]:
+def _tell_time(
+    table: Table, rows: Rows, usable: Array, zone: str | None, given: Clock | None
+) -> tuple[Table, Array]:
     """The table with its clock and final times, and its usable rows in order."""
 
     def ordered(time: Array) -> Array:
@@ -132,6 +149,9 @@ def _tell_time(table: Table, rows: Rows, usable: Array, zone: str | None) -> tup
     if not len(kept):
         raise UserError(f"No row has both a time and a value of {table.targets[0]}.")
     step = calendar.usual_gap(instrument=instrument[kept], time=time[kept])
+    if given:
+        _refuse_another_step(table, kept, given, are_steps=rows.stamps.are_steps)
+        step, zone = given.step, zone or (None if given.timezone == "UTC" else given.timezone)
     if rows.stamps.are_steps:
         return replace(table, clock=Clock(kind="steps", step=step or 1)), kept
     _refuse_mixed_steps(table, kept)
@@ -147,7 +167,24 @@ def _tell_time(table: Table, rows: Rows, usable: Array, zone: str | None) -> tup
         kept = ordered(time)
         clock = calendar.intraday_clock(instrument=instrument[kept], time=time[kept], step=step)
     clock = clock.model_copy(update={"timezone": zone or "UTC"})
-    return replace(table, clock=clock, time=time), kept
+    return replace(table, clock=given or clock, time=time), kept
+
+
+def _refuse_another_step(table: Table, kept: Array, clock: Clock, *, are_steps: bool) -> None:
+    """A few rows may have gaps between them, so only many show a longer step."""
+    if are_steps != (clock.kind == "steps"):
+        wanted = "step numbers" if clock.kind == "steps" else "dates"
+        raise UserError(
+            f"The run tells time in {wanted}, and this data does not. Give it {wanted}."
+        )
+    gaps = np.diff(table.time[kept])[np.diff(table.series[kept]) == 0]
+    if not len(gaps := gaps[gaps > 0]):
+        return
+    if np.median(gaps) < 0.6 * clock.step or (len(gaps) >= 3 and gaps.min() > 1.5 * clock.step):
+        raise UserError(
+            "The rows of this data are not as far apart as those the run learnt from. "
+            f"Give rows at its step: {calendar.describe(clock)}."
+        )
 
 
 def _refuse_mixed_steps(table: Table, kept: Array) -> None:
@@ -227,6 +264,10 @@ def _select(table: Table, kept: Array, *, empty: Array) -> Table:
     rows = slice(None) if is_tidy else kept
     instrument, time = renumbered[table.series[rows]], table.time[rows]
     slices = series_slices(instrument)
+    is_ahead = (
+        table.time[empty] > time[[one.stop - 1 for one in slices]][renumbered[table.series[empty]]]
+    )
+    later, empty = empty[is_ahead], empty[~is_ahead]
     empty_times = {
         # A time is not empty if another row gives its value.
         int(index): np.setdiff1d(np.unique(times), time[slices[index]], assume_unique=True)
@@ -240,5 +281,10 @@ def _select(table: Table, kept: Array, *, empty: Array) -> Table:
         columns=table.columns.iloc[rows].reset_index(drop=True),
         weight=None if table.weight is None else table.weight[rows],
         sequence=None if table.sequence is None else table.sequence[rows],
+        ahead=covariates.rows_ahead(
+            series=renumbered[table.series[later]],
+            time=table.time[later],
+            columns=table.columns.iloc[later],
+        ),
         empty_times={index: times for index, times in empty_times.items() if len(times)},
     )

@@ -140,10 +140,19 @@ def _read_parquet(path: Path, budget: Budget) -> pd.DataFrame:
         rows, width = file.metadata.num_rows, file.metadata.num_columns
         check_width(width)
         budget.spend(rows=rows, size=8 * rows * width)
-        cells = file.read().to_pandas(date_as_object=False)
+        return frame_cells(file.read().to_pandas(date_as_object=False))
+
+
+def frame_cells(frame: pd.DataFrame) -> pd.DataFrame:
+    """The cells of a DataFrame, whose index counts as columns unless it only numbers the rows."""
+    check_width(frame.shape[1])
+    cells = frame.copy(deep=False)
     if any(cells.index.names) or not pd.api.types.is_integer_dtype(cells.index):
         cells = cells.reset_index(allow_duplicates=True)
     cells.index = pd.RangeIndex(1, len(cells) + 1)
+    for position, dtype in enumerate(cells.dtypes):
+        if isinstance(dtype, pd.PeriodDtype):
+            cells.isetitem(position, cells.iloc[:, position].dt.start_time)
     if cells.columns.nlevels == 1:
         return cells.set_axis(unique_names(map(str, cells.columns)), axis="columns")
     time, *pairs = ([str(name) for name in pair[:2]] for pair in cells.columns)

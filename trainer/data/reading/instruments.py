@@ -47,14 +47,32 @@ def _repeats(time: Array, label: Array) -> int:
     return int(pd.DataFrame({"time": time, "label": label}).duplicated().sum())
 
 
-def instrument_column(
+def joined_labels(labels: list[pd.Categorical]) -> pd.Categorical:
+    """`S1 tea` for the store `S1` and the item `tea`."""
+    if len(labels) == 1:
+        return labels[0]
+    sizes = [len(one.categories) for one in labels]
+    codes, found = pd.factorize(np.ravel_multi_index([one.codes for one in labels], sizes))
+    pieces = (
+        one.categories[at] for one, at in zip(labels, np.unravel_index(found, sizes), strict=True)
+    )
+    return pd.Categorical(list(map(" ".join, zip(*pieces, strict=True)))).take(codes)
+
+
+def series_columns(
+    cells: pd.DataFrame, time: Array, marks: dict[str, str], data: DataConfig
+) -> list[str]:
+    if data.instrument is not None:
+        wanted = data.listed("instrument")
+        found = (names.find_column(name, cells, setting="data.instrument") for name in wanted)
+        return list(dict.fromkeys(found))
+    return list(filter(None, [_series_column(cells, time, marks, data)]))
+
+
+def _series_column(
     cells: pd.DataFrame, time: Array, marks: dict[str, str], data: DataConfig
 ) -> str | None:
     """The one named as such, or else the one that explains why times repeat."""
-    if data.instrument is not None:
-        return data.instrument and names.find_column(
-            data.instrument, cells, setting="data.instrument"
-        )
     is_text = {name: cells[name].dtype == "str" and name not in marks for name in cells}
     options = [name for name in cells if is_text[name] or names.mentions(name, names.IDENTIFIER)]
     named = [name for name in options if names.key_of(name) in names.INSTRUMENT]
@@ -82,6 +100,8 @@ def instrument_column(
         for name in options
         if _is_label(cells[name]) and not is_about_time(cells[name]) and explains(name)
     }
+    whole = {name: count for name, count in counts.items() if cells[name].fillna("").ne("").all()}
+    counts = whole or counts
     if len(set(counts.values())) > 1:
         raise UserError(
             f"Times repeat, and several columns tell their rows apart. Set data.instrument to one "

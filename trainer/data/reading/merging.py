@@ -10,7 +10,8 @@ from pandas.api.types import union_categoricals
 from pastcast.arrays import Array
 from pastcast.errors import UserError
 from pastcast.trainer.data.reading import names
-from pastcast.trainer.data.reading.parts import Part, Unreadable
+from pastcast.trainer.data.reading.instruments import joined_labels
+from pastcast.trainer.data.reading.parts import Part, Sources, Unreadable
 from pastcast.trainer.data.reading.times import Stamps
 
 
@@ -19,10 +20,12 @@ class Rows:
     """Every row that has a time, in the order of the files."""
 
     stamps: Stamps
-    instruments: list[str]
-    instrument: Array  # [row], an index into instruments
+    series_names: list[str]
+    series: Array  # [row], an index into series_names
     sequence: Array | None  # [row]
     columns: pd.DataFrame
+    categories: dict[str, list[str]]
+    sources: Sources
     unreadable: list[Unreadable]
 
 
@@ -44,27 +47,56 @@ def merge_parts(parts: list[Part]) -> Rows:
             replace(bad, column=spelling[bad.column], row=start + bad.row)
             for bad in part.unreadable
         ]
-        start += len(part.instrument)
-    blanks = [np.broadcast_to(np.nan, len(part.instrument)) for part in parts]
+        start += len(part.series)
+    blanks = [np.broadcast_to(np.nan, len(part.series)) for part in parts]
     columns = {
-        name: _joined([own.get(index, blank) for index, blank in enumerate(blanks)])
-        for name, own in pieces.items()
+        name: _joined([by_part.get(index, blank) for index, blank in enumerate(blanks)])
+        for name, by_part in pieces.items()
     }
-    instrument = union_categoricals([part.instrument for part in parts])
+    categories = {}
+    for name, text in _merged_texts(parts).items():
+        columns[name], categories[name] = text.codes.astype("float64"), list(text.categories)
+    series = union_categoricals([part.series for part in parts])
+    unread = dict.fromkeys(name for part in parts for name in part.sources.unread)
+    sources = replace(parts[0].sources, unread=[name for name in unread if name not in columns])
     sequence = None
-    if parts[0].sequence is not None:
+    if sources.sequence:
         sequence = union_categoricals([part.sequence for part in parts])
-        if _restarts(instrument, sequence, stamps.wall):
-            instrument, sequence = _instrument_per_sequence(instrument, sequence), None
-    instrument = instrument.reorder_categories(sorted(instrument.categories, key=_natural))
+        if _restarts(series, sequence, stamps.wall):
+            is_lone = len(series.categories) == 1
+            series, sequence = sequence if is_lone else joined_labels([series, sequence]), None
+            sources = replace(
+                sources, series=[*([] if is_lone else sources.series), sources.sequence]
+            )
+    series = series.reorder_categories(sorted(series.categories, key=_natural))
     return Rows(
         stamps,
-        list(instrument.categories),
-        instrument.codes.astype(np.int64),
+        list(series.categories),
+        series.codes.astype(np.int64),
         None if sequence is None else sequence.codes.astype(np.int64),
         pd.DataFrame(columns, index=pd.RangeIndex(start), copy=False),
+        categories,
+        sources,
         unreadable,
     )
+
+
+def _merged_texts(parts: list[Part]) -> dict[str, pd.Categorical]:
+    """A column is text if one file says so. Another may have only numbers in it."""
+
+    def text_of(part: Part, wanted: str) -> pd.Categorical:
+        name = names.find_column(wanted, [*part.texts, *part.numbers], setting="data.known")
+        if name in part.texts:
+            return part.texts[name]
+        return pd.Categorical(
+            pd.Series(part.numbers[name]).astype("str").fillna("").str.removesuffix(".0")
+        )
+
+    spellings = {name.casefold(): name for part in reversed(parts) for name in part.texts}
+    return {
+        name: union_categoricals([text_of(part, name) for part in parts], sort_categories=True)
+        for name in spellings.values()
+    }
 
 
 def _joined(arrays: list[Array]) -> Array:
@@ -84,7 +116,7 @@ def _common_spellings(parts: list[Part]) -> list[dict[str, str]]:
     lone = {name.casefold() for part in parts for name in part.numbers}
     are_lone = len(lone) > 1 and all(len(part.numbers) == 1 for part in parts)
     for part in parts:
-        roles = {own[0]: role for role, own in names.role_columns(list(part.numbers)).items()}
+        roles = {claims[0]: role for role, claims in names.role_columns(list(part.numbers)).items()}
         spelling: dict[str, str] = {}
         for name in part.numbers:
             common = first.setdefault(roles.get(name, name.casefold()), name)
@@ -93,17 +125,8 @@ def _common_spellings(parts: list[Part]) -> list[dict[str, str]]:
     return spellings
 
 
-def _restarts(instrument: pd.Categorical, sequence: pd.Categorical, time: Array) -> bool:
-    """Whether two sequences of one instrument share a time."""
-    keys = pd.DataFrame({"instrument": instrument.codes, "time": time})
+def _restarts(series: pd.Categorical, sequence: pd.Categorical, time: Array) -> bool:
+    """Whether two sequences of one series share a time."""
+    keys = pd.DataFrame({"series": series.codes, "time": time})
     shared = keys.duplicated().sum()
     return bool(shared and shared > keys.assign(sequence=sequence.codes).duplicated().sum())
-
-
-def _instrument_per_sequence(
-    instrument: pd.Categorical, sequence: pd.Categorical
-) -> pd.Categorical:
-    if len(instrument.categories) == 1:
-        return sequence
-    codes, pairs = pd.MultiIndex.from_arrays([instrument, sequence]).factorize()
-    return pd.Categorical([f"{one} {other}" for one, other in pairs]).take(codes)

@@ -161,7 +161,7 @@ def _evident_mark(sample: list[str]) -> str | None:
 def read_numbers(column: pd.Series, *, mark: str | None) -> Numbers | None:
     """None for a column of words or dates. `mark` comes from `decimal_marks`."""
     if pd.api.types.is_numeric_dtype(column):
-        values = column.to_numpy("float64", na_value=np.nan)
+        values = column.to_numpy("float64", na_value=np.nan, copy=True)
     elif column.dtype != "str":
         return None
     elif mark is not None:

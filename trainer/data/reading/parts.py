@@ -1,4 +1,4 @@
-"""Reads one file's cells into times, instruments and numbers."""
+"""Reads one file's cells into times, series and numbers."""
 
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -11,8 +11,9 @@ from pastcast.config import DataConfig
 from pastcast.errors import UserError
 from pastcast.formats.audit import Finding
 from pastcast.trainer.data.reading import names
+from pastcast.trainer.data.reading.covariates import declared_columns
 from pastcast.trainer.data.reading.files import Sheet
-from pastcast.trainer.data.reading.instruments import instrument_column, read_labels
+from pastcast.trainer.data.reading.instruments import joined_labels, read_labels, series_columns
 from pastcast.trainer.data.reading.numbers import decimal_marks, read_numbers, without_unit
 from pastcast.trainer.data.reading.prices import name_bare_prices
 from pastcast.trainer.data.reading.time_column import choose_time_columns, read_stamps
@@ -30,13 +31,25 @@ class Unreadable:
 
 
 @dataclass(frozen=True)
+class Sources:
+    """What the columns that are not read as values were taken for."""
+
+    time: list[str]
+    series: list[str]
+    sequence: str | None
+    unread: list[str]
+
+
+@dataclass(frozen=True)
 class Part:
     """One file's rows that have a time, in the file's order."""
 
     stamps: Stamps
-    instrument: pd.Categorical
+    series: pd.Categorical
     sequence: pd.Categorical | None
     numbers: dict[str, Array]
+    texts: dict[str, pd.Categorical]  # the known and static columns that hold no numbers
+    sources: Sources
     unreadable: list[Unreadable]
     choices: list[str]
     findings: list[Finding]
@@ -65,23 +78,31 @@ def read_part(sheet: Sheet, data: DataConfig) -> Part:
         stamps = Stamps(stamps.wall[timed], stamps.offset[timed], stamps.are_steps)
     cells = cells.drop(columns=time_columns)
     choices = [f"Time comes from {' and '.join(time_columns)}."]
-    sequence = None
+    sequence, sequence_column = None, None
     if data.sequence:
-        name = names.find_column(data.sequence, cells, setting="data.sequence")
-        sequence = read_labels(cells.pop(name), stamps.wall)
-    instrument = pd.Categorical.from_codes(np.zeros(len(cells), dtype=np.int8), [sheet.stem])
-    if name := instrument_column(cells, stamps.wall, marks, data):
-        labels = read_labels(cells.pop(name), stamps.wall)
-        if len(labels.categories) > 1 or (len(labels.categories) and not sheet.one_of_many):
-            instrument = labels
-            choices.append(f"{name} names the instrument.")
-    # Only now, since `10Y` may name an instrument and `9 AM` a time.
+        sequence_column = names.find_column(data.sequence, cells, setting="data.sequence")
+        sequence = read_labels(cells.pop(sequence_column), stamps.wall)
+    declared = declared_columns(cells, data)
+    covariates = cells[declared["known"] + declared["static"]]
+    keys = series_columns(cells.drop(columns=declared["known"]), stamps.wall, marks, data)
+    labels = {name: read_labels(cells.pop(name), stamps.wall) for name in keys}
+    labels = {name: one for name, one in labels.items() if len(one.categories)}
+    series = joined_labels(list(labels.values())) if labels else None
+    if series is None or (sheet.one_of_many and len(series.categories) == 1):
+        series, labels = pd.Categorical.from_codes(np.zeros(len(cells), np.int8), [sheet.stem]), {}
+    else:
+        choices.append(f"{' and '.join(labels)} name{'s' * (len(labels) == 1)} the series.")
+    # Only now, since `10Y` may name a series and `9 AM` a time.
     bare = {name: without_unit(cells[name]) for name in cells if name not in marks}
     if bare := {name: column for name, column in bare.items() if column is not None}:
         cells, whole = cells.assign(**bare), sheet.cells.assign(**bare)
         marks = decimal_marks(whole, separator=sheet.separator, given=data.decimal)
-    numbers, unreadable = _read_columns(cells, marks, sheet.file)
-    if words := [name for name in cells if name not in numbers and not names.is_unnamed(name)]:
+    numbers, unreadable = _read_columns(
+        cells, marks | dict.fromkeys(set(declared["rivals"]) - set(marks), "."), sheet.file
+    )
+    texts = _take_texts(covariates, numbers, unreadable)
+    words = [name for name in cells if not (name in numbers | texts or names.is_unnamed(name))]
+    if words:
         choices.append(f"Not used, with no numbers: {', '.join(words[:10])}.")
     if all(map(names.is_unnamed, [*time_columns, *cells])) and (
         bars := name_bare_prices(numbers, time=stamps.wall)
@@ -90,15 +111,36 @@ def read_part(sheet: Sheet, data: DataConfig) -> Part:
         unreadable = [replace(bad, column=bars.get(bad.column, bad.column)) for bad in unreadable]
         said = ", ".join(f"{name} is the {role}" for name, role in bars.items())
         choices.append(f"The file has no header. By their values, {said}.")
-    return Part(stamps, instrument, sequence, numbers, unreadable, choices, findings)
+    sources = Sources(time_columns, list(labels), sequence_column, words)
+    return Part(stamps, series, sequence, numbers, texts, sources, unreadable, choices, findings)
 
 
 def _as_text_or_numbers(column: pd.Series) -> pd.Series:
     """For Parquet's categories, decimals, bytes and times of day."""
+    if column.dtype == "category":
+        column = pd.Series(np.asarray(column), column.index)
+    if (column := column.infer_objects()).dtype.kind != "O":
+        return column
     first = next(iter(column.dropna()), None)
     if isinstance(first, bytes):
         column = column.str.decode("utf-8", "replace")
     return column.astype("float64" if isinstance(first, Decimal) else "str")
+
+
+def _take_texts(
+    cells: pd.DataFrame, numbers: dict[str, Array], unreadable: list[Unreadable]
+) -> dict[str, pd.Categorical]:
+    """The categories among the known and static `cells`, which leave the other two arguments."""
+    for bad in [bad for bad in unreadable if bad.column in cells]:
+        # Among words, `0` may stand for no event.
+        if is_too_many(bad.count, len(cells)) or pd.Series(numbers[bad.column]).nunique() < 2:
+            del numbers[bad.column]
+            unreadable.remove(bad)
+    return {
+        name: pd.Categorical(cells[name].astype("str").fillna("").str.strip())
+        for name in cells
+        if name not in numbers
+    }
 
 
 def _read_columns(

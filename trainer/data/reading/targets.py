@@ -38,10 +38,18 @@ def choose_roles(columns: pd.DataFrame) -> dict[str, str]:
 
 
 def choose_targets(columns: pd.DataFrame, roles: dict[str, str], data: DataConfig) -> Choice:
+    """columns: those that no other setting declares."""
+    for setting in ("known", "static", "rivals"):
+        declared = {name.strip().casefold() for name in data.listed(setting)}
+        for name in data.listed("target"):
+            if name.strip().casefold() in declared:
+                raise UserError(
+                    f"{name} is in both data.target and data.{setting}. Keep it in one."
+                )
     if columns.columns.empty:
         raise UserError("No column holds numbers, so there is nothing to forecast.")
     if data.target is not None:
-        wanted = [data.target] if isinstance(data.target, str) else data.target
+        wanted = data.listed("target")
         found = [names.find_column(name, columns, setting="data.target") for name in wanted]
         return Choice(list(dict.fromkeys(found)), "data.target says so")
     if data.lookahead:
@@ -82,8 +90,8 @@ def ask_for_target(candidates: list[str]) -> str:
     )
 
 
-def take_weights(columns: pd.DataFrame, data: DataConfig) -> Array | None:
-    """Removes the weight and eligibility columns, and gives their product. Empty counts as 0."""
+def take_weights(columns: pd.DataFrame, data: DataConfig) -> tuple[Array | None, dict[str, str]]:
+    """Removes the weight and eligibility columns, and gives their product and their names."""
     settings = {"data.weight": data.weight, "data.eligible": data.eligible}
     found = {
         setting: names.find_column(name, columns, setting=setting)
@@ -100,4 +108,4 @@ def take_weights(columns: pd.DataFrame, data: DataConfig) -> Array | None:
         weight = weight * values
     for name in set(found.values()):
         del columns[name]
-    return weight
+    return weight, {setting.removeprefix("data."): name for setting, name in found.items()}

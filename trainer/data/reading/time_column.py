@@ -42,7 +42,7 @@ def choose_time_columns(cells: pd.DataFrame, marks: dict[str, str], data: DataCo
     elif parts := _calendar_parts(list(head)):
         return parts
     else:
-        chosen = _step_column(head, marks, taken=[data.instrument, data.sequence])
+        chosen = _step_column(head, marks, taken=[*data.listed("instrument"), data.sequence])
     has_clock = head[chosen].astype("str").str.contains(r"[1-9]\d?:|:0?[1-9]|\d{9}").any()
     is_dated = "%" in (data.date_format or "") or _holds_times(head[chosen], marks.get(chosen))
     if has_clock or not is_dated:
