@@ -14,12 +14,12 @@ from typing import Any
 
 import h5py
 import keras
-from keras.src.ops import numpy as operations
 
 from pastcast.errors import UserError
 from pastcast.exporter.conversion.graph.masks import OPERATIONS
 from pastcast.exporter.conversion.graph.registry import RULES, TRAINING_SUFFIXES
 from pastcast.exporter.conversion.graph.walk import refusal
+from pastcast.keras_internals import nested_layers, numpy_operations
 
 CLASSES = {"InputLayer", "Model", *OPERATIONS, *(kind.__name__ for kind in RULES)}
 DATA = {
@@ -31,7 +31,7 @@ MASK_CARRIERS = (keras.layers.RNN, keras.layers.Bidirectional, keras.layers.Time
 OPERATION = "Operation"
 OPERATION_CLASSES = {
     kind.__name__ + OPERATION: kind
-    for kind in (*RULES, *(getattr(operations, name) for name in OPERATIONS))
+    for kind in (*RULES, *(getattr(numpy_operations, name) for name in OPERATIONS))
     if not issubclass(kind, keras.Layer)
 }
 # Functions of TensorFlow and keras.ops that compute the activation of the same name.
@@ -106,7 +106,7 @@ def _major(version: str | bytes) -> int:
 
 def _mask_as_keras_2(model: keras.Model) -> None:
     """Keras 3 may drop a mask where Keras 2 handed it on, and so change a stack's numbers."""
-    layers = model._flatten_layers()
+    layers = nested_layers(model)
     if not any(hasattr(layer, "mask_value") or getattr(layer, "mask_zero", 0) for layer in layers):
         return
     for layer in layers:

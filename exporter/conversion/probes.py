@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pastcast.errors import UserError
 from pastcast.exporter.conversion.graph import as_functional
 from pastcast.exporter.conversion.graph.nodes import Graph, Value, ancestors
+from pastcast.keras_internals import nested_layers
 
 Arrays = list[NDArray[Any]]
 
@@ -72,7 +73,7 @@ def keras_outputs(model: keras.Model, inputs: Arrays, *, calls: int = 1) -> list
 
 @contextmanager
 def _from_zero_state(model: keras.Model) -> Iterator[None]:
-    layers = [layer for layer in model._flatten_layers() if isinstance(layer, keras.layers.RNN)]
+    layers = [layer for layer in nested_layers(model) if isinstance(layer, keras.layers.RNN)]
     states = keras.tree.flatten([layer.states for layer in layers if layer.stateful])
     saved = [state.numpy() for state in states]
     for state in states:

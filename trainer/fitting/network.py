@@ -14,11 +14,11 @@ from pastcast.config.schema import TrainConfig
 from pastcast.decoding import QUANTILES, decode, shrunk
 from pastcast.errors import UserError
 from pastcast.formats.manifest import Network, Split
+from pastcast.keras_internals import seeded
 from pastcast.trainer import calibration, networks
 from pastcast.trainer.fitting import inference
 from pastcast.trainer.fitting.loop import Hooks, run_epochs
 from pastcast.trainer.fitting.regimes import Regime, make_regime
-from pastcast.trainer.fitting.seeding import seeded
 from pastcast.trainer.forecast import Forecast
 from pastcast.trainer.networks.custom import check_causal
 from pastcast.trainer.networks.shape import Shape

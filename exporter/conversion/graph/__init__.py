@@ -9,7 +9,8 @@ from pastcast.errors import UserError
 from pastcast.exporter.conversion.graph import rules  # noqa: F401 (importing fills the registry)
 from pastcast.exporter.conversion.graph.nodes import Graph, Unsupported, Value, unused_name
 from pastcast.exporter.conversion.graph.registry import check_layer
-from pastcast.exporter.conversion.graph.walk import Functional, functional
+from pastcast.exporter.conversion.graph.walk import functional
+from pastcast.keras_internals import Functional, functional_of, producer
 
 INPUT_TYPES = ("float32", "float64", "int32", "int64", "int16", "int8", "uint8", "bool")
 
@@ -27,7 +28,7 @@ def to_graph(model: keras.Model) -> Graph:
     results = [graph.copy(value) if not value.node.inputs else value for value in results]
     for tensor, value in zip(network.outputs, graph.distinct(results), strict=True):
         taken = [*graph.outputs, *(value.node.name for value in graph.inputs)]
-        graph.outputs[unused_name(tensor._keras_history.operation.name, taken)] = value
+        graph.outputs[unused_name(producer(tensor).name, taken)] = value
     graph.prune()
     for node in graph.nodes:
         if any(np.isnan(array).any() for array in node.weights.values()):
@@ -36,7 +37,7 @@ def to_graph(model: keras.Model) -> Graph:
 
 
 def as_functional(model: keras.Model) -> Any:
-    network = model._functional if type(model) is keras.Sequential else model
+    network = functional_of(model) if type(model) is keras.Sequential else model
     if type(network) is not Functional:
         raise UserError(
             f"Model {model.name!r} cannot be converted: it must be Sequential or Functional, "
@@ -46,7 +47,7 @@ def as_functional(model: keras.Model) -> Any:
 
 
 def _add_input(graph: Graph, tensor: Any) -> Value:
-    graph.scope = tensor._keras_history.operation.name
+    graph.scope = producer(tensor).name
     if tensor.dtype not in INPUT_TYPES or tensor.sparse or tensor.ragged or tensor.ndim < 2:
         raise Unsupported(f"its input {graph.scope!r} is not a dense array of numbers per sample")
     return graph.add("InputLayer", [], tensor.shape[1:], dtype=tensor.dtype, batch=tensor.shape[0])

@@ -5,6 +5,7 @@ from typing import Any
 
 from pastcast.exporter.conversion.graph import build
 from pastcast.exporter.conversion.graph.nodes import Graph, Unsupported, Value
+from pastcast.keras_internals import producer, producer_arguments
 
 # Those with which Keras computes masks. `recorded` reads them.
 OPERATIONS = ("NotEqual", "Any", "ExpandDims", "LogicalOr", "ZerosLike", "OnesLike", "Concatenate")
@@ -43,8 +44,7 @@ def recorded(graph: Graph, flags: Any, value_of: Callable[[Any], Value]) -> Valu
 
     def read(tensor: Any, *, by_row: bool) -> list[Value]:
         """Masks whose union is the tensor or, by row, its `any` over the last axis."""
-        operation, index, _ = tensor._keras_history
-        arguments = operation._inbound_nodes[index].arguments.args
+        operation, arguments = producer(tensor), producer_arguments(tensor)
         other_than = rows_other_than if by_row else entries_other_than
         axis = getattr(operation, "axis", None)
         match type(operation).__name__:

@@ -9,9 +9,7 @@ from pastcast.errors import UserError
 from pastcast.exporter.conversion.graph import masks
 from pastcast.exporter.conversion.graph.nodes import Graph, Unsupported, Value
 from pastcast.exporter.conversion.graph.registry import apply, rule
-
-# Keras exports no name for the class that `keras.Model(inputs, outputs)` gives.
-Functional = keras.src.models.Functional
+from pastcast.keras_internals import Functional, calls_in_order, functional_of, producer
 
 
 def refusal(name: str, kind: str, reason: object) -> UserError:
@@ -23,8 +21,8 @@ def refusal(name: str, kind: str, reason: object) -> UserError:
 
 @rule(keras.Sequential)
 def sequential(graph: Graph, model: Any, x: Any, *, mask: Any = None) -> Any:
-    if model._functional is not None:
-        return functional(graph, model._functional, x, mask=mask)
+    if (network := functional_of(model)) is not None:
+        return functional(graph, network, x, mask=mask)
     raise Unsupported("the shape of its input is not known. Start it with keras.Input")
 
 
@@ -36,11 +34,10 @@ def functional(graph: Graph, model: Any, x: Any, *, mask: Any = None) -> Any:
     for value, given in zip(inputs, keras.tree.flatten(mask), strict=False):
         value.mask = given or value.mask
     values = {id(tensor): value for tensor, value in zip(model.inputs, inputs, strict=True)}
-    for depth in sorted(model._nodes_by_depth, reverse=True):
-        for call in model._nodes_by_depth[depth]:
-            if not call.is_input and not _makes_flags(call):
-                results = keras.tree.flatten(_convert_call(graph, call, values))
-                values.update(zip(map(id, call.outputs), results, strict=True))
+    for call in calls_in_order(model):
+        if not call.is_input and not _makes_flags(call):
+            results = keras.tree.flatten(_convert_call(graph, call, values))
+            values.update(zip(map(id, call.outputs), results, strict=True))
     return keras.tree.map_structure(partial(_value_of, values), model.output)
 
 
@@ -51,7 +48,7 @@ def _makes_flags(call: Any) -> bool:
 
 def _value_of(values: dict[int, Value], tensor: Any) -> Value:
     if id(tensor) not in values:
-        operation = tensor._keras_history.operation
+        operation = producer(tensor)
         raise refusal(operation.name, type(operation).__name__, "this operation is not supported")
     return values[id(tensor)]
 

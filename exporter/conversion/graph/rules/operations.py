@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import keras
-from keras.src.activations.activations import ReLU
-from keras.src.ops import nn
-from keras.src.ops import numpy as operations
 
 from pastcast.exporter.conversion.graph import build
 from pastcast.exporter.conversion.graph.nodes import Graph, Unsupported, Value
 from pastcast.exporter.conversion.graph.registry import rule
 from pastcast.exporter.conversion.graph.rules.activations import activate, relu, softmax
 from pastcast.exporter.conversion.graph.rules.linear import array
+from pastcast.keras_internals import ReluOperation
+from pastcast.keras_internals import nn_operations as nn
+from pastcast.keras_internals import numpy_operations as operations
 
 ACTIVATIONS = {
     operations.Tanh: keras.activations.tanh,
@@ -22,7 +22,7 @@ ACTIVATIONS = {
     nn.Softplus: keras.activations.softplus,
 }
 # These have the settings of the layers of the same names.
-rule(ReLU)(relu)
+rule(ReluOperation)(relu)
 rule(nn.Softmax)(softmax)
 
 
