@@ -8,11 +8,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from pastcast.errors import UserError
+from pastcast.errors import UserError, reading_stored
 from pastcast.formats.manifest import Manifest
+from pastcast.staging import check_whole, read_ledger
 
 FORMAT = 1
 ONNX_NAME = "model.onnx"
+EXPORT_AGAIN = "Export again: pastcast export, or make export."
 
 
 class Outcomes(BaseModel):
@@ -63,23 +65,25 @@ class Bundle:
 
     @cached_property
     def contents(self) -> Contents:
-        stored = json.loads((self.folder / "bundle.json").read_text(encoding="utf-8"))
-        if stored["format"] != FORMAT:
-            raise UserError(
-                f"{self.folder} was written by another version of pastcast. "
-                "Export again: pastcast export."
-            )
-        return Contents.model_validate(stored)
+        with reading_stored(self.folder / "bundle.json", fix=EXPORT_AGAIN):
+            stored = json.loads((self.folder / "bundle.json").read_text(encoding="utf-8"))
+            if stored["format"] != FORMAT:
+                raise UserError(
+                    f"{self.folder} was written by another version of pastcast. "
+                    "Export again: pastcast export."
+                )
+            return Contents.model_validate(stored)
 
     def model_folder(self, name: str) -> Path:
         return self.folder / "models" / name
 
     def public_files(self) -> Iterator[Path]:
-        """What a site serves. ONNX models are among the downloads."""
-        for part in ("data", "models", "downloads"):
-            for path in sorted((self.folder / part).rglob("*")):
-                if path.is_file() and path.name != ONNX_NAME:
-                    yield path
+        """What a site serves: only what `export` wrote. ONNX models are among the downloads."""
+        check_whole(self.folder, fix=EXPORT_AGAIN)
+        for name in read_ledger(self.folder, fix=EXPORT_AGAIN):
+            path = self.folder / name
+            if path.is_file() and path.name not in ("bundle.json", ONNX_NAME):
+                yield path
 
     def write_contents(self, contents: Contents) -> None:
         (self.folder / "bundle.json").write_text(contents.model_dump_json(), encoding="utf-8")

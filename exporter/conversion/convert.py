@@ -17,7 +17,7 @@ from pastcast.exporter.conversion.onnx_writer import write_onnx
 from pastcast.exporter.conversion.probes import DEFAULT_STEPS, Arrays, keras_outputs, probe_inputs
 from pastcast.exporter.conversion.tfjs import write_tfjs
 from pastcast.exporter.conversion.verify import TOLERANCE
-from pastcast.staging import staged
+from pastcast.staging import locked, staged
 from pastcast.terminal import log
 
 
@@ -29,9 +29,9 @@ def convert_file(
             f"--out {folder} holds the current folder, and an output folder is replaced whole. "
             "Give it a folder of its own, such as --out web."
         )
-    model = load_model(source)
     steps = steps or DEFAULT_STEPS
-    with staged(folder) as fresh:
+    with locked(folder, beside=True), staged(folder) as fresh:
+        model = load_model(source)
         write_example(model, fresh, title=source.name, steps=steps)
         if onnx:
             gap = write_onnx(

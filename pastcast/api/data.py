@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pastcast.errors import UserError, require_extra
+from pastcast.staging import locked, write_whole
 
 if TYPE_CHECKING:
     from pastcast.formats.audit import Audit
@@ -32,7 +33,6 @@ def init(path: str | Path, *, out: Path | None = None, settings: Sequence[str] =
     `out` is `NAME.toml` in the current folder by default. An existing file is never replaced.
     """
     from pastcast.config import load_source
-    from pastcast.staging import write_whole
     from pastcast.trainer.data.reading import read_table
     from pastcast.trainer.workflows.starter import starter_config
 
@@ -78,12 +78,13 @@ def fetch(
         )
     require_extra(*(("crypto", "ccxt") if exchange else ("yahoo", "yfinance")))
     out = Path(out or re.sub(r"\W+", "-", symbol).strip("-") + ".csv")
-    if exchange:
-        from pastcast.trainer.data.fetch.candles import fetch_candles, open_exchange
+    with locked(out, beside=True):
+        if exchange:
+            from pastcast.trainer.data.fetch.candles import fetch_candles, open_exchange
 
-        fetch_candles(open_exchange(exchange), symbol, step=step, start=start, end=end, out=out)
-    else:
-        from pastcast.trainer.data.fetch.yahoo import fetch_daily
+            fetch_candles(open_exchange(exchange), symbol, step=step, start=start, end=end, out=out)
+        else:
+            from pastcast.trainer.data.fetch.yahoo import fetch_daily
 
-        fetch_daily(symbol, start=start, end=end, out=out)
+            fetch_daily(symbol, start=start, end=end, out=out)
     return out

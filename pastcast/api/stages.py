@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pastcast.config import load_source
+from pastcast.staging import check_replaceable, locked
 from pastcast.terminal import log
 
 if TYPE_CHECKING:
@@ -27,20 +28,22 @@ def train(
     from pastcast.trainer.problem import prepare
 
     loaded = load_source(source, data=Path(data) if data else None, settings=settings)
-    table = read_table(loaded.config.data)
-    problem = prepare(table, loaded.config, choose_periods(table, loaded.config.split))
-    plan, counts = problem.plan, (f"{len(own):,}" for own in problem.origins.values())
-    log(
-        f"Forecasting {', '.join(plan.targets)} ({plan.transform}) {plan.horizon} ahead, from "
-        f"{plan.window:,} rows of {len(problem.inputs.names)} inputs. "
-        f"Training, validation and test origins: {' / '.join(counts)}."
-    )
-    # Keras takes seconds to start, so mistakes in the file or the config come first.
-    from pastcast.exporter.conversion.tfjs import check_exportable
-    from pastcast.trainer.training import write_run
-
     folder = Path(out) if out else Path("out", loaded.name)
-    write_run(loaded, table, problem, folder, check_exportable=check_exportable)
+    with locked(folder):
+        check_replaceable(folder / "run", writes=["run.json"])
+        table = read_table(loaded.config.data)
+        problem = prepare(table, loaded.config, choose_periods(table, loaded.config.split))
+        plan, counts = problem.plan, (f"{len(own):,}" for own in problem.origins.values())
+        log(
+            f"Forecasting {', '.join(plan.targets)} ({plan.transform}) {plan.horizon} ahead, from "
+            f"{plan.window:,} rows of {len(problem.inputs.names)} inputs. "
+            f"Training, validation and test origins: {' / '.join(counts)}."
+        )
+        # Keras takes seconds to start, so mistakes in the file or the config come first.
+        from pastcast.exporter.conversion.tfjs import check_exportable
+        from pastcast.trainer.training import write_run
+
+        write_run(loaded, table, problem, folder, check_exportable=check_exportable)
     return folder
 
 
@@ -48,14 +51,16 @@ def export(out: str | Path, *, onnx: bool = False) -> Path:
     """Turns `out/run` into TF.js models and JSON data, and returns `out/bundle`."""
     from pastcast.exporter.bundle import export_bundle
 
-    return export_bundle(Path(out), onnx=onnx)
+    with locked(Path(out)):
+        return export_bundle(Path(out), onnx=onnx)
 
 
 def site(out: str | Path) -> Path:
     """Turns `out/bundle` into a static site, and returns `out/site`."""
     from pastcast.exporter.site import build_site
 
-    return build_site(Path(out))
+    with locked(Path(out)):
+        return build_site(Path(out))
 
 
 def build(
@@ -66,9 +71,14 @@ def build(
     settings: Sequence[str] = (),
 ) -> Path:
     """`train`, `export` and `site` in turn. Returns the output folder."""
-    folder = train(source, data=data, out=out, settings=settings)
-    export(folder)
-    site(folder)
+    name = load_source(source, data=Path(data) if data else None, settings=settings).name
+    folder = Path(out) if out else Path("out", name)
+    with locked(folder):
+        check_replaceable(folder / "bundle", writes=["bundle.json"])
+        check_replaceable(folder / "site", writes=["index.html"])
+        train(source, data=data, out=folder, settings=settings)
+        export(folder)
+        site(folder)
     return folder
 
 

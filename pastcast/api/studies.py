@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pastcast.config import load_source
+from pastcast.staging import check_replaceable, locked
 from pastcast.terminal import log
 
 if TYPE_CHECKING:
@@ -33,8 +34,10 @@ def backtest(
 
     loaded = load_source(source, data=Path(data) if data else None, settings=settings)
     folder, pool = Path(out) if out else Path("out", loaded.name), Workers(workers, scheduler)
-    record = run_backtest(loaded, read_table(loaded.config.data), out=folder, workers=pool)
-    write_backtest(folder, record)
+    with locked(folder):
+        check_replaceable(folder / "backtest", writes=["backtest.json"])
+        record = run_backtest(loaded, read_table(loaded.config.data), out=folder, workers=pool)
+        write_backtest(folder, record)
     return record
 
 
@@ -58,8 +61,10 @@ def sweep(
 
     loaded = load_source(source, data=Path(data) if data else None, settings=settings)
     folder, pool = Path(out) if out else Path("out", loaded.name), Workers(workers, scheduler)
-    record, winner = run_sweep(loaded, read_table(loaded.config.data), out=folder, workers=pool)
-    write_sweep(folder, record, winner=winner)
+    with locked(folder):
+        check_replaceable(folder / "sweep", writes=["sweep.json", winner_path(folder).name])
+        record, winner = run_sweep(loaded, read_table(loaded.config.data), out=folder, workers=pool)
+        write_sweep(folder, record, winner=winner)
     log(
         f"Next: {shlex.join(['pastcast', 'build', str(winner_path(folder)), '--out', str(folder)])}"
     )

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel
 
-from pastcast.errors import UserError
+from pastcast.errors import UserError, reading_stored
 from pastcast.formats.manifest import Manifest, Skill
 from pastcast.formats.run import Run
 from pastcast.staging import staged
@@ -147,10 +147,11 @@ def _read(out: Path, name: str, record: type[AnyStudy]) -> AnyStudy | None:
     path = out / name / f"{name}.json"
     if not path.is_file():
         return None
-    stored = json.loads(path.read_text(encoding="utf-8"))
-    if stored["format"] > FORMAT:
-        raise UserError(f"{path} was written by a newer pastcast. Upgrade to open it.")
-    study = record.model_validate(stored)
+    with reading_stored(path, fix=f"Run pastcast {name} again, or delete {path.parent}."):
+        stored = json.loads(path.read_text(encoding="utf-8"))
+        if stored["format"] > FORMAT:
+            raise UserError(f"{path} was written by a newer pastcast. Upgrade to open it.")
+        study = record.model_validate(stored)
     if (out / "run").is_dir() and not study.subject.covers(Subject.of(Run.open(out).manifest)):
         return None
     return study

@@ -19,7 +19,7 @@ from typing import Any
 
 import joblib
 
-from pastcast.errors import UserError, require_extra
+from pastcast.errors import UserError, reading_stored, require_extra
 from pastcast.staging import write_whole
 from pastcast.terminal import log
 from pastcast.trainer.data.table import Table
@@ -49,22 +49,23 @@ def run_jobs(jobs: Sequence[Job], table: Table, *, out: Path, workers: Workers) 
     """Each job's `result`, or a Failure. Failures are not kept, so a later call tries again."""
     paths = kept_paths(jobs, table, out)
     wanted = dict(zip(paths, jobs, strict=True))
-    due = {path: job for path, job in wanted.items() if not path.is_file()}
+    results: dict[Path, Any] = {}
+    for path in filter(Path.is_file, wanted):
+        with reading_stored(path, fix="Delete it, and that fit will run again."):
+            results[path] = wanted[path].result.model_validate_json(path.read_bytes())
+    due = {path: job for path, job in wanted.items() if path not in results}
     log(f"Fits: {len(due)} to run, {len(wanted) - len(due)} kept from before.")
-    failures = {}
     if due:
         paths[0].parent.mkdir(parents=True, exist_ok=True)
         with closing(_finished(due, table, workers)) as finished:
             for done, (path, result) in enumerate(finished, 1):
                 if isinstance(result, Failure):
-                    failures[path] = result
+                    results[path] = result
                 else:
                     write_whole(path, result.encode())
-                log(f"  fit {done} of {len(due)} {'failed' if path in failures else 'done'}")
-    return [
-        failures.get(path) or wanted[path].result.model_validate_json(path.read_bytes())
-        for path in paths
-    ]
+                    results[path] = wanted[path].result.model_validate_json(result)
+                log(f"  fit {done} of {len(due)} {'done' if path.is_file() else 'failed'}")
+    return [results[path] for path in paths]
 
 
 def _finished(due: dict[Path, Job], table: Table, workers: Workers) -> Finished:
