@@ -6,6 +6,8 @@ import { build } from "esbuild";
 
 const ASSETS = "exporter/assets";
 const KERNELS = { simd: "simd", relaxed: "simd,relaxed-simd" };
+// The oldest that work. site/app/boot.ts tells visitors with an older one.
+const BROWSERS = ["safari16.4", "ios16.4", "firefox121", "chrome111"];
 const BUNDLES = [
   {
     format: "esm",
@@ -23,6 +25,7 @@ const BUNDLES = [
   },
   // Classic scripts, so that a page opened from disk can still say how to serve it.
   { format: "iife", entryPoints: { app: "site/app/main.ts", worker: "site/app/worker.ts" } },
+  { format: "iife", target: "es2015", entryPoints: { boot: "site/app/boot.ts" } },
   { entryPoints: { app: "site/app/styles/main.css" } },
 ];
 
@@ -40,7 +43,7 @@ async function bundle(options) {
   const { metafile } = await build({
     bundle: true,
     minify: true,
-    target: "es2022",
+    target: BROWSERS,
     outdir: ASSETS,
     loader: { ".wasm": "binary" },
     // Hundreds of copies of one header. licenses.txt has the notices.

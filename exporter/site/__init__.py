@@ -8,11 +8,12 @@ from pastcast.config.site import SiteConfig
 from pastcast.errors import UserError
 from pastcast.exporter.browser_code import ASSETS, LICENCES, require_built
 from pastcast.exporter.bundle.folder import Bundle
-from pastcast.exporter.site.page import render_page
+from pastcast.exporter.site.page import render_pages
 from pastcast.exporter.site.preview import draw_preview
 from pastcast.formats.run import Run
 from pastcast.staging import staged
 
+# The styles are inline too. A user's own index.html links to the file.
 ASSET_NAMES = ("app.js", "worker.js", "app.css", LICENCES)
 
 
@@ -23,17 +24,18 @@ def build_site(out: Path) -> Path:
     require_built()
     files = {name: ASSETS / name for name in ASSET_NAMES}
     files |= {path.relative_to(bundle.folder).as_posix(): path for path in bundle.public_files()}
-    # Every file but the page lies in a folder named by its content. A cached page then finds
+    # Every file but the pages lies in a folder named by its content. A cached page then finds
     # its own files or none, and never those of another build.
     versioned = f"v-{_digest(files)}"
-    page = render_page(out, bundle.contents, settings, folder=versioned)
+    pages = render_pages(out, bundle.contents, settings, folder=versioned)
     site = out / "site"
     with staged(site) as folder:
         for name, source in files.items():
             copy = folder / versioned / name
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, copy)
-        (folder / "index.html").write_text(page, encoding="utf-8")
+        for name, page in pages.items():
+            (folder / name).write_text(page, encoding="utf-8")
         draw_preview(bundle.contents).save(folder / "preview.png", optimize=True)
     # Without this, GitHub Pages drops a model called _lstm. It is made outside the staging, which
     # then keeps it like any file of the user's, as it may be.

@@ -1,4 +1,4 @@
-"""Renders `index.html`. `docs/site.md` lists what a template is given."""
+"""Renders the pages. `docs/site.md` lists what a template is given."""
 
 import itertools
 import traceback
@@ -8,17 +8,21 @@ import jinja2
 
 from pastcast.config.site import SiteConfig
 from pastcast.errors import UserError, did_you_mean
+from pastcast.exporter.browser_code import ASSETS
 from pastcast.exporter.bundle.folder import Contents
 from pastcast.exporter.site import charts, words
 from pastcast.formats.manifest import Manifest
 from pastcast.formats.studies import read_backtest, read_sweep
 
 OWN_TEMPLATES = jinja2.PackageLoader("pastcast.templates", "")
+PAGES = ("index.html", "embed.html")
 OTHER_COLOURS = [f"other-{number}" for number in range(1, 6)]
 
 
-def render_page(out: Path, contents: Contents, settings: SiteConfig, *, folder: str) -> str:
-    """`folder` holds the page's other files. Studies are read from `out` as they now stand."""
+def render_pages(
+    out: Path, contents: Contents, settings: SiteConfig, *, folder: str
+) -> dict[str, str]:
+    """By file name. `folder` holds their other files. Studies are read from `out` afresh."""
     manifest = contents.manifest
     environment = jinja2.Environment(
         loader=_loader(settings.templates),
@@ -39,11 +43,12 @@ def render_page(out: Path, contents: Contents, settings: SiteConfig, *, folder: 
         "backtest": read_backtest(out),
         "sweep": read_sweep(out),
         "colours": _colours(manifest),
+        "asset": lambda name: (ASSETS / name).read_text(encoding="utf-8"),
         "charts": charts,
         "words": words,
     }
     try:
-        return environment.get_template("index.html").render()
+        return {name: environment.get_template(name).render() for name in PAGES}
     except Exception as error:  # A user's template can raise anything.
         if settings.templates is None:
             raise

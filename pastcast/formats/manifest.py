@@ -204,6 +204,7 @@ class Manifest(BaseModel):
     fingerprint: str
     clock: Clock
     instruments: list[str]
+    series_noun: str = "series"  # what the data calls one of them, such as "shop"
     periods: Periods
     plan: Plan
     inputs: list[str]  # the name of each column of a window

@@ -30,7 +30,8 @@ self.onmessage = async ({ data: { id, url, task } }: MessageEvent<Request>) => {
     const model = await models.get(url, () => load(url));
     reply = { id, result: { outputs: perform(task, model), canStream: model.stream !== null } };
   } catch (error) {
-    reply = { id, error: String(error) };
+    reply = { id, error: (error as Error).message };
   }
   self.postMessage(reply);
 };
+self.postMessage("started");

@@ -2,6 +2,7 @@
 
 import type { LayersModel } from "@tensorflow/tfjs-layers";
 import { addCustomLayers } from "./custom";
+import { download } from "./download";
 import { replaceStockLayers } from "./fast";
 import { listed, type Tf } from "./host";
 import { type Kernels, loadSimdKernels } from "./kernels";
@@ -27,7 +28,8 @@ export function register(tf: Tf): Promise<Kernels> {
 export async function loadModel(tf: Tf, url: string | URL): Promise<LayersModel> {
   // Given a bare file name, TensorFlow.js would look for the weights at the server's root.
   const address = new URL(url, globalThis.document?.baseURI ?? location.href).href;
-  const [files] = await Promise.all([tf.io.http(address).load?.(), register(tf)]);
+  const source = tf.io.http(address, { fetchFunc: (file) => download(String(file)) });
+  const [files] = await Promise.all([source.load?.(), register(tf)]);
   const sizes = files?.weightSpecs?.map(({ shape }) => shape.reduce((a, b) => a * b, 1)) ?? [];
   const expected = sizes.reduce((sum, size) => sum + size * Float32Array.BYTES_PER_ELEMENT, 0);
   const received = listed(files?.weightData ?? []).reduce((sum, part) => sum + part.byteLength, 0);

@@ -116,7 +116,7 @@ def test_weights_in_several_shards_load_and_a_short_or_missing_one_is_an_error(
     for damage in (lambda path: path.write_bytes(bytes(496)), lambda path: path.unlink()):
         question[0] = lab.write(causal)
         damage((lab.folder / question[0]).with_name("weights-2.bin"))
-        with pytest.raises(Error, match="bytes, and not"):
+        with pytest.raises(Error, match=r"bytes, and not|status 404"):
             page.evaluate(PREDICT, question)
 
 

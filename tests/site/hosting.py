@@ -2,7 +2,7 @@
 
 import gzip
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
@@ -28,10 +28,17 @@ class Host(ThreadingHTTPServer):
         self.missing = ""  # a glob of files to withhold
         self.falls_back_to_page = False  # as Cloudflare does, where there is no 404.html
         self.slow = ""  # a glob of files that wait for `released`
+        self.trickling = ""  # a glob of files that come in thirds, one for each `drip`
+        self.drip = threading.Semaphore(0)
+        self.caching = "max-age=600"
+        self.strips_slashes = False  # as Vercel can: "folder/" redirects to "folder"
+        self.hides_html = False  # as Cloudflare does: "embed" is "embed.html"
         self.released = threading.Event()
 
     def find(self, name):
         path = self.folder / name
+        if self.hides_html and not path.suffix:
+            path = path.with_suffix(".html")
         dropped = "/_" in f"/{name}" and not (self.folder / ".nojekyll").exists()
         if path.is_file() and not dropped and not fnmatch(name, self.missing):
             return path
@@ -40,7 +47,14 @@ class Host(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        path = urlsplit(self.path).path
+        _, _, path, query, _ = urlsplit(self.path)
+        if self.server.strips_slashes and path == SUB_PATH:
+            self.send_response(307)
+            self.send_header("Location", f"{SUB_PATH[:-1]}?{query}")
+            self.end_headers()
+            return
+        if self.server.strips_slashes and f"{path}/" == SUB_PATH:
+            path = SUB_PATH
         name = unquote(path.removeprefix(SUB_PATH)) or "index.html"
         self.server.requested.append(name)
         if fnmatch(name, self.server.slow):
@@ -52,13 +66,19 @@ class Handler(BaseHTTPRequestHandler):
         content = file.read_bytes()
         self.send_response(200)
         self.send_header("Content-Type", TEXT_TYPES.get(file.suffix, "application/octet-stream"))
-        self.send_header("Cache-Control", "max-age=600")
-        if file.suffix in TEXT_TYPES:
+        self.send_header("Cache-Control", self.server.caching)
+        trickles = fnmatch(name, self.server.trickling)
+        if file.suffix in TEXT_TYPES and not trickles:
             content = gzip.compress(content, 1)
             self.send_header("Content-Encoding", "gzip")
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
-        self.wfile.write(content)
+        size = len(content) // 3 + 1 if trickles else len(content) + 1
+        with suppress(ConnectionError):  # the page gave up
+            for start in range(0, len(content), size):
+                if trickles:
+                    self.server.drip.acquire()
+                self.wfile.write(content[start : start + size])
 
     def log_message(self, *_):
         pass
@@ -72,4 +92,5 @@ def hosting(folder):
             yield host
         finally:
             host.released.set()
+            host.drip.release(100)
             host.shutdown()

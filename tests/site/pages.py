@@ -37,6 +37,9 @@ class Visit:
         """All at once, so that they overlap."""
         return self.page.evaluate("all => Promise.all(all.map(pastcast.predict))", requests)
 
+    def choose_series(self, name):
+        self["pick-instrument"].select_option(name)
+
     def scrub(self, position):
         self["scrubber"].fill(str(position))
 

@@ -118,8 +118,12 @@ def test_a_redeploy_never_mixes_cached_and_new_files(copy, visit):
     expect(site["failure"].get_by_role("link", name="reload the page")).to_be_visible()
 
     site.host.requested.clear()
-    site.open(model="lstm", fresh="page")
-    assert old_files & set(site.host.requested) == {"index.html"}
+    site["failure"].get_by_role("link", name="reload the page").click()
+    expect(site["subject"]).to_be_visible()
+    site["pick-model"].select_option("lstm")
+    expect(site.value_cell("lstm")).not_to_be_empty()
+    found = {name for name in old_files & set(site.host.requested) if site.host.find(name)}
+    assert found == {"index.html"}
     assert site["band"].text_content() != old_band
 
     # Nor does a page that a cache kept.

@@ -1,3 +1,4 @@
+import { download } from "../../runtime/download";
 import { type Packed, type Tables, unpack } from "./packing";
 
 /** Keeps the results of recent loads. A failure is not kept, so asking again tries again. */
@@ -20,24 +21,17 @@ export class Recent<Value> {
   }
 }
 
-/** A browser may have cached a bad answer for these, such as a host's page for missing files. */
-const failed = new Set<string>();
-
 /** One file of `data/`: its tables, and whatever else it holds. */
 export async function loadFile<Extra>(
   folder: string,
   name: string,
 ): Promise<Extra & { table: Tables }> {
   const path = `data/${name}.json`;
+  const response = await download(`${folder}/${path}`, path);
   try {
-    const response = await fetch(`${folder}/${path}`, {
-      cache: failed.has(path) ? "reload" : "default",
-    });
-    if (!response.ok) throw new Error(`status ${response.status}`);
     const { tables, data, ...extra }: Packed & Extra = await response.json();
     return { ...(extra as Extra), table: await unpack({ tables, data }) };
   } catch (cause) {
-    failed.add(path);
-    throw new Error(`Could not load ${path}.`, { cause });
+    throw new Error(`Could not load ${path}: it is damaged.`, { cause });
   }
 }

@@ -29,8 +29,8 @@ export function driversPanel(
   function paint({ series, origin, rows }: Scene): void {
     const start = series.windowStart(origin);
     paintInputs(canvas, rows.features(start, origin), inputs);
-    setText(element("span", "window-start"), clock.spell(series.times[start]));
-    setText(element("span", "window-end"), clock.spell(series.times[origin]));
+    setText(element("span", "window-start"), clock.label(series.times[start]));
+    setText(element("span", "window-end"), clock.label(series.times[origin]));
   }
 
   function showShifts(bars: HTMLElement[], shifts: number[]): void {

@@ -56,7 +56,7 @@ export function gamePanel(player: Player, chart: DetailChart, clock: Clock): Pan
   function pose(scene: Scene): void {
     const last = lastValue(scene);
     const reach = REACH * scene.series.units[scene.target];
-    const when = clock.spell(scene.series.times[askedRow(scene)]);
+    const when = clock.label(scene.series.times[askedRow(scene)]);
     setRevealed(false);
     setText(element("label", "guess-label"), `Your forecast of ${scene.view.target} for ${when}`);
     setText(result, "Drag on the chart, or type a number.");

@@ -48,8 +48,8 @@ export function readoutPanel(
     say("subject", changes ? `${subject}: change over ${lag}` : subject);
     if (view.game) return;
 
-    say("forecast-time", clock.spell(series.times[row]));
-    say("forecast-origin", clock.spell(series.times[origin]));
+    say("forecast-time", clock.label(series.times[row]));
+    say("forecast-origin", clock.label(series.times[origin]));
     say("actual", shown(outcomes[step]));
     table.classList.toggle(
       "long",

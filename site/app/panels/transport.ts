@@ -28,15 +28,15 @@ export function transportPanel(
     scrubber.max = String(series.origins.length - 1);
     field.min = clock.toField(first);
     field.max = clock.toField(last);
-    setText(element("span", "period-start"), clock.spell(first));
-    setText(element("span", "period-end"), clock.spell(last));
+    setText(element("span", "period-start"), clock.label(first));
+    setText(element("span", "period-end"), clock.label(last));
   }
 
   function showPosition(series: Series): void {
     const position = player.position();
     const now = series.timeAt(position);
     scrubber.value = String(position);
-    scrubber.setAttribute("aria-valuetext", clock.spell(now));
+    scrubber.setAttribute("aria-valuetext", clock.label(now));
     // Writing to the field would undo what is being typed.
     if (document.activeElement === field) return;
     if (player.playing && performance.now() - fieldWrittenAt < FIELD_PAUSE_MS) return;
