@@ -148,25 +148,27 @@ def _tell_time(
     kept = ordered(time)
     if not len(kept):
         raise UserError(f"No row has both a time and a value of {table.targets[0]}.")
-    step = calendar.usual_gap(instrument=instrument[kept], time=time[kept])
+    step = calendar.usual_gap(series=instrument[kept], time=time[kept])
     if given:
         _refuse_another_step(table, kept, given, are_steps=rows.stamps.are_steps)
         step, zone = given.step, zone or (None if given.timezone == "UTC" else given.timezone)
     if rows.stamps.are_steps:
-        return replace(table, clock=Clock(kind="steps", step=step or 1)), kept
+        clock = calendar.numbered_clock(series=instrument[kept], time=time[kept], step=step)
+        return replace(table, clock=clock), kept
     _refuse_mixed_steps(table, kept)
     if step >= calendar.SHORTEST_DAY or (not step and not (time % DAY).any()):
         time = zones.local_dates(wall=time, offset=offset, usable=usable, zone=zone)
         kept = ordered(time)
-        clock = calendar.daily_clock(instrument=instrument[kept], time=time[kept])
+        clock = calendar.daily_clock(series=instrument[kept], time=time[kept], zone=zone)
     else:
         time, remark = zones.instants(
             wall=time, offset=offset, instrument=instrument, usable=usable, zone=zone
         )
         table.choices.extend(filter(None, [remark]))
         kept = ordered(time)
-        clock = calendar.intraday_clock(instrument=instrument[kept], time=time[kept], step=step)
-    clock = clock.model_copy(update={"timezone": zone or "UTC"})
+        clock = calendar.intraday_clock(
+            series=instrument[kept], time=time[kept], step=step, zone=zone, offset=offset[kept]
+        )
     return replace(table, clock=given or clock, time=time), kept
 
 

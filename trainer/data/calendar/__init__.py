@@ -1,0 +1,27 @@
+"""When a data set's rows are due: its clock, the times ahead, and the rows that it lacks."""
+
+from pastcast.trainer.data.calendar.inference import (
+    SHORTEST_DAY,
+    daily_clock,
+    intraday_clock,
+    numbered_clock,
+    usual_gap,
+)
+from pastcast.trainer.data.calendar.stepping import absent_before, absent_rows, later_times
+from pastcast.trainer.data.calendar.timetable import month_number, weekday
+from pastcast.trainer.data.calendar.words import describe, in_words
+
+__all__ = [
+    "SHORTEST_DAY",
+    "absent_before",
+    "absent_rows",
+    "daily_clock",
+    "describe",
+    "in_words",
+    "intraday_clock",
+    "later_times",
+    "month_number",
+    "numbered_clock",
+    "usual_gap",
+    "weekday",
+]
