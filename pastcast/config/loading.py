@@ -20,6 +20,7 @@ from pastcast.errors import UserError, did_you_mean
 RECIPES = Path(__file__).parent.parent / "recipes"
 DEFAULT_RECIPE = "stocks"
 DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".gz", ".zip", ".parquet", ".xlsx"}
+DATA_SUFFIXES |= {".json", ".jsonl", ".ndjson"}
 DEFAULT_KINDS = {"lstm": "stacked-lstm", "mlp": "mlp"}
 _QUOTED = re.compile(r"""(\b(?:path|templates)["']?\s*=\s*)?(["'])(.*?)\2""")
 

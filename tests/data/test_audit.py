@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -46,9 +47,9 @@ def test_a_planted_fault_is_found_at_its_time(write, kind, last_row, columns, ch
 
 def test_a_rare_negative_target_is_named_under_any_name(write):
     frame = daily_bars()[["Date"]].assign(WTI=daily_bars().Close)
-    assert times_of(audit(write(frame.assign(WTI=frame.WTI.diff()))), "non-positive-price") == []
+    assert times_of(audit(write(frame.assign(WTI=frame.WTI.diff()))), "non-positive-value") == []
     frame.loc[100, "WTI"] = -37.0
-    assert times_of(audit(write(frame)), "non-positive-price") == [str(frame.Date[100].date())]
+    assert times_of(audit(write(frame)), "non-positive-value") == [str(frame.Date[100].date())]
 
 
 def test_near_copies_and_test_values_out_of_range_are_named(write):
@@ -78,6 +79,28 @@ def test_findings_are_bounded_and_counted(write):
     frame = daily_bars().assign(High=1.0)
     messages = [f.message for f in audit(write(frame)).findings if f.kind == "high-below-low"]
     assert len(messages) == 5 and "300 of this kind" in messages[-1]
+
+
+def test_a_short_list_of_series_says_how_many_there_are(write):
+    one = daily_bars(100).assign(Close=np.arange(100.0) + 50, High=1.0)
+    one.loc[5, "Close"] = np.nan
+    found = audit(write(pd.concat(one.assign(Ticker=f"T{n}") for n in range(12))))
+    last = {finding.kind: finding.message for finding in found.findings}
+    for kind in ("empty-rows", "outside-training-range", "high-below-low"):
+        assert re.search("12 (such )?series", last[kind])
+
+
+def test_a_published_audit_quotes_no_cell(write):
+    frame = daily_bars(60).astype(str).assign(Ticker="A", Note="48213")
+    frame.loc[[0, 59], "Close"] = "48213.5"
+    frame.loc[3, "Close"] = frame.loc[4, "Low"] = "48213.77 (Acme contract)"
+    frame.loc[5:6, "Date"] = ["Acme 48213", "4821-03-01"]
+    frame.loc[7, ["Ticker", "Close"]] = "Acme", ""
+    found = audit(write(frame))
+    assert '"48213.77 (Acme contract)" on line 5' in found.findings[1].message
+    public = found.public()
+    assert [one.kind for one in public.findings] == [one.kind for one in found.findings]
+    assert not re.search("Acme|4821", public.model_dump_json())
 
 
 @given(st.integers(0, 1000), st.integers(0, 499), st.sampled_from([0, 0.0006, 100, -1]))

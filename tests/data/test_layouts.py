@@ -61,6 +61,12 @@ LAYOUTS = {
     "a name like a date": "Date,Close,Mar 2024\n" + ROWS,
     "a name that starts like a month": "When,Close,Output 1\n" + ROWS,
     "a title with a symbol": "Symbol,ABC,Some Company\n" + TIDY,
+    "cp1252": ("Date,Clôture,€\n" + ROWS).encode("cp1252"),
+    "cp1252 far down": (TIDY + "\n" * 2_000 + "Préparé\n").encode("cp1252"),
+    "UTF-16": TIDY.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "a long cell": TIDY.replace(",8", "," + "a " * 100_000),
+    "an unquoted date": "Date, Close\n\nJan 29, 2024, 1010.5\nJan 30, 2024, 1020.25\n"
+    "Jan 31, 2024, 990\n",
     "one ticker": "Price,Close,Volume\nTicker,ABC,ABC\nDate,,\n" + ROWS,
 }
 
@@ -120,6 +126,22 @@ FORMATS = {
         Date=FRAME.Date.dt.date, Close=list(map(Decimal, CLOSES))
     ).to_parquet(),
     "arrow.parquet": FRAME.astype({"Date": "date32[pyarrow]"}).to_parquet(),
+    "a.json": FRAME.to_json(orient="records", date_format="iso"),
+    "a.jsonl.gz": gzip.compress(
+        FRAME.to_json(orient="records", date_format="iso", lines=True).encode()
+    ),
+    "wrapped.json": json.dumps(
+        [
+            {"page": 1},
+            [{"date": day, "bar": {"v": close}} for day, close in zip(DAYS, CLOSES, strict=True)],
+        ]
+    ),
+    "lists.json": json.dumps({"prices": list(zip(DAYS, CLOSES, strict=True))}),
+    "columns.json": json.dumps({"lat": 5, "daily": {"time": DAYS, "rain": CLOSES}}),
+    "nested.parquet": FRAME.assign(tags=[["a"]] * 3, Date=pd.Categorical(DAYS)).to_parquet(),
+    "delta.parquet": FRAME.assign(Date=DAYS).to_parquet(
+        use_dictionary=False, column_encoding={"Date": "DELTA_BYTE_ARRAY"}
+    ),
     "a.xlsx": workbook(Notes=pd.DataFrame({"About": ["Invented"]}), Data=FRAME),
 }
 
@@ -281,9 +303,7 @@ def test_two_spellings_are_one_instrument_unless_they_share_a_time(read):
 REFUSALS = {
     "empty": (b"", "no rows of data"),
     "only a header": (b"Date,Close\n", "no rows of data"),
-    "Latin-1": ("Date,Clôture\n2024-01-29,1\n".encode("latin-1"), "not UTF-8"),
-    "Latin-1 far down": ((TIDY * 20_000 + "2024-02-01,1,é\n").encode("latin-1"), "not UTF-8"),
-    "UTF-16": (TIDY.encode("utf-16"), "not UTF-8"),
+    "no known encoding": (TIDY.encode() + b"\x81", "Save it as UTF-8"),
     "cut gzip": (gzip.compress(TIDY.encode())[:-9], "damaged or cut short"),
     "cut zip": (zipped({"a.csv": TIDY})[:-9], "damaged or cut short"),
     "cut Parquet": (FRAME.to_parquet()[:-9], "damaged or cut short"),
@@ -324,6 +344,36 @@ def test_data_past_a_limit_is_refused(write, monkeypatch, name, limit, value, ca
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(UserError, match=cause):
         read_table(DataConfig(path=write(FORMATS[name], name)))
+
+
+def test_a_far_off_note_in_a_workbook_costs_nothing(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [list(FRAME), *FRAME.to_numpy().tolist()]:
+        book.active.append(row)
+    book.active["XFD30000"] = book.active["XFD1"] = book.active["ZZ2"] = "note"
+    book.save(tmp_path / "a.xlsx")
+    table = read_table(DataConfig(path=tmp_path / "a.xlsx"))
+    assert (values(table), list(table.columns)) == (CLOSES, ["Close"])
+
+
+def test_text_that_a_parquet_file_repeats_is_refused_before_it_is_unpacked(read):
+    notes = pd.Categorical.from_codes([0] * 8000, ["a" * 900_000])
+    with pytest.raises(UserError, match="over the limit"):
+        read(pd.DataFrame({"step": range(8000), "y": 1.5, "note": notes}).to_parquet())
+
+
+def test_a_folder_whose_files_share_no_column_is_refused(write, monkeypatch):
+    monkeypatch.setattr(limits, "SMALL_CELLS", 1000)
+    for number in range(25):
+        path = write(f"Date,a{number},b{number}\n" + ROWS, f"all/{number}.csv")
+    with pytest.raises(UserError, match="give their columns the same names"):
+        read_table(DataConfig(path=path.parent))
+
+
+@pytest.mark.parametrize(("text", "cause"), [('[{"a": 1},', "not valid JSON"), ("5", "no list")])
+def test_json_with_no_rows_is_refused(write, text, cause):
+    with pytest.raises(UserError, match=cause):
+        read_table(DataConfig(path=write(text, "a.json")))
 
 
 def test_a_recipe_with_no_data_says_how_to_get_it():

@@ -151,6 +151,36 @@ def test_steps_that_restart_make_each_sequence_an_instrument(read):
         read(frame.assign(w=-1), **settings)
 
 
+def with_columns(names):
+    measured = {name: [5.5 + at, 7 + at, 6 + at] for at, name in enumerate(names.split(","))}
+    flags = {name: [0, 1, 0] for name in ("event", "promo") if name in measured}
+    return pd.DataFrame({"date": daily_bars(3).Date, **measured, **flags})
+
+
+@pytest.mark.parametrize(
+    ("names", "settings", "target", "is_market"),
+    [
+        ("y,price,event", {}, "y", False),
+        ("sales,price,promo", {"target": "sales"}, "sales", False),
+        ("sales,price,promo", {"known": "price"}, "sales", False),
+        ("price,load", {"known": "load"}, "price", False),
+        ("volume", {}, "volume", False),
+        ("price", {}, "price", True),
+        ("price,volume,market_cap", {}, "price", True),
+        ("low,price,high,sentiment", {}, "price", True),
+        ("close,sentiment", {}, "close", True),
+    ],
+)
+def test_only_market_data_has_a_close(read, names, settings, target, is_market):
+    table = read(with_columns(names), **settings)
+    assert (table.targets, bool(table.roles)) == ([target], is_market)
+
+
+def test_a_price_beside_sales_is_only_a_candidate(read):
+    with pytest.raises(UserError, match="could be the target: sales, price"):
+        read(with_columns("sales,price,promo"))
+
+
 def test_a_mistyped_column_gets_the_nearest(read):
     with pytest.raises(UserError, match=r"data\.target.*Did you mean Close"):
         read(daily_bars(5), target="Clsoe")

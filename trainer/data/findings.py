@@ -31,5 +31,15 @@ def findings_at(
         for row in worst[:MOST_OF_A_KIND].tolist()
     ]
     if len(rows) > len(findings):
-        findings[-1].message += f" There are {len(rows):,} of this kind in all."
+        affected = len(np.unique(table.series[rows]))
+        where = f", in {affected:,} series" if len(table.series_names) > 1 else ""
+        findings[-1].message += f" There are {len(rows):,} of this kind in all{where}."
     return findings
+
+
+def first_few(findings: list[Finding], *, counting: str) -> list[Finding]:
+    """The last of them says how many `counting` there are, where some are left out."""
+    few = findings[:MOST_OF_A_KIND]
+    if len(findings) > len(few):
+        few[-1].message += f" These are {len(few)} of {len(findings):,} such {counting}."
+    return few

@@ -16,7 +16,7 @@ RANGES = 5
 def spike_mask(values: Array) -> Array:
     """True where one row lies far from both neighbours, which agree. It looks ahead.
 
-    values: [row], one instrument's series. NaN is skipped.
+    values: [row], of one series. NaN is skipped.
     """
     mask = np.zeros(len(values), dtype=bool)
     known = np.isfinite(values)

@@ -23,7 +23,7 @@ def audit_table(table: Table, *, periods: Periods | None, window: int) -> Audit:
         *gaps.uneven_times(table),
         *values.spikes(table),
         *values.likely_splits(table),
-        *values.non_positive_prices(table),
+        *values.non_positive_values(table),
         *values.highs_below_lows(table),
         *values.flat_runs(table),
         *(values.outside_training_range(table, periods) if periods else []),

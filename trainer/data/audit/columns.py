@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pastcast.formats.audit import Correlations, Finding
-from pastcast.trainer.data.findings import MOST_OF_A_KIND, findings_at
+from pastcast.trainer.data.findings import findings_at, first_few
 from pastcast.trainer.data.table import Table
 
 NEAR_COPY = 0.999
@@ -16,7 +16,9 @@ PRODUCTS = 20_000_000
 
 
 def skewed(table: Table) -> list[Finding]:
-    skews = table.columns.apply(pd.Series.skew).astype("float64")
+    skews = (
+        table.columns.drop(columns=list(table.categories)).apply(pd.Series.skew).astype("float64")
+    )
     findings = []
     for name in skews[skews.abs() > SKEWED].abs().sort_values(ascending=False).index:
         values = table.columns[name]
@@ -28,15 +30,13 @@ def skewed(table: Table) -> list[Finding]:
         message = f"{name} is skewed (skewness {skews[name]:.1f}), and most extreme here. {action}"
         row = values.argmax() if skews[name] > 0 else values.argmin()
         findings += findings_at(table, "skew", np.array([row]), message)
-        if len(findings) == MOST_OF_A_KIND:
-            break
-    return findings
+    return first_few(findings, counting="columns")
 
 
 def correlate(table: Table) -> tuple[Correlations, list[Finding]]:
     """The matrix for the picture, and a finding for each group of near-copies."""
     leading = dict.fromkeys([*table.targets, *table.roles.values(), *table.columns])
-    names = list(leading)[:COLUMNS_COMPARED]
+    names = [name for name in leading if name not in table.categories][:COLUMNS_COMPARED]
     stride = max(len(table.time) // max(PRODUCTS // len(names) ** 2, 2000), 1)
     matrix = table.columns[names].iloc[::stride].corr(min_periods=3)
     findings, grouped = [], set()
@@ -54,4 +54,6 @@ def correlate(table: Table) -> tuple[Correlations, list[Finding]]:
     cells = [[None if np.isnan(r) else r for r in row] for row in pictured.to_numpy().tolist()]
     for finding in findings:
         finding.instrument = None  # it holds for the whole table
-    return Correlations(columns=list(pictured), matrix=cells), findings[:MOST_OF_A_KIND]
+    return Correlations(columns=list(pictured), matrix=cells), first_few(
+        findings, counting="groups"
+    )

@@ -4,7 +4,7 @@ import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.formats.audit import Finding
-from pastcast.trainer.data.findings import MOST_OF_A_KIND, findings_at
+from pastcast.trainer.data.findings import findings_at, first_few
 from pastcast.trainer.data.table import Table, series_slices
 from pastcast.trainer.grid import longest_bridged_gap
 
@@ -24,7 +24,7 @@ def empty_before(table: Table) -> Array:
 
 def empty_rows(table: Table) -> list[Finding]:
     most_first = sorted(table.empty_times.items(), key=lambda item: -len(item[1]))
-    return [
+    findings = [
         Finding(
             kind="empty-rows",
             time=table.clock.spell(times[0]),
@@ -32,8 +32,9 @@ def empty_rows(table: Table) -> list[Finding]:
             "this one on. They were left out, and are never scored.",
             instrument=table.series_names[index],
         )
-        for index, times in most_first[:MOST_OF_A_KIND]
+        for index, times in most_first
     ]
+    return first_few(findings, counting="series")
 
 
 def longest_gaps(table: Table, missing: Array, *, window: int) -> list[Finding]:
@@ -63,7 +64,7 @@ def uneven_times(table: Table) -> list[Finding]:
 
 
 def coverage(*, time: Array, missing: Array, span: tuple[int, int]) -> list[float]:
-    """The share of expected rows that one instrument has, in equal slices of `span`."""
+    """The share of expected rows that one series has, in equal slices of `span`."""
     if len(time) < 2:
         return [1.0]
     edges = np.linspace(*span, COVERAGE_SLICES + 1)

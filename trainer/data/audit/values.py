@@ -5,7 +5,7 @@ import numpy as np
 from pastcast.arrays import Array
 from pastcast.formats.audit import Finding
 from pastcast.formats.manifest import Periods
-from pastcast.trainer.data.findings import MOST_OF_A_KIND, findings_at
+from pastcast.trainer.data.findings import findings_at, first_few
 from pastcast.trainer.data.reading.names import role_columns
 from pastcast.trainer.data.reading.prices import unadjusted_splits
 from pastcast.trainer.data.spikes import spike_mask
@@ -92,11 +92,13 @@ def _round_jumps(table: Table) -> list[Finding]:
     return findings_at(table, "split", np.array(list(ratios), dtype=int), message)
 
 
-def non_positive_prices(table: Table) -> list[Finding]:
+def non_positive_values(table: Table) -> list[Finding]:
     is_low = {name: _column(table, name) <= 0 for name in table.targets + _prices(table)}
-    # Under any name, a target that is nearly always positive may be a price.
+    # Among counts, a zero is ordinary.
     is_low = {
-        name: mask for name, mask in is_low.items() if name in _prices(table) or mask.mean() < 0.01
+        name: mask
+        for name, mask in is_low.items()
+        if name in _prices(table) or (mask.mean() < 0.01 and not (_column(table, name) == 1).any())
     }
 
     def message(row: int) -> str:
@@ -104,7 +106,9 @@ def non_positive_prices(table: Table) -> list[Finding]:
         return f"A zero or negative value, in {names}. It is kept, and forecasts stay finite."
 
     rows = np.flatnonzero(np.any(list(is_low.values()), axis=0))
-    return findings_at(table, "non-positive-price", rows, message)
+    return findings_at(
+        table, "non-positive-price" if table.roles else "non-positive-value", rows, message
+    )
 
 
 def highs_below_lows(table: Table) -> list[Finding]:
@@ -129,7 +133,7 @@ def flat_runs(table: Table) -> list[Finding]:
             for row, length in zip(starts.tolist(), lengths.tolist(), strict=True)
         }
         findings += findings_at(table, "flat-run", starts, messages.__getitem__, severity=lengths)
-    return findings[:MOST_OF_A_KIND]
+    return findings
 
 
 def outside_training_range(table: Table, periods: Periods) -> list[Finding]:
@@ -148,7 +152,7 @@ def outside_training_range(table: Table, periods: Periods) -> list[Finding]:
             outside = (tested < np.nanmin(training)) | (tested > np.nanmax(training))
             if outside.any():
                 shares.append((int(outside.sum()), len(tested), name, test + outside.argmax()))
-    return [
+    findings = [
         Finding(
             kind="outside-training-range",
             time=table.clock.spell(table.time[row]),
@@ -157,5 +161,6 @@ def outside_training_range(table: Table, periods: Periods) -> list[Finding]:
             "with that, and forecasts of scaled levels may not.",
             instrument=table.series_names[table.series[row]],
         )
-        for count, total, name, row in sorted(shares, reverse=True)[:MOST_OF_A_KIND]
+        for count, total, name, row in sorted(shares, reverse=True)
     ]
+    return first_few(findings, counting="series" if len(table.targets) == 1 else "cases")

@@ -15,9 +15,10 @@ from pastcast.clock import Clock
 from pastcast.config import DataConfig
 from pastcast.errors import UserError
 from pastcast.formats.audit import Finding
-from pastcast.trainer.data.findings import MOST_OF_A_KIND
+from pastcast.trainer.data.findings import first_few
 from pastcast.trainer.data.reading.assembly import assemble
-from pastcast.trainer.data.reading.files import Sheet, frame_cells, naming, read_sheets
+from pastcast.trainer.data.reading.files import Sheet, naming, read_sheets
+from pastcast.trainer.data.reading.frames import frame_cells
 from pastcast.trainer.data.reading.merging import merge_parts
 from pastcast.trainer.data.reading.names import find_column
 from pastcast.trainer.data.reading.parts import Part, read_part
@@ -49,7 +50,7 @@ def read_table(
     pa.default_memory_pool().release_unused()
     table = assemble(merge_parts(parts), data, clock)
     choices = dict.fromkeys(choice for part in parts for choice in part.choices)
-    findings = [finding for part in parts for finding in part.findings][:MOST_OF_A_KIND]
+    findings = first_few([one for part in parts for one in part.findings], counting="files")
     if table.candidates:
         request = ask_for_target(table.candidates)
         if not guess_target:
@@ -67,7 +68,7 @@ def _read_parts(data: DataConfig) -> list[Part]:
     for sheet in read_sheets(data.path, sheet=data.sheet):
         if sheet.stem in files:
             raise UserError(
-                f"{files[sheet.stem]} and {sheet.file} would both be the instrument {sheet.stem}. "
+                f"{files[sheet.stem]} and {sheet.file} would both be the series {sheet.stem}. "
                 "Remove or rename one."
             )
         files[sheet.stem] = sheet.file

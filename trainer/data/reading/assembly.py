@@ -36,7 +36,7 @@ def assemble(rows: Rows, data: DataConfig, clock: Clock | None) -> Table:
         setting_columns["sequence"] = rows.sources.sequence
     declared = covariates.declared_columns(rows.columns, data)
     free = rows.columns.drop(columns=[name for group in declared.values() for name in group])
-    roles = targets.choose_roles(free)
+    roles = targets.choose_roles(free, declared=declared["known"])
     choice = targets.choose_targets(free, roles, data)
     table = Table(
         Clock(kind="steps", step=1),

@@ -3,10 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
-from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -15,22 +13,23 @@ from pyarrow import csv as arrow_csv
 
 from pastcast.errors import UserError
 from pastcast.trainer.data.reading import names
+from pastcast.trainer.data.reading.dates import looks_like_date
 from pastcast.trainer.data.reading.layout import HEAD_ROWS, Row, cell_kind, find_layout, named_cells
-from pastcast.trainer.data.reading.limits import Budget
+from pastcast.trainer.data.reading.limits import Budget, check_density
 from pastcast.trainer.data.reading.numbers import looks_like_number
+from pastcast.trainer.data.reading.text import LONGEST_LINE, Opener, count_lines, encoding_of
 
-Opener = Callable[[], IO[bytes]]
 SEPARATORS = "\t;|,"
-LONGEST_LINE = 1_000_000
 
 
 def read_delimited(opener: Opener, budget: Budget) -> tuple[pd.DataFrame, str]:
     """The cells, indexed by line number, and the separator."""
-    with io.TextIOWrapper(opener(), encoding="utf-8-sig") as text:
-        head = text.read(LONGEST_LINE)
-        if "\0" in head.rstrip("\0"):
-            raise UserError("It holds NUL bytes, so it is not plain text. Save it as UTF-8 CSV.")
-        line_count = _measure(head, text, budget)
+    line_count, encoding = count_lines(opener, budget), encoding_of(opener)
+    with io.TextIOWrapper(opener(), encoding=encoding) as text:
+        head = text.read(LONGEST_LINE).removeprefix("\ufeff")
+    if "\0" in head.rstrip("\0"):
+        raise UserError("It holds NUL bytes, so it is not plain text. Save it as UTF-8 CSV.")
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE + 1))
     lines = list(islice(io.StringIO(head), HEAD_ROWS))
     separator = _separator(lines)
     trimmed = (line.rstrip(" \n") + "\n" for line in lines)
@@ -40,25 +39,33 @@ def read_delimited(opener: Opener, budget: Budget) -> tuple[pd.DataFrame, str]:
         rows.append([cell.strip() for cell in row])
         ends.append(reader.line_num)
     layout = find_layout(rows)
-    layout = replace(layout, header=_widened(layout.header, rows[layout.start :], separator))
-    cells = _read_rows(opener, separator, skip=ends[layout.start], width=len(layout.header))
+    if cut := _cut_date(layout.header, rows[layout.start], separator):
+        width = len(rows[layout.start])
+    else:
+        layout = replace(layout, header=_widened(layout.header, rows[layout.start :], separator))
+        width = len(layout.header)
+    cells = _read_rows(opener, encoding, separator, skip=ends[layout.start], width=width)
     if cells.index[-1] < line_count:  # some cell has several lines
         _refuse_swallowed_rows(cells, separator)
     if f'{separator} "' in head:  # Arrow takes a quote after a space for a letter
         cells = cells.apply(lambda column: column.str.strip(' "'))
+    if cut:
+        first, *others = cells.columns[cut]
+        cells[first] = cells[first].str.cat([cells.pop(other) for other in others], sep=",")
     return named_cells(cells, layout), separator
 
 
-def _measure(block: str, text: IO[str], budget: Budget) -> int:
-    """Counts lines before anything is kept, since a small archive can unpack to any size."""
-    total, is_open = 0, False
-    while block:
-        total += (lines := block.count("\n"))
-        if not lines and len(block) == LONGEST_LINE:
-            raise UserError(f"A line is over the limit of {LONGEST_LINE // 10**6} MB in length.")
-        budget.spend(rows=lines, size=len(block))
-        is_open, block = not block.endswith("\n"), text.read(LONGEST_LINE)
-    return total + is_open
+def _cut_date(header: Row, first: Row, separator: str) -> slice | None:
+    """The cells that an unquoted `Mar 26, 2018` was split into."""
+    pieces = len(first) - len(header) + 1
+    if separator != "," or pieces not in (2, 3):
+        return None
+    for start in range(len(header)):
+        *days, year = first[start : start + pieces]
+        is_cut = all(re.search(r"[^\W\d]", day) for day in days) and re.match(r"\d{4}( |$)", year)
+        if is_cut and looks_like_date(", ".join([*days, year])):
+            return slice(start, start + pieces)
+    return None
 
 
 def _split(line: str, separator: str) -> Row:
@@ -95,7 +102,9 @@ def _widened(header: Row, rows: list[Row], separator: str) -> Row:
     return header if is_doubtful else header + [""] * surplus
 
 
-def _read_rows(opener: Opener, separator: str, *, skip: int, width: int) -> pd.DataFrame:
+def _read_rows(
+    opener: Opener, encoding: str, separator: str, *, skip: int, width: int
+) -> pd.DataFrame:
     """Arrow splits the rows that have `width` cells, and hands over the others."""
     columns = [str(position) for position in range(width)]
     uneven: dict[int, str] = {}
@@ -108,7 +117,9 @@ def _read_rows(opener: Opener, separator: str, *, skip: int, width: int) -> pd.D
         try:
             table = arrow_csv.read_csv(
                 stream,
-                arrow_csv.ReadOptions(skip_rows=skip, column_names=columns, use_threads=False),
+                arrow_csv.ReadOptions(
+                    skip_rows=skip, column_names=columns, use_threads=False, encoding=encoding
+                ),
                 arrow_csv.ParseOptions(
                     delimiter=separator,
                     ignore_empty_lines=False,
@@ -124,6 +135,8 @@ def _read_rows(opener: Opener, separator: str, *, skip: int, width: int) -> pd.D
     if not uneven:
         return cells.set_axis(lines)
     cells.index = lines.delete(np.array(list(uneven)) - lines.start)
+    values = table.num_rows * width + sum(text.count(separator) + 1 for text in uneven.values())
+    check_density(cells=len(lines) * width, values=values)
     fitted = [_fitted(text, line, separator, width) for line, text in uneven.items()]
     return pd.concat([cells, pd.DataFrame(fitted, list(uneven), columns, "str")]).sort_index()
 

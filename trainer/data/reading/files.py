@@ -15,13 +15,15 @@ import pyarrow as pa
 
 from pastcast.config.loading import DATA_SUFFIXES
 from pastcast.errors import UserError
-from pastcast.trainer.data.reading import layout
 from pastcast.trainer.data.reading.delimited import read_delimited
-from pastcast.trainer.data.reading.limits import Budget, check_width
-from pastcast.trainer.data.reading.names import unique_names
+from pastcast.trainer.data.reading.frames import read_parquet
+from pastcast.trainer.data.reading.json_rows import read_json
+from pastcast.trainer.data.reading.limits import Budget
+from pastcast.trainer.data.reading.text import Opener, count_lines, encoding_of
 from pastcast.trainer.data.reading.workbook import read_workbook
 
 SUFFIXES = DATA_SUFFIXES | {".pq", ".xlsm", ".xls"}
+JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 NOT_DATA = (".", "~$", "readme", "license", "licence")
 
 
@@ -48,10 +50,6 @@ def naming(file: str) -> Iterator[None]:
         yield
     except UserError as error:
         raise UserError(f"{file}: {error}") from None
-    except UnicodeError:
-        raise UserError(
-            f'{file} is not UTF-8 text. Save it again as UTF-8 (in Excel, "CSV UTF-8").'
-        ) from None
     except (
         EOFError,
         SyntaxError,  # of a workbook's XML
@@ -72,9 +70,11 @@ def read_sheets(path: Path, *, sheet: str | None) -> Iterator[Sheet]:
     paths = [path]
     if path.is_dir():
         paths = sorted(file for file in path.iterdir() if file.is_file() and _is_data(file))
+        # Beside tables, JSON describes them.
+        paths = [file for file in paths if not _is_json(file.name)] or paths
     if not paths:
-        raise UserError(f"The folder {path} holds no CSV, TSV, Parquet or Excel file.")
-    budget = Budget()
+        raise UserError(f"The folder {path} holds no CSV, TSV, JSON, Parquet or Excel file.")
+    budget = Budget(size_on_disk=sum(file.stat().st_size for file in paths))
     for file in paths:
         with naming(file.name):
             for name, cells, separator in _tables(file, sheet, budget):
@@ -85,6 +85,18 @@ def _is_data(path: PurePath) -> bool:
     return path.suffix.lower() in SUFFIXES and not path.name.lower().startswith(NOT_DATA)
 
 
+def _is_json(name: str) -> bool:
+    return PurePath(name.lower().removesuffix(".gz")).suffix in JSON_SUFFIXES
+
+
+def _read_text(name: str, opener: Opener, budget: Budget) -> tuple[pd.DataFrame, str]:
+    if not _is_json(name):
+        return read_delimited(opener, budget)
+    count_lines(opener, budget, may_be_one=True)
+    with opener() as stream:
+        return read_json(stream.read().decode(encoding_of(opener))), ""
+
+
 def _tables(
     path: Path, sheet: str | None, budget: Budget
 ) -> Iterator[tuple[str, pd.DataFrame, str]]:
@@ -92,16 +104,16 @@ def _tables(
     with path.open("rb") as stream:
         magic = stream.read(4)
     if magic == b"PAR1":
-        yield path.name, _read_parquet(path, budget), ""
+        yield path.name, read_parquet(path, budget), ""
     elif magic == b"\xd0\xcf\x11\xe0":
         raise UserError("It is an old or a locked Excel workbook. Save it as .xlsx or as CSV.")
     elif magic.startswith(b"PK") and not magic[2:].isalnum():
         yield from _read_archive(path, sheet, budget)
     elif magic.startswith(b"\x1f\x8b"):
-        yield path.name, *read_delimited(partial(gzip.open, path, "rb"), budget)  # type: ignore[arg-type]
+        yield path.name, *_read_text(path.name, partial(gzip.open, path, "rb"), budget)  # type: ignore[arg-type]
     else:
         budget.check(size=path.stat().st_size)
-        yield path.name, *read_delimited(lambda: path.open("rb"), budget)
+        yield path.name, *_read_text(path.name, lambda: path.open("rb"), budget)
 
 
 def _read_archive(
@@ -111,51 +123,24 @@ def _read_archive(
         size = sum(member.file_size for member in archive.infolist())
         if "xl/workbook.xml" in archive.namelist():
             budget.spend(size=size)
-            yield path.name, read_workbook(path, sheet), ""
+            yield path.name, read_workbook(path, sheet, budget), ""
             return
         budget.check(size=size)
         members = [
             member
             for member in archive.infolist()
             if _is_data(name := PurePath(member.filename))
-            and name.suffix.lower() in (".csv", ".tsv", ".txt")
+            and name.suffix.lower() in {".csv", ".tsv", ".txt", *JSON_SUFFIXES}
         ]
+        members = [member for member in members if not _is_json(member.filename)] or members
         if not members:
             raise UserError(
-                "It holds no CSV or TSV file. Unpack it, or save a spreadsheet as .xlsx."
+                "It holds no CSV, TSV or JSON file. Unpack it, or save a spreadsheet as .xlsx."
             )
         for member in members:
             try:
                 archive.open(member).close()
             except RuntimeError:
                 raise UserError("It has a password or a rare compression. Unpack it.") from None
-            own_name = PurePath(member.filename).name if len(members) > 1 else path.name
-            yield own_name, *read_delimited(partial(archive.open, member), budget)
-
-
-def _read_parquet(path: Path, budget: Budget) -> pd.DataFrame:
-    from pyarrow import parquet
-
-    with parquet.ParquetFile(path) as file:
-        rows, width = file.metadata.num_rows, file.metadata.num_columns
-        check_width(width)
-        budget.spend(rows=rows, size=8 * rows * width)
-        return frame_cells(file.read().to_pandas(date_as_object=False))
-
-
-def frame_cells(frame: pd.DataFrame) -> pd.DataFrame:
-    """The cells of a DataFrame, whose index counts as columns unless it only numbers the rows."""
-    check_width(frame.shape[1])
-    cells = frame.copy(deep=False)
-    if any(cells.index.names) or not pd.api.types.is_integer_dtype(cells.index):
-        cells = cells.reset_index(allow_duplicates=True)
-    cells.index = pd.RangeIndex(1, len(cells) + 1)
-    for position, dtype in enumerate(cells.dtypes):
-        if isinstance(dtype, pd.PeriodDtype):
-            cells.isetitem(position, cells.iloc[:, position].dt.start_time)
-    if cells.columns.nlevels == 1:
-        return cells.set_axis(unique_names(map(str, cells.columns)), axis="columns")
-    time, *pairs = ([str(name) for name in pair[:2]] for pair in cells.columns)
-    levels = [list(level) for level in zip(*pairs, strict=True)]
-    tickers, fields = sorted(levels, key=layout.count_known)
-    return layout.stack_tickers(cells, fields=[time[0], *fields], tickers=["", *tickers])
+            file = PurePath(member.filename).name if len(members) > 1 else path.name
+            yield file, *_read_text(member.filename, partial(archive.open, member), budget)

@@ -9,7 +9,7 @@ from pastcast.errors import UserError
 from pastcast.trainer.data.reading import names
 from pastcast.trainer.data.reading.dates import looks_like_date
 from pastcast.trainer.data.reading.limits import check_width
-from pastcast.trainer.data.reading.numbers import MISSING, looks_like_number
+from pastcast.trainer.data.reading.numbers import LONGEST_VALUE, MISSING, looks_like_number
 
 HEAD_ROWS = 200
 TICKER = "Ticker"
@@ -32,6 +32,8 @@ class Layout:
 
 
 def cell_kind(cell: str) -> str:
+    if len(cell) > LONGEST_VALUE:
+        return "text"
     if cell.strip().casefold() in MISSING:
         return "empty"
     if looks_like_number(cell):
@@ -139,7 +141,9 @@ def stack_tickers(cells: pd.DataFrame, *, fields: Row, tickers: Row) -> pd.DataF
     """From a column for each field and ticker to a long table. Times have no ticker."""
     blocks = []
     for ticker in filter(None, dict.fromkeys(tickers)):
-        own = [index for index, name in enumerate(tickers) if name in ("", ticker)]
-        block = cells.iloc[:, own].set_axis(names.unique_names(fields[i] for i in own), axis=1)
+        places = [index for index, name in enumerate(tickers) if name in ("", ticker)]
+        block = cells.iloc[:, places].set_axis(
+            names.unique_names(fields[i] for i in places), axis=1
+        )
         blocks.append(block.assign(**{TICKER: ticker}))
     return pd.concat(blocks)

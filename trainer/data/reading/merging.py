@@ -11,6 +11,7 @@ from pastcast.arrays import Array
 from pastcast.errors import UserError
 from pastcast.trainer.data.reading import names
 from pastcast.trainer.data.reading.instruments import joined_labels
+from pastcast.trainer.data.reading.limits import check_density
 from pastcast.trainer.data.reading.parts import Part, Sources, Unreadable
 from pastcast.trainer.data.reading.times import Stamps
 
@@ -48,6 +49,11 @@ def merge_parts(parts: list[Part]) -> Rows:
             for bad in part.unreadable
         ]
         start += len(part.series)
+    check_density(
+        cells=start * len(pieces),
+        values=sum(len(part.series) * len(part.numbers) for part in parts),
+        fix="Each file is a series, so give their columns the same names.",
+    )
     blanks = [np.broadcast_to(np.nan, len(part.series)) for part in parts]
     columns = {
         name: _joined([by_part.get(index, blank) for index, blank in enumerate(blanks)])

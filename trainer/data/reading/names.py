@@ -37,6 +37,12 @@ INSTRUMENT = _words(
 IDENTIFIER = INSTRUMENT | _words("id code name store item station sensor site meter permno stock")
 VALUE = _words("y target value wert valeur valor valore waarde")
 
+# What a quote has beside its price.
+MARKET = _words(
+    "bid ask spread cap marketcap change chg var variation interest vwap trades turnover dividend "
+    "dividends split splits volume volumes return returns yield"
+)
+
 # For each role, names in order of preference.
 ROLES = {
     "close": [
@@ -126,6 +132,14 @@ def role_columns(names: Sequence[str]) -> dict[str, list[str]]:
     if all(found[role] or hinted[role] for role in ("high", "low", "close")):
         found = {role: found[role] or hinted[role] for role in ROLES}
     return {role: columns for role, columns in found.items() if columns}
+
+
+def may_be_no_close(name: str) -> bool:
+    """`price` and `last` name a close only among the columns of a market."""
+    return any(key_of(name) in tier for tier in ROLES["close"][1:]) and key_of(name) not in {
+        "settle",
+        "pxlast",
+    }
 
 
 def _hints_at(role: str, name: str) -> bool:

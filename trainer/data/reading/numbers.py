@@ -48,6 +48,7 @@ _PATTERNS = {
 _ONLY_DIGITS = re.compile(r"[-0-9.,:/]*[0-9]")
 _CONTINENTAL = re.compile(r"^\d\d?\.\d\d?\.\d\d+(?: |$)|\d\s*€")  # 29.01.2024 or 5 €
 _WITH_UNIT = re.compile(r"[-+−]?\d[\d.,]* ?([^\W\d_][^\s.,:]*)")  # 5 kWh or 3.2m/s
+LONGEST_VALUE = 200  # in characters; a longer cell is prose
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -86,7 +87,7 @@ def sample_of(column: pd.Series, size: int = 300) -> list[str]:
 def _spread(column: pd.Series, size: int) -> list[str]:
     # Not at a fixed stride, which could meet only one instrument of a long table.
     rows = np.sort(np.random.default_rng(0).choice(len(column), min(size, len(column)), False))
-    cells = (cell.strip() for cell in _taken(column, rows) if cell)
+    cells = (cell.strip()[:LONGEST_VALUE] for cell in _taken(column, rows) if cell)
     return [cell for cell in cells if cell.lower() not in MISSING]
 
 
@@ -125,14 +126,14 @@ def decimal_marks(cells: pd.DataFrame, *, separator: str, given: str | None) -> 
     is_continental = separator == ";" or any(
         _CONTINENTAL.search(sample[0]) for sample in texts.values() if sample
     )
-    own = {
+    evident_in = {
         name: given or _evident_mark(sample)
         for name, sample in samples.items()
         if share_of(sample, _is_bare_number) > 0.5
     }
-    evident = set(filter(None, own.values()))
+    evident = set(filter(None, evident_in.values()))
     marks = {}
-    for name, mark in own.items():
+    for name, mark in evident_in.items():
         marked = next((cell for cell in samples[name] if re.search(r"\d[.,]\d", cell)), None)
         if mark or len(evident) == 1:
             marks[name] = mark or min(evident)

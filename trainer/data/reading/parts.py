@@ -1,7 +1,6 @@
 """Reads one file's cells into times, series and numbers."""
 
 from dataclasses import dataclass, replace
-from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -64,9 +63,6 @@ def read_part(sheet: Sheet, data: DataConfig) -> Part:
     cells = sheet.cells
     if cells.empty:
         raise UserError("It has no rows of data.")
-    for name, dtype in cells.dtypes.items():
-        if dtype.kind == "O" and dtype != "str":
-            cells[name] = _as_text_or_numbers(cells[name])
     marks = decimal_marks(cells, separator=sheet.separator, given=data.decimal)
     time_columns = choose_time_columns(cells, marks, data)
     stamps = read_stamps(cells[time_columns], marks, data.date_format)
@@ -113,18 +109,6 @@ def read_part(sheet: Sheet, data: DataConfig) -> Part:
         choices.append(f"The file has no header. By their values, {said}.")
     sources = Sources(time_columns, list(labels), sequence_column, words)
     return Part(stamps, series, sequence, numbers, texts, sources, unreadable, choices, findings)
-
-
-def _as_text_or_numbers(column: pd.Series) -> pd.Series:
-    """For Parquet's categories, decimals, bytes and times of day."""
-    if column.dtype == "category":
-        column = pd.Series(np.asarray(column), column.index)
-    if (column := column.infer_objects()).dtype.kind != "O":
-        return column
-    first = next(iter(column.dropna()), None)
-    if isinstance(first, bytes):
-        column = column.str.decode("utf-8", "replace")
-    return column.astype("float64" if isinstance(first, Decimal) else "str")
 
 
 def _take_texts(

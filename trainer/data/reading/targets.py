@@ -24,8 +24,8 @@ class Choice:
     candidates: list[str] = field(default_factory=list)  # where the target is only a guess
 
 
-def choose_roles(columns: pd.DataFrame) -> dict[str, str]:
-    """From open, high, low, close, adjusted and volume to a column."""
+def choose_roles(columns: pd.DataFrame, *, declared: list[str]) -> dict[str, str]:
+    """From open, high, low, close, adjusted and volume to a column. Only market data has any."""
     filled = [name for name in columns if columns[name].count()]
     claims = names.role_columns(filled)
     if not {"close", "adjusted"} & claims.keys():
@@ -33,8 +33,30 @@ def choose_roles(columns: pd.DataFrame) -> dict[str, str]:
     roles = {role: claimants[0] for role, claimants in claims.items()}
     if "adjusted" in roles and "close" not in roles:
         roles["close"] = roles.pop("adjusted")
-    # With no close, `high` and `min` are as likely to be temperatures.
-    return roles if "close" in roles else {k: v for k, v in roles.items() if k == "volume"}
+    if "close" not in roles:
+        return {}
+    if (
+        "adjusted" in roles
+        or not names.may_be_no_close(roles["close"])
+        or _are_bars(columns, roles)
+    ):
+        return roles
+    # A shop has a price too, beside its sales.
+    claimed = {name for claimants in claims.values() for name in claimants}
+    others = [name for name in [*filled, *declared] if name not in claimed]
+    return roles if all(map(_may_stand_beside_a_quote, others)) else {}
+
+
+def _are_bars(columns: pd.DataFrame, roles: dict[str, str]) -> bool:
+    if not {"high", "low"} <= roles.keys():
+        return False
+    close, high, low = (columns[roles[role]] for role in ("close", "high", "low"))
+    return bool(((close > high) | (close < low)).mean() < 0.5)
+
+
+def _may_stand_beside_a_quote(name: str) -> bool:
+    is_no_value = names.is_unnamed(name) or names.key_of(name) in names.WHEN | names.ROW_NUMBER
+    return is_no_value or names.mentions(name, names.MARKET)
 
 
 def choose_targets(columns: pd.DataFrame, roles: dict[str, str], data: DataConfig) -> Choice:
@@ -56,11 +78,11 @@ def choose_targets(columns: pd.DataFrame, roles: dict[str, str], data: DataConfi
         raise UserError("data.lookahead describes a label column. Set data.target to its name.")
     if "close" in roles:
         close = columns[roles["close"]]
-        rivals = names.role_columns(list(columns)).get("close", [])
-        rivals = [
-            name for name in rivals if columns[name].count() and not columns[name].equals(close)
+        closes = names.role_columns(list(columns)).get("close", [])
+        others = [
+            name for name in closes if columns[name].count() and not columns[name].equals(close)
         ]
-        candidates = [roles["close"], *rivals] if rivals else []
+        candidates = [roles["close"], *others] if others else []
         return Choice([roles["close"]], "it is the close", candidates)
     filled = [name for name in columns if columns[name].notna().any()] or list(columns)
     measured = [name for name in filled if _is_a_measurement(name, columns[name].to_numpy())]

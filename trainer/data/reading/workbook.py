@@ -1,30 +1,40 @@
 """Finds the table in an Excel workbook, and keeps what its typed cells say."""
 
 import re
-from contextlib import suppress
-from datetime import datetime, timedelta
-from decimal import Decimal
-from functools import partial
+from collections import defaultdict
+from contextlib import closing, suppress
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from pastcast.errors import UserError, did_you_mean
 from pastcast.trainer.data.reading import layout
+from pastcast.trainer.data.reading.limits import MAX_COLUMNS, Budget, check_density
+from pastcast.trainer.data.reading.typed_cells import cell_text, typed_column
 
 _DAY_AND_MONTH = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d\d")
+# What lies beyond so many empty columns is a note, and no part of the table.
+WIDEST_GAP = 100
 
 
-def read_workbook(path: Path, wanted: str | None) -> pd.DataFrame:
-    with path.open("rb") as stream, pd.ExcelFile(stream, engine="openpyxl") as book:
-        if wanted is not None and wanted not in book.sheet_names:
-            raise UserError(f"data.sheet is {wanted}. {did_you_mean(wanted, book.sheet_names)}")
-        read = partial(pd.read_excel, book, header=None, dtype=object, na_filter=False)
+def read_workbook(path: Path, wanted: str | None, budget: Budget) -> pd.DataFrame:
+    from openpyxl import load_workbook
+
+    with (
+        path.open("rb") as stream,
+        closing(load_workbook(stream, read_only=True, data_only=True, keep_links=False)) as book,
+    ):
+        sheets = {sheet.title: sheet for sheet in book.worksheets}
+        if wanted is not None and wanted not in sheets:
+            raise UserError(f"data.sheet is {wanted}. {did_you_mean(wanted, sheets)}")
         layouts = {}
-        for name in [wanted] if wanted else book.sheet_names:
-            head = read(name, nrows=layout.HEAD_ROWS).map(_cell_text)
+        for name in [wanted] if wanted else sheets:
+            sheets[name].reset_dimensions()  # the size that a sheet states may be wrong, or vast
+            head = _head(sheets[name])
             with suppress(layout.NoTableError):
-                layouts[name] = layout.find_layout(head.to_numpy().tolist()), len(head)
+                layouts[name] = layout.find_layout(head), len(head)
         # A sheet of notes may hold a date or a number too.
         long = [name for name, (found, rows) in layouts.items() if rows - found.start >= 10]
         if len(choices := long or list(layouts)) > 1:
@@ -34,35 +44,47 @@ def read_workbook(path: Path, wanted: str | None) -> pd.DataFrame:
         if not choices:
             raise layout.NoTableError
         found = layouts[choices[0]][0]
-        cells = read(choices[0]).iloc[found.start :, : len(found.header)]
-    cells.index += 1
-    return layout.named_cells(cells.apply(_typed_column), found)
+        cells = _cells(sheets[choices[0]], found, budget)
+    for _, column in cells.items():
+        _refuse_swapped_dates(column)
+    return layout.named_cells(cells.apply(typed_column), found)
 
 
-def _cell_text(cell: object) -> str:
-    if isinstance(cell, datetime):  # a spreadsheet keeps times as fractions of a day
-        return str(pd.Timestamp(cell).round("10ms")).removesuffix(" 00:00:00")
-    if isinstance(cell, timedelta):  # as 24:00 is
-        minutes, seconds = divmod(round(cell.total_seconds()), 60)
-        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return str(cell).strip()
+def _head(sheet: Any) -> list[layout.Row]:
+    """The first rows as text, without the empty ones at the end."""
+    rows = list(
+        sheet.iter_rows(max_row=layout.HEAD_ROWS, max_col=MAX_COLUMNS + 1, values_only=True)
+    )
+    used = {
+        (line, at)
+        for line, row in enumerate(rows)
+        for at, cell in enumerate(row)
+        if cell is not None
+    }
+    width = 0
+    for position in sorted({at for _, at in used}):
+        if not width or position < width + WIDEST_GAP:
+            width = position + 1
+    height = max((line + 1 for line, _ in used), default=0)
+    return [[cell_text(cell) for cell in row[:width]] for row in rows[:height]]
 
 
-def _without_mark(number: float) -> str:
-    """`1023e-3` for 1.023, which reads the same whatever the decimal mark of the text around it."""
-    sign, digits, exponent = Decimal(repr(number)).as_tuple()
-    return f"{'-' * sign}{''.join(map(str, digits))}e{exponent}"
-
-
-def _typed_column(column: pd.Series) -> pd.Series:
-    filled = column[column != ""]
-    if len(filled) and filled.map(type).isin([int, float]).all():
-        return filled.astype("float64").reindex(column.index)
-    _refuse_swapped_dates(filled)
-    return column.map(
-        lambda cell: _without_mark(cell) if isinstance(cell, float) else _cell_text(cell),
-        na_action="ignore",  # an error such as #N/A
-    ).astype("str")
+def _cells(sheet: Any, found: layout.Layout, budget: Budget) -> pd.DataFrame:
+    """The rows that hold something, by line number. Empty cells cost nothing until the end."""
+    width = len(found.header)
+    columns: dict[int, dict[int, object]] = defaultdict(dict)
+    lines = []
+    rows = sheet.iter_rows(min_row=found.start + 1, max_col=width, values_only=True)
+    for line, row in enumerate(rows, found.start + 1):
+        budget.spend(rows=1, size=width)
+        if row.count(None) < len(row):
+            lines.append(line)
+            for position, cell in enumerate(row):
+                if cell is not None:
+                    columns[position][line] = cell
+                    budget.spend(size=len(cell) if isinstance(cell, str) else 0)
+    check_density(cells=len(lines) * width, values=sum(map(len, columns.values())))
+    return pd.DataFrame(columns, index=lines, columns=range(width), dtype=object)
 
 
 def _refuse_swapped_dates(column: pd.Series) -> None:
