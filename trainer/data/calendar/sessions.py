@@ -2,7 +2,6 @@
 
 import zoneinfo
 from collections.abc import Iterator
-from math import gcd
 
 import numpy as np
 
@@ -59,8 +58,7 @@ def with_hours(clock: Clock, time: Array, zone: str | None) -> Clock:
     # One look-up for each quarter of an hour is enough, and is quicker than one for each row.
     quarters, counts = np.unique(time // (15 * MINUTE), return_counts=True)
     wall = time + np.repeat(utc_offset(quarters * 15 * MINUTE, zone), counts)
-    if (np.diff(wall) % gcd(clock.step, 15 * MINUTE) != 0).mean() > 0.5:  # a logger's drift
-        wall = (wall + clock.step // 2) // clock.step * clock.step
+    wall = _without_drift(wall, clock.step)
     dates = distinct_times(wall // DAY)
     latest = distinct_times(wall[wall >= dates[-LATEST_DAYS:][0] * DAY])
     day_start = _day_start(latest, clock.step)
@@ -71,6 +69,16 @@ def with_hours(clock: Clock, time: Array, zone: str | None) -> Clock:
     return _with_calendar(
         clock.model_copy(update=update), distinct_times((wall - day_start) // DAY)
     )
+
+
+def _without_drift(wall: Array, step: int) -> Array:
+    """A logger's times scatter around its step, and would each count as a bar of their own."""
+    gaps = np.diff(wall)
+    gaps = gaps[gaps < 3 * step]
+    if 4 * ((gaps % step != 0) & (gaps % (15 * MINUTE) != 0)).sum() <= len(gaps):
+        return wall
+    midnight = (wall + step // 2) // DAY * DAY
+    return np.asarray(midnight + (wall + step // 2 - midnight) // step * step)
 
 
 def _steadiest_zone(time: Array, step: int, zone: str) -> str:
