@@ -8,6 +8,7 @@ from pastcast.config.site import SiteConfig
 from pastcast.errors import UserError
 from pastcast.exporter.browser_code import ASSETS, LICENCES, require_built
 from pastcast.exporter.bundle.folder import Bundle
+from pastcast.exporter.site.breakdown import RANKING_FILE, ranking
 from pastcast.exporter.site.page import render_pages
 from pastcast.exporter.site.preview import draw_preview
 from pastcast.formats.run import Run
@@ -24,9 +25,10 @@ def build_site(out: Path) -> Path:
     require_built()
     files = {name: ASSETS / name for name in ASSET_NAMES}
     files |= {path.relative_to(bundle.folder).as_posix(): path for path in bundle.public_files()}
+    ranked = ranking(bundle.contents.manifest)
     # Every file but the pages lies in a folder named by its content. A cached page then finds
     # its own files or none, and never those of another build.
-    versioned = f"v-{_digest(files)}"
+    versioned = f"v-{_digest(files, ranked)}"
     pages = render_pages(out, bundle.contents, settings, folder=versioned)
     site = out / "site"
     with staged(site) as folder:
@@ -34,6 +36,7 @@ def build_site(out: Path) -> Path:
             copy = folder / versioned / name
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, copy)
+        (folder / versioned / RANKING_FILE).write_bytes(ranked)
         for name, page in pages.items():
             (folder / name).write_text(page, encoding="utf-8")
         draw_preview(bundle.contents).save(folder / "preview.png", optimize=True)
@@ -56,8 +59,8 @@ def _settings(out: Path, bundle: Bundle) -> SiteConfig:
     return SiteConfig.model_validate(manifest.site)
 
 
-def _digest(files: dict[str, Path]) -> str:
-    digest = hashlib.sha256()
+def _digest(files: dict[str, Path], generated: bytes) -> str:
+    digest = hashlib.sha256(generated)
     for name, path in files.items():
         digest.update(name.encode() + hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()[:12]

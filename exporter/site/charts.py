@@ -51,7 +51,7 @@ def calibration(run: Manifest, colours: dict[str, str]) -> Plot:
         for name in _compared(run, run.interval_baseline)
         if (shares := run.models[name].test.share_below)
     }
-    reach = max(3.0, *(abs(gap) for own in gaps.values() for gap in own))
+    reach = max(3.0, *(abs(gap) for line in gaps.values() for gap in line))
     promised = (100 * QUANTILES).tolist()
     plot = Plot(
         Axis("Quantile", 0, 100, [(share, f"{share}%") for share in (5, 25, 50, 75, 95)]),
@@ -59,8 +59,8 @@ def calibration(run: Manifest, colours: dict[str, str]) -> Plot:
         "How far the share of outcomes below each quantile is from the share promised",
     )
     plot.guide((0, 0), (100, 0))
-    for name, own in gaps.items():
-        plot.line(list(zip(promised, own, strict=True)), _colour(run, colours, name), name=name)
+    for name, line in gaps.items():
+        plot.line(list(zip(promised, line, strict=True)), _colour(run, colours, name), name=name)
     return plot
 
 

@@ -1,6 +1,7 @@
 """Numbers, times and spans as the page writes them."""
 
 import math
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -50,7 +51,21 @@ def fixed(value: float | None, decimals: int = 2) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    """A column may be named in the plural already."""
+    if re.search(r"(ss|us|x|ch|sh)$", noun):
+        return f"{noun}es"
+    if re.search(r"[^aeiou]y$", noun):
+        return f"{noun[:-1]}ies"
+    return noun if noun.endswith("s") else f"{noun}s"
+
+
+def capitalised(text: str) -> str:
+    """Jinja's own filter would make "Sku" of "SKU"."""
+    return text[:1].upper() + text[1:]
 
 
 def file_size(size: int) -> str:
@@ -80,13 +95,25 @@ def steps(clock: Clock, count: int) -> str:
 def day(clock: Clock, time: int) -> str:
     if clock.kind == "steps":
         return f"step {time:,}"
-    stamp = clock.local(np.array([time]))[0]
-    return f"{stamp.day} {stamp:%b %Y}"
+    return _date(clock, clock.local(np.array([time]))[0])
+
+
+def _date(clock: Clock, stamp: pd.Timestamp) -> str:
+    """No finer than the data's step. `site/app/clock.ts` writes the same."""
+    if clock.months >= 12:
+        return str(stamp.year)
+    if clock.months == 3:
+        return f"Q{stamp.quarter} {stamp.year}"
+    return f"{stamp:%b %Y}" if clock.months else f"{stamp.day} {stamp:%b %Y}"
 
 
 def period(clock: Clock, start: int, end: int) -> str:
     """`end` is exclusive."""
-    return " to ".join(dict.fromkeys([day(clock, start), day(clock, end - 1)]))
+    last = end - 1
+    if clock.months and end % DAY == 0 and pd.Timestamp(end, unit="us").is_month_end:
+        # The row dated `end` stands for the months before it too.
+        last = (pd.Timestamp(end, unit="us") - pd.DateOffset(months=clock.months)).value // 1000
+    return " to ".join(dict.fromkeys([day(clock, start), day(clock, last)]))
 
 
 def moment(clock: Clock, label: str | int | None) -> str:
@@ -95,7 +122,7 @@ def moment(clock: Clock, label: str | int | None) -> str:
         return "" if label is None else f"step {label}"
     stamp = pd.Timestamp(label)
     if stamp.tzinfo is None:
-        return f"{stamp.day} {stamp:%b %Y}"
+        return _date(clock, stamp)
     stamp = stamp.tz_convert(clock.timezone)
     return f"{stamp.day} {stamp:%b %Y, %H:%M}"
 
@@ -109,12 +136,19 @@ def settings(changes: dict[str, Any]) -> str:
     return ", ".join(f"{key} = {value}" for key, value in shown.items())
 
 
+def error_units(units: list[str]) -> str:
+    """A sentence on the units of pooled errors, from each target's."""
+    if len(set(units)) > 1:
+        return "The targets have different units, so pooled errors have none."
+    return units[0] and f"Errors are in {units[0]}."
+
+
 def subject(run: Manifest) -> str:
     """What is forecast, in a line."""
     plan = run.plan
     what = listed(plan.targets, "target")
     if len(run.instruments) > 1:
-        what += f" of {listed(run.instruments, 'instrument')}"
+        what += f" of {listed(run.instruments, run.series_noun)}"
     if plan.lookahead is not None:
         return f"Forecasting {what}, known {steps(run.clock, plan.lookahead)} later"
     reach = "up to " if plan.horizon > 1 else ""
@@ -122,5 +156,6 @@ def subject(run: Manifest) -> str:
 
 
 FILTERS: dict[str, Callable[..., str]] = {
-    function.__name__: function for function in (number, percent, fixed, counted, file_size)
+    function.__name__: function
+    for function in (number, percent, fixed, counted, plural, capitalised, file_size)
 }

@@ -13,10 +13,18 @@ const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 
 export class Clock {
   private readonly zoned: Intl.DateTimeFormat;
+  private readonly abbreviated: Intl.DateTimeFormat;
+  /** At midnight UTC, by day. Intl is too slow to ask about each row of each frame. */
+  private readonly offsets = new Map<number, number>();
 
-  constructor(readonly settings: ClockSettings) {
+  constructor(
+    readonly settings: ClockSettings,
+    /** Calendar months in a step, for monthly and longer steps. */
+    readonly months = 0,
+  ) {
     const timeZone = settings.datesOnly ? "UTC" : settings.timezone;
     this.zoned = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" });
+    this.abbreviated = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "short" });
   }
 
   /** An ISO 8601 time, in UTC unless it has an offset, or a step number. Otherwise NaN. */
@@ -43,6 +51,29 @@ export class Clock {
 
   /** How far the data's wall clock is ahead of UTC. */
   offset(time: number): number {
+    const [before, after] = this.offsetsAround(time, [0, 1]);
+    return before === after ? before : this.lookUpOffset(time);
+  }
+
+  private offsetsAround(time: number, days: number[]): number[] {
+    return days.map((ahead) => {
+      const day = Math.floor(time / DAY) + ahead;
+      const offset = this.offsets.get(day) ?? this.lookUpOffset(day * DAY);
+      this.offsets.set(day, offset);
+      return offset;
+    });
+  }
+
+  /** Such as " EDT", where the clocks went back and showed this reading twice. Otherwise empty. */
+  private zoneIfRepeated(time: number): string {
+    const offset = this.offset(time);
+    const repeats = (other: number) =>
+      other !== offset && this.offset(time + offset - other) === other;
+    if (!this.offsetsAround(time, [-1, 2]).some(repeats)) return "";
+    return ` ${this.abbreviated.formatToParts(time / 1000).at(-1)?.value}`;
+  }
+
+  private lookUpOffset(time: number): number {
     const [, sign, hours = 0, minutes = 0] =
       /GMT([+-])(\d\d):(\d\d)/.exec(this.zoned.format(time / 1000)) ?? [];
     return (sign === "-" ? -1 : 1) * (Number(hours) * HOUR + Number(minutes) * MINUTE);
@@ -50,6 +81,10 @@ export class Clock {
 
   /** The wall clock's reading, as a date or time field holds it. */
   toField(time: number): string {
+    return this.wall(time).slice(0, this.months ? 7 : undefined);
+  }
+
+  private wall(time: number): string {
     const { numbered, datesOnly, step } = this.settings;
     if (numbered) return String(time);
     const length = step < SECOND ? 23 : step < MINUTE ? 19 : 16;
@@ -57,6 +92,11 @@ export class Clock {
   }
 
   fromField(text: string): number {
+    if (this.months) {
+      // A month's row may be dated on any of its days.
+      const start = new Date(this.parse(`${text}-01`) / 1000);
+      return Date.UTC(start.getUTCFullYear(), start.getUTCMonth() + 1, 0) * 1000;
+    }
     const wall = this.parse(text);
     if (this.settings.numbered || Number.isNaN(wall)) return wall;
     return wall - this.offset(wall - this.offset(wall));
@@ -64,14 +104,22 @@ export class Clock {
 
   /** The wall clock's reading in words. `clock` is empty for daily data. */
   parts(time: number): { year: string; month: string; day: string; clock: string } {
-    const [date, clock = ""] = this.toField(time).split("T");
+    const [date, clock = ""] = this.wall(time).split("T");
     const [year, month, day] = date.split("-");
-    return { year, month: MONTHS[Number(month) - 1], day: String(Number(day)), clock };
+    return {
+      year,
+      month: MONTHS[Number(month) - 1],
+      day: String(Number(day)),
+      clock: clock + this.zoneIfRepeated(time),
+    };
   }
 
   label(time: number): string {
     if (this.settings.numbered) return `step ${time}`;
     const { year, month, day, clock } = this.parts(time);
+    if (this.months >= 12) return year;
+    if (this.months === 3) return `Q${Math.floor(MONTHS.indexOf(month) / 3) + 1} ${year}`;
+    if (this.months) return `${month} ${year}`;
     return `${day} ${month} ${year}${clock && `, ${clock}`}`;
   }
 }

@@ -1,3 +1,6 @@
+/** A finger that has moved this many pixels sideways is dragging, and not scrolling. */
+const SLOP = 8;
+
 /** The templates supply every element. One that an overridden template lacks is made unattached. */
 export function element<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
@@ -12,17 +15,29 @@ export function setText(node: Element, text: string): void {
   if (node.textContent !== text) node.textContent = text;
 }
 
-/** `start` is called when a pointer goes down, and returns what follows it until it lifts. */
+/**
+ * `start` is called when a pointer goes down, and returns what follows it until it lifts, if anything.
+ * A finger is followed only once it moves sideways: until then it may be scrolling the page.
+ */
 export function onDrag(
   surface: HTMLElement,
-  start: (down: PointerEvent) => (move: PointerEvent) => void,
+  start: (down: PointerEvent) => ((move: PointerEvent) => void) | null,
 ): void {
   surface.addEventListener("pointerdown", (down) => {
-    if (down.button !== 0) return;
+    const follow = down.button === 0 && down.isPrimary ? start(down) : null;
+    if (!follow) return;
+    let dragging = down.pointerType === "mouse";
+    const onMove = (move: PointerEvent) => {
+      const [across, along] = [move.clientX - down.clientX, move.clientY - down.clientY];
+      dragging ||= Math.abs(across) > Math.max(SLOP, Math.abs(along));
+      if (dragging && move.isPrimary) follow(move);
+    };
     const released = new AbortController();
     const { signal } = released;
     surface.setPointerCapture(down.pointerId);
-    surface.addEventListener("pointermove", start(down), { signal });
-    surface.addEventListener("lostpointercapture", () => released.abort(), { signal });
+    surface.addEventListener("pointermove", onMove, { signal });
+    for (const end of ["pointerup", "pointercancel"]) {
+      surface.addEventListener(end, () => released.abort(), { signal });
+    }
   });
 }

@@ -44,6 +44,8 @@ export interface Scene extends Question {
   lines: Line[];
   /** NaN for a row that was filled, or that lies outside the test period. */
   actual: (row: number) => number;
+  /** The no-change forecast: the last known value, however long ago it was observed. */
+  lastValue: number;
   /** What the chart subtracts from a value at this row: nothing, or an earlier value. */
   reference: (row: number) => number;
 }
@@ -95,6 +97,7 @@ export class Composer {
       lines,
       actual: (row) =>
         row >= 0 && row <= finalRow && rows.cell("observed", row, target) ? value(row) : Number.NaN,
+      lastValue: value(layout.known),
       reference(row) {
         if (view.show === "levels") return 0;
         return row - lag < series.sequenceStart(row) ? Number.NaN : value(row - lag);

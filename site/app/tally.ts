@@ -1,23 +1,39 @@
 /** The score of "Beat the model". Players are the visitor, the model and no-change, in order. */
 
-export class Tally {
-  rounds = 0;
-  /** How often each was closest. A tie counts for all who share it. */
-  readonly wins = [0, 0, 0];
-  private readonly totals = [0, 0, 0];
+export interface PlayedRound {
+  /** The origin's time. */
+  at: number;
+  guess: number;
+  errors: number[];
+}
 
-  /** Returns each player's error. */
-  add(forecasts: number[], outcome: number): number[] {
-    const errors = forecasts.map((forecast) => Math.abs(forecast - outcome));
-    this.rounds++;
-    errors.forEach((error, player) => {
-      this.totals[player] += error;
-      if (error === Math.min(...errors)) this.wins[player]++;
-    });
-    return errors;
+/** Lasts as long as the tab, through reloads. */
+export class Tally {
+  readonly rounds: PlayedRound[] = [];
+
+  constructor(private readonly key: string) {
+    withStorage((storage) => this.rounds.push(...JSON.parse(storage.getItem(key) ?? "[]")));
   }
 
-  meanErrors(): number[] {
-    return this.totals.map((total) => total / this.rounds);
+  add(round: PlayedRound): void {
+    this.rounds.push(round);
+    withStorage((storage) => storage.setItem(this.key, JSON.stringify(this.rounds)));
+  }
+
+  /** How often a player was closest. A tie counts for all who share it. */
+  wins(player: number): number {
+    return this.rounds.filter(({ errors }) => errors[player] === Math.min(...errors)).length;
+  }
+
+  meanError(player: number): number {
+    return this.rounds.reduce((sum, { errors }) => sum + errors[player], 0) / this.rounds.length;
+  }
+}
+
+function withStorage(use: (storage: Storage) => void): void {
+  try {
+    use(sessionStorage);
+  } catch {
+    // A browser that blocks cookies refuses storage too. The tally then lasts until a reload.
   }
 }

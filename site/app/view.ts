@@ -19,6 +19,8 @@ export interface View {
   /** In steps a second. */
   speed: number;
   game: boolean;
+  /** In the game: the time to go back to. */
+  resume: number | null;
 }
 
 export function defaultView(replay: Replay): View {
@@ -33,6 +35,7 @@ export function defaultView(replay: Replay): View {
     overlays: [replay.pointBaseline],
     speed: 5,
     game: false,
+    resume: null,
   };
 }
 
@@ -47,13 +50,16 @@ export function viewFromQuery(query: string, replay: Replay, clock: Clock): View
   const names = (entries: { name: string }[]) => entries.map(({ name }) => name);
   const choose = <Key extends keyof View>(key: Key, choices: View[Key][]) =>
     choices.find((choice) => String(choice) === given.get(key)) ?? usual[key];
-  const at = clock.parse(given.get("at") ?? "");
+  const time = (key: string) => {
+    const parsed = clock.parse(given.get(key) ?? "");
+    return Number.isNaN(parsed) ? null : parsed;
+  };
   const overlays = given.has("overlays") ? given.getAll("overlays") : usual.overlays;
   return {
     model: choose("model", names(replay.networks)),
     instrument: choose("instrument", names(replay.instruments)),
     target: choose("target", replay.targets),
-    at: Number.isNaN(at) ? null : at,
+    at: time("at"),
     span: boundedSpan(replay, Number(given.get("span")) || usual.span),
     show: choose("show", ["levels", "changes"]),
     overlays: names([...replay.networks, ...replay.baselines]).filter((name) =>
@@ -61,6 +67,7 @@ export function viewFromQuery(query: string, replay: Replay, clock: Clock): View
     ),
     speed: choose("speed", SPEEDS),
     game: choose("game", [true]),
+    resume: choose("game", [true]) ? time("resume") : null,
   };
 }
 
@@ -71,7 +78,9 @@ export function viewToQuery(view: View, replay: Replay, clock: Clock): string {
   for (const key of ["model", "instrument", "target", "span", "show", "speed", "game"] as const) {
     if (view[key] !== usual[key]) query.set(key, String(view[key]));
   }
-  if (view.at !== null) query.set("at", clock.iso(view.at));
+  for (const key of ["at", "resume"] as const) {
+    if (view[key] !== null) query.set(key, clock.iso(view[key]));
+  }
   if (view.overlays.join("/") !== usual.overlays.join("/")) {
     for (const name of view.overlays.length ? view.overlays : [""]) query.append("overlays", name);
   }

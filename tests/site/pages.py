@@ -1,15 +1,21 @@
 """Drives the page as a visitor does."""
 
+import shutil
+import subprocess
+from pathlib import Path
 from urllib.parse import urlencode
 
 import pandas as pd
 from playwright.sync_api import expect
 
+from pastcast.exporter.bundle.folder import Bundle
+from pastcast.exporter.site import build_site
 from pastcast.formats.run import Run
 
 HOSTILE = '</script><img src=x onerror="window.hacked=1">&amp; {{ 7*7 }}'
 PENNY = '=HYPERLINK("x")/../<b>penny'
 DEAR = "__proto__"
+PHONE = {"width": 390, "height": 664}
 
 # Every wait is for a condition, so this only bounds a failing test.
 PATIENCE_MS = 180_000
@@ -37,11 +43,25 @@ class Visit:
         """All at once, so that they overlap."""
         return self.page.evaluate("all => Promise.all(all.map(pastcast.predict))", requests)
 
-    def choose_series(self, name):
-        self["pick-instrument"].select_option(name)
+    def unfold(self):
+        self.page.evaluate("document.querySelectorAll('.fold').forEach(fold => fold.open = true)")
+        return self
 
     def scrub(self, position):
         self["scrubber"].fill(str(position))
+
+    def swipe(self, start, *, across=0, down=0):
+        """With a finger, from a point of the screen."""
+        touch = self.page.context.new_cdp_session(self.page)
+        for step in range(7):
+            point = {"x": start[0] + across * step / 6, "y": start[1] + down * step / 6}
+            kind = "touchMove" if step else "touchStart"
+            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+        touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    def point_in(self, id, across=0.5, down=0.5):
+        box = self[id].bounding_box()
+        return box["x"] + across * box["width"], box["y"] + down * box["height"]
 
     def position(self):
         return int(self["scrubber"].input_value())
@@ -64,6 +84,33 @@ def forecasts(out, model, **wanted):
     return rows[(rows[list(wanted)] == pd.Series(wanted)).all(axis=1)] if wanted else rows
 
 
+def last_step(out, model, instrument, origin):
+    return forecasts(out, model, instrument=instrument, origin=origin).iloc[-1]
+
+
 def origins(out, instrument):
     run = Run.open(out)
     return list(forecasts(out, run.manifest.headline, instrument=instrument)["origin"].unique())
+
+
+def rebuild(out, **changes):
+    """Builds the site again, as if the run had said this."""
+    shutil.rmtree(out / "run", ignore_errors=True)
+    bundle = Bundle.open(out)
+    for name, value in changes.items():
+        setattr(bundle.contents.manifest, name, value)
+    bundle.write_contents(bundle.contents)
+    build_site(out)
+    return out
+
+
+def compiled(entry):
+    """A script that puts what `entry` exports from site/app in the global `app`."""
+    return subprocess.run(
+        [shutil.which("npx"), "--no", "--", "esbuild", "--bundle", "--global-name=app"],
+        input=entry,
+        cwd=Path(__file__).parents[2] / "site" / "app",
+        capture_output=True,
+        encoding="utf-8",
+        check=True,
+    ).stdout

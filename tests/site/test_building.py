@@ -89,11 +89,32 @@ def test_a_template_can_be_overridden_and_extended(copy, visit):
     assert (site["card"].count(), site["inside"].count(), site.errors) == (1, 0, [])
 
 
+def test_a_users_own_section_joins_the_contents(copy, visit):
+    files = {
+        "index.html": '{% extends "pastcast/index.html" %}{% block sections %}{{ super() }}'
+        '{% include "mine/notes.html" %}{% endblock %}',
+        "mine/notes.html": '<section id="notes"><h2>Q&amp;<i>A</i></h2></section>',
+        "sections/errors.html": "",
+        "sections/._card.html": "what macOS leaves",
+        "README.md": "",
+    }
+    with_templates(copy, files)
+    build_site(copy)
+    labels = visit(copy).open().page.locator(".contents a").all_text_contents()
+    assert labels[:2] + labels[-1:] == ["Replay", "Scores", "Q&A"]
+    assert "Errors" not in labels
+
+
 @pytest.mark.parametrize(
     ("files", "message"),
     [
         ({}, "must be a folder"),
         ({"footer.html": ""}, "Did you mean sections/footer.html"),
+        (
+            {"sections/card.html": "", "sections/score.html": ""},
+            "mean sections/scores.html",
+        ),
+        ({"sections/card.html": "", "sections/Intro.html.txt": ""}, "mean sections/intro.html"),
         ({"sections/footer.html": "\n{% if %}"}, "sections/footer.html, line 2"),
         ({"sections/footer.html": "{{ run.titel }}"}, "footer.html, line 1: .*titel"),
         ({"sections/footer.html": "\n\n{{ run.title | number }}"}, "footer.html, line 3"),

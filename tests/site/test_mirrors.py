@@ -1,39 +1,26 @@
 """The TypeScript that mirrors Python, on inputs that no trained run would give."""
 
-import shutil
-import subprocess
-from pathlib import Path
-
 import numpy as np
-import pandas as pd
 import pytest
-from hypothesis import example, given
+from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from pastcast.decoding import decode
 from pastcast.exporter.bundle.packing import pack
+from tests.site.pages import compiled
 
 ENTRY = """
 export * from "./data/packing";
 export * from "./forecast/decoding";
-export * from "./clock";
 export * from "./numbers";
 """
 
 
 @pytest.fixture(scope="module")
 def page(browser):
-    script = subprocess.run(
-        [shutil.which("npx"), "--no", "--", "esbuild", "--bundle", "--global-name=app"],
-        input=ENTRY,
-        cwd=Path(__file__).parents[2] / "site" / "app",
-        capture_output=True,
-        encoding="utf-8",
-        check=True,
-    ).stdout
     with browser.new_page() as opened:
-        opened.add_script_tag(content=script)
+        opened.add_script_tag(content=compiled(ENTRY))
         yield opened
 
 
@@ -84,30 +71,6 @@ def test_decoding_matches_python(page, seed, logarithmic):
     )
     np.testing.assert_allclose(got["point"], point[0, :, 1], rtol=1e-9)
     np.testing.assert_allclose(got["quantiles"], quantiles[0, :, 1], rtol=1e-9)
-
-
-@given(
-    minute=st.integers(10**7, 3 * 10**7),
-    zone=st.sampled_from(["UTC", "America/St_Johns", "Asia/Kathmandu", "Europe/Berlin"]),
-)
-@example(minute=26_948_219, zone="Europe/Berlin")  # either side of a clock change
-@example(minute=26_948_220, zone="Europe/Berlin")
-def test_the_time_field_shows_the_datas_wall_clock(page, minute, zone):
-    stamp = pd.Timestamp(60 * minute, unit="s", tz="UTC")
-    field, again = page.evaluate(
-        """([timezone, iso]) => {
-            const clock = new app.Clock({ timezone, step: 60e6 });
-            const field = clock.toField(clock.parse(iso));
-            return [field, clock.toField(clock.fromField(field))];
-        }""",
-        [zone, stamp.isoformat()],
-    )
-    assert field == again == f"{stamp.tz_convert(zone):%Y-%m-%dT%H:%M}"
-
-
-def test_times_less_than_a_second_apart_have_their_own_labels(page):
-    script = "time => new app.Clock({ timezone: 'UTC', step: 250e3 }).label(time)"
-    assert page.evaluate(script, 1_250_000) == "1 Jan 1970, 00:00:01.250"
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def test_the_first_screen_is_whole_and_axe_finds_no_violation(viewport, scheme, 
     for part in ("verdict", "looks", "chart", "scrubber"):
         expect(site[part]).to_be_in_viewport(ratio=1)
 
-    site.page.add_script_tag(path=AXE)
+    site.unfold().page.add_script_tag(path=AXE)
     assert site.page.evaluate(VIOLATIONS, "html") == []
     site["game-toggle"].click()
     expect(site["game"]).to_be_visible()
@@ -46,6 +46,8 @@ def test_the_verdict_and_the_evidence_show_without_javascript(built, visit):
     for name in [*run.networks, run.point_baseline]:
         row = scores.locator("tbody tr").filter(has_text=written(run.models[name].test.rmse))
         expect(row.filter(has_text=name).first).to_be_visible()
+    for title in site.page.locator(".folded:not(.needs-script) summary").all():
+        title.click()
     for chart in ("actual level", "actual change", "histogram", "each quantile", "each step ahead"):
         expect(site.page.get_by_role("img", name=chart)).to_be_visible()
     expect(site.page.get_by_role("img", name="loss by epoch")).to_have_count(len(run.networks))
@@ -56,7 +58,7 @@ def test_the_verdict_and_the_evidence_show_without_javascript(built, visit):
 
 def test_hostile_names_stay_text(awkward, visit):
     site = visit(awkward, viewport=PHONE).open(instrument=PENNY, target=HOSTILE)
-    page = site.page
+    page = site.unfold().page
     assert page.title() == page.locator("h1").text_content() == HOSTILE
     assert page.locator("meta[name=description]").get_attribute("content") == HOSTILE
     assert set(site["pick-instrument"].locator("option").all_text_contents()) == {PENNY, DEAR}

@@ -1,23 +1,21 @@
 """What a visitor can do with the replay."""
 
 import re
-import shutil
-from dataclasses import replace
 
-import numpy as np
-import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from pastcast.exporter.bundle import chunks, export_bundle
+from pastcast.exporter.bundle import chunks
 from pastcast.exporter.bundle.folder import Bundle
-from pastcast.exporter.site import build_site
 from pastcast.formats.run import Run
-from tests.site.pages import DEAR, HOSTILE, PENNY, forecasts, number, origins
+from tests.site.pages import DEAR, HOSTILE, PENNY, compiled, forecasts, last_step, number, origins
 
 
-def last_step(out, model, instrument, origin):
-    return forecasts(out, model, instrument=instrument, origin=origin).iloc[-1]
+@pytest.fixture(scope="module")
+def explaining(browser):
+    with browser.new_page() as page:
+        page.add_script_tag(content=compiled('export * from "./explanation";'))
+        yield page
 
 
 def test_scrubbing_changes_the_forecast_and_the_latest_request_wins(built, visit):
@@ -53,6 +51,29 @@ def test_keys_buttons_and_the_date_field_move_the_origin(built, visit):
     site.arrives_at(days[0])
 
 
+def test_the_keys_work_after_a_click_anywhere_in_the_replay(built, visit):
+    site, days = visit(built).open(), origins(built, "AAA")
+    site.page.mouse.click(*site.point_in("overview", across=0.25))
+    site.page.wait_for_function("Math.abs(scrubber.value / scrubber.max - 0.25) < 0.02")
+    for control in [None, site.page.get_by_label("ewma"), site["show-changes"]]:
+        if control:
+            control.click()
+        start = site.position()
+        site.page.keyboard.press("Shift+ArrowRight")
+        site.arrives_at(days[start + 10])
+    site.page.keyboard.press("+")
+    expect(site.page).to_have_url(re.compile("span=36&show=changes"))
+
+
+def test_the_date_field_follows_playback_while_it_has_the_focus(built, visit):
+    site = visit(built).open()
+    site["play"].click()
+    site["moment"].focus()
+    expect(site["moment"]).not_to_have_value(site["moment"].input_value())
+    site.page.keyboard.press("ArrowUp")
+    expect(site["play"]).to_have_text("Play")
+
+
 def test_pointing_at_a_step_reads_it(built, visit):
     day = origins(built, "AAA")[30]
     site = visit(built).open(model="mlp", at=f"{day:%Y-%m-%d}", span=10)
@@ -68,18 +89,6 @@ def test_with_reduced_motion_playback_starts_slow(built, visit):
     site.page.emulate_media(reduced_motion="reduce")
     expect(site.open()["speed"]).to_have_value("1")
     expect(site["play"]).to_have_text("Play")
-
-
-def test_a_finger_drags_the_chart(built, visit):
-    site = visit(built, viewport={"width": 360, "height": 740}).open()
-    site["moment"].focus()
-    start, date, box = site.position(), site["moment"].input_value(), site["chart"].bounding_box()
-    touch = site.page.context.new_cdp_session(site.page)
-    for kind, x in [("touchStart", 250), ("touchMove", 200), ("touchMove", 150)]:
-        points = [{"x": x, "y": box["y"] + 100}]
-        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
-    site.page.wait_for_function(f"scrubber.valueAsNumber > {start + 15}")
-    expect(site["moment"]).not_to_have_value(date)
 
 
 def test_jumps_go_to_the_extreme_moments(built, visit):
@@ -168,56 +177,42 @@ def test_a_label_is_forecast_for_the_origin_itself(labelled, visit):
     assert sum(name.endswith("series.json") for name in site.host.requested) <= 2
 
 
-def test_beating_the_model(built, visit):
-    day = origins(built, "AAA")[60]
-    site = visit(built).open(model="lstm", at=f"{day:%Y-%m-%d}", game="true")
-    row = last_step(built, "lstm", "AAA", day)
-    unchanged = last_step(built, "no-change", "AAA", day)["forecast"]
-    for hidden in ("actual", "overview", "running-skill", "drivers"):
-        expect(site[hidden]).to_be_hidden()
-
-    site["guess"].fill(f"{row['actual']:.2f}")
-    site["guess"].press("Enter")
-    expect(site["game-result"]).to_contain_text("You were closer")
-    errors = [number(cell) for cell in site["tally"].locator("td:nth-of-type(1)").all()]
-    expected = [0, abs(row["forecast"] - row["actual"]), abs(unchanged - row["actual"])]
-    assert errors == pytest.approx(expected, abs=0.015)
-
-    site["guess-submit"].click()
-    expect(site["guess-submit"]).to_have_text("Reveal")
-    site["guess"].fill("1000000")
-    site["guess-submit"].click()
-    expect(site["tally-rounds"]).to_have_text("2 rounds played")
-    assert number(site["tally"].locator("td:nth-of-type(3)").first) == 1
-    site["game-toggle"].click()
-    expect(site["actual"]).to_be_visible()
-
-
-def test_a_filled_value_of_one_target_is_no_outcome(awkward, visit, tmp_path):
-    run = Run(shutil.copytree(awkward / "run", tmp_path / "run"))
-    replay = run.replay()
-    lacking = replay.time == pd.Timestamp("2021-03-27T12:01Z").value // 1000
-    run.write_replay(replace(replay, observed=replay.observed & ~np.outer(lacking, [False, True])))
-    export_bundle(tmp_path)
-    build_site(tmp_path)
-
-    site = visit(tmp_path).open(at="2021-03-27T12:00Z")
-    expect(site["actual"]).to_have_text(re.compile(r"\d"))
-    site["pick-target"].select_option(HOSTILE)
-    expect(site["actual"]).to_have_text("–")
-
-    site.open(at="2021-03-27T12:00Z", target=HOSTILE, game="true")
-    expect(site["game-result"]).to_have_text("The data has no outcome here.")
-    site["guess-submit"].click()
-    expect(site["guess-submit"]).to_have_text("Reveal")
-    expect(site["tally-rounds"]).to_have_text("0 rounds played")
-
-
 def test_masking_finds_what_drives_a_forecast(labelled, visit):
     site = visit(labelled).open()
     site["drivers"].scroll_into_view_if_needed()
     # The label is the origin's own signal, plus noise.
-    expect(site["drivers-summary"]).to_have_text("It leans most on signal, and on the latest step.")
+    expect(site["drivers-summary"]).to_have_text(
+        re.compile(r"The forecast moves most with signal \(by .*\), and with the latest step")
+    )
+    size = number(site["input-bars"].locator(".largest"))
+    expect(site["drivers-summary"]).to_contain_text(f"signal (by {size}")
+    assert 0.05 < size < 5
+
+
+@pytest.mark.parametrize(
+    ("point", "bands", "sentence"),
+    [
+        (2.5, 9, "The forecast moves most with price (by 2.5 kg)."),
+        (0, 4, "Nothing moves the forecast itself. Its bands move most with price (by 4.0 kg)."),
+        (
+            0.01,
+            0.02,
+            "Nothing here matters:",
+        ),
+    ],
+)
+def test_only_an_input_that_moves_the_forecast_is_named(point, bands, sentence, explaining):
+    still = {"point": 0, "bands": 0}
+    findings = {
+        "inputs": ["day", "price"],
+        "stretches": [[0, 4]],
+        "typicalError": 10,
+        "units": "kg",
+    }
+    findings["shifts"] = [still, {"point": point, "bands": bands}, still]
+    assert explaining.evaluate("given => app.explain(given).sentence", findings).startswith(
+        sentence
+    )
 
 
 def test_masking_leaves_a_stateful_network_as_it_was(awkward, visit):

@@ -5,7 +5,9 @@ import { counted } from "../numbers";
 import type { Scene } from "../scene";
 import { colour, FONT } from "./theme";
 
-const KEY_HEIGHT = 20;
+const KEY_ROW = 17;
+/** Room above the plotting area for the words on the window. */
+export const CAPTION_HEIGHT = 20;
 
 /** How a line is drawn, and what it is called. */
 export interface Key {
@@ -55,22 +57,23 @@ export function shadeWindow(plot: uPlot, scene: Scene): void {
   painting(plot, ({ pen, left, top, height, x }) => {
     const windowStart = scene.series.windowStart(scene.origin);
     const [start, end] = [Math.max(left, x(windowStart)), x(scene.origin)];
+    const roof = top - CAPTION_HEIGHT;
     pen.fillStyle = colour("wash");
-    pen.fillRect(start, KEY_HEIGHT, end - start, top + height - KEY_HEIGHT);
+    pen.fillRect(start, roof, end - start, height + CAPTION_HEIGHT);
     pen.fillStyle = colour("muted");
-    pen.fillRect(end - 0.5, KEY_HEIGHT, 1, top + height - KEY_HEIGHT);
+    pen.fillRect(end - 0.5, roof, 1, height + CAPTION_HEIGHT);
     pen.textAlign = "right";
     const length = counted(scene.origin - windowStart + 1, "step");
     pen.fillText(
       `${windowStart < scene.first ? "← " : ""}Input window, ${length}`,
       end - 8,
-      KEY_HEIGHT + 15,
+      roof + 15,
     );
     pen.textAlign = "left";
     pen.fillText(
       plot.width - end > 130 ? "What then happened" : plot.width - end > 64 ? "Outcome" : "",
       end + 8,
-      KEY_HEIGHT + 15,
+      roof + 15,
     );
   });
 }
@@ -103,18 +106,28 @@ export function markForecast(plot: uPlot, scene: Scene, { hidden, guess }: Round
   });
 }
 
-/** A key along the top. Dashes tell the lines apart where colours do not. */
-export function nameLines(plot: uPlot, keys: Key[]): void {
-  painting(plot, ({ pen, left }) => {
-    let x = left;
-    pen.textAlign = "left";
-    pen.lineWidth = 2;
-    for (const { name, stroke, dash } of keys) {
-      pen.fillStyle = pen.strokeStyle = stroke;
-      pen.setLineDash(dash);
-      pen.stroke(new Path2D(`M${x} 8h18`));
-      pen.fillText(name, x + 23, 12);
-      x += pen.measureText(name).width + 37;
-    }
+/** Lays a key out along the top, in as many rows as `width` needs. */
+export function arrangeKey(keys: Key[], width: number) {
+  const ruler = document.createElement("canvas").getContext("2d") as CanvasRenderingContext2D;
+  ruler.font = FONT;
+  let [x, y] = [0, 0];
+  const placed = keys.map((key) => {
+    const length = 23 + ruler.measureText(key.name).width;
+    if (x > 0 && x + length > width) [x, y] = [0, y + KEY_ROW];
+    const place = { ...key, x, y };
+    x += length + 14;
+    return place;
   });
+  const paint = (plot: uPlot) =>
+    painting(plot, ({ pen }) => {
+      pen.textAlign = "left";
+      pen.lineWidth = 2;
+      for (const { name, stroke, dash, x, y } of placed) {
+        pen.fillStyle = pen.strokeStyle = stroke;
+        pen.setLineDash(dash);
+        pen.stroke(new Path2D(`M${x} ${y + 8}h18`));
+        pen.fillText(name, x + 23, y + 12, width - 23);
+      }
+    });
+  return { height: y + KEY_ROW + 3, paint };
 }

@@ -4,12 +4,20 @@ import uPlot from "uplot";
 import type { Clock } from "../clock";
 import { formatTick, range } from "../numbers";
 import type { Scene } from "../scene";
-import { type Key, markForecast, nameLines, type Round, shadeWindow } from "./annotations";
+import {
+  arrangeKey,
+  CAPTION_HEIGHT,
+  type Key,
+  markForecast,
+  type Round,
+  shadeWindow,
+} from "./annotations";
 import { colour, FONT, onAppearanceChange } from "./theme";
 import { timeTicks } from "./ticks";
 import { actualTraces, bandCount, forecastTraces } from "./traces";
 
 const BAND_OPACITY = [0.13, 0.11, 0.16];
+/** They tell overlays apart where colours do not. */
 const DASHES = [
   [5, 3],
   [2, 3],
@@ -72,12 +80,14 @@ export class DetailChart {
       stroke: colour(index ? this.colourOf(name) : "model"),
       dash: index ? DASHES[(index - 1) % DASHES.length] : [],
     }));
+    const actual = { name: "actual", stroke: colour("ink"), dash: [] };
+    const key = arrangeKey([actual, ...keys], this.box.clientWidth);
     const longHorizon = initial.scene.lines[0].forecast.point.length > 1;
     let labels: string[] = [];
     return {
       width: this.box.clientWidth,
       height: this.box.clientHeight,
-      padding: [40, 0, 0, 0],
+      padding: [key.height + CAPTION_HEIGHT, 0, 0, 0],
       legend: { show: false },
       cursor: { show: longHorizon, y: false, points: { show: false }, drag: { x: false } },
       pxAlign: false,
@@ -113,10 +123,7 @@ export class DetailChart {
       ...seriesOf(initial.scene, keys),
       hooks: {
         drawClear: [(plot) => shadeWindow(plot, now().scene)],
-        draw: [
-          (plot) => markForecast(plot, now().scene, now().round),
-          (plot) => nameLines(plot, [{ name: "actual", stroke: colour("ink"), dash: [] }, ...keys]),
-        ],
+        draw: [(plot) => markForecast(plot, now().scene, now().round), key.paint],
       },
     };
   }

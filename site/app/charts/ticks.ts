@@ -29,9 +29,10 @@ export function timeTicks(
   const { numbered } = clock.settings;
   const round = [1, 2, 5, 10].map((digit) => digit * 10 ** Math.floor(Math.log10(wanted || 1)));
   const spacing = (numbered ? round : SPACINGS).find((size) => size >= wanted) ?? wanted;
-  const offset = numbered ? 0 : clock.offset(times[end]);
   const period = (row: number) =>
-    numbered ? Math.floor(times[row] / spacing) : periodOf(times[row] + offset, spacing);
+    numbered
+      ? Math.floor(times[row] / spacing)
+      : periodOf(times[row] + clock.offset(times[row]), spacing);
 
   const ticks: Tick[] = [];
   for (let row = first + 1; row <= end; row++) {
@@ -53,7 +54,8 @@ function periodOf(wall: number, spacing: number): number {
 function label(clock: Clock, times: Float64Array, row: number, spacing: number): string {
   const { year, month, day, clock: time } = clock.parts(times[row]);
   if (spacing >= 12 * MONTH) return year;
+  if (clock.months) return clock.label(times[row]);
   if (spacing >= MONTH) return `${month} ${year}`;
   const sameDay = clock.parts(times[row - 1]).day === day;
-  return spacing < DAY && sameDay ? time.split(".")[0] : `${day} ${month}`;
+  return spacing < DAY && sameDay ? time.replace(/\.\d+/, "") : `${day} ${month}`;
 }

@@ -24,9 +24,17 @@ export function inputMask(input: number, inputs: number): Mask {
   };
 }
 
-/** The mean distance over the point and the quantiles: a price's point forecast barely moves. */
-export function shift(before: Forecast, after: Forecast): number {
-  const numbers = ({ point, quantiles }: Forecast) => [...point, ...quantiles.flat()];
-  const moved = numbers(after);
-  return mean(numbers(before).map((value, i) => Math.abs(moved[i] - value)));
+/** In the target's units: how far the point forecast moved on average, and how far its bands. */
+export interface Shift {
+  point: number;
+  bands: number;
+}
+
+export function shift(before: Forecast, after: Forecast): Shift {
+  const distance = (from: number[], to: number[]) =>
+    mean(from.map((value, i) => Math.abs(to[i] - value)));
+  return {
+    point: distance(before.point, after.point),
+    bands: distance(before.quantiles.flat(), after.quantiles.flat()),
+  };
 }

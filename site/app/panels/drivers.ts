@@ -5,9 +5,10 @@ import { onAppearanceChange } from "../charts/theme";
 import type { Clock } from "../clock";
 import type { Replay } from "../data/replay";
 import { element, setText } from "../dom";
-import { inputMask, shift, stretches, stretchMask } from "../forecast/drivers";
+import { explain } from "../explanation";
+import { inputMask, type Shift, shift, stretches, stretchMask } from "../forecast/drivers";
 import type { Forecaster } from "../forecast/forecaster";
-import { formatNumber } from "../numbers";
+import { decimalsFor, formatNumber } from "../numbers";
 import type { Panel, Player } from "../player";
 import type { Scene } from "../scene";
 
@@ -16,6 +17,7 @@ export function driversPanel(
   replay: Replay,
   forecaster: Forecaster,
   clock: Clock,
+  units: string[],
 ): Panel {
   const box = element("div", "drivers");
   const canvas = element("canvas", "input-map");
@@ -26,21 +28,14 @@ export function driversPanel(
   let inSight = false;
   let shown: Scene | null = null;
 
-  function paint({ series, origin, rows }: Scene): void {
+  function paint({ series, origin, rows, view }: Scene): void {
+    const subject = replay.instruments.length > 1 ? `${series.name}, ${view.target}` : view.target;
+    const from = clock.label(series.times[origin]);
+    setText(element("span", "drivers-subject"), `: ${subject}, by ${view.model}, from ${from}`);
     const start = series.windowStart(origin);
     paintInputs(canvas, rows.features(start, origin), inputs);
     setText(element("span", "window-start"), clock.label(series.times[start]));
     setText(element("span", "window-end"), clock.label(series.times[origin]));
-  }
-
-  function showShifts(bars: HTMLElement[], shifts: number[]): void {
-    const total = shifts.reduce((sum, size) => sum + size, 0) || 1;
-    const largest = Math.max(...shifts) || 1;
-    bars.forEach((bar, i) => {
-      bar.hidden = i >= shifts.length;
-      bar.style.setProperty("--size", String((shifts[i] ?? 0) / largest));
-      setText(bar, `${formatNumber((100 * shifts[i]) / total, 0)}%`);
-    });
   }
 
   onAppearanceChange(canvas, () => player.scene && paint(player.scene));
@@ -65,34 +60,35 @@ export function driversPanel(
         ...replay.inputs.map((_, input) => inputMask(input, inputs)),
         ...parts.map((part) => stretchMask(part, inputs)),
       ];
-      const shifts: number[] = [];
+      const shifts: Shift[] = [];
       for (const alter of masks) {
         const masked = await forecaster.forecast(scene, scene.target, { alter });
         shifts.push(shift(scene.lines[0].forecast, masked));
         yield;
       }
-      const [byInput, byStretch] = [shifts.slice(0, inputs), shifts.slice(inputs)];
-      showShifts(inputBars, byInput);
-      showShifts(stretchBars, byStretch);
-      setText(summary, describe(replay.inputs, byInput, parts, byStretch));
+      const typicalError = scene.series.units[scene.target];
+      const { sentence, byInput, byStretch, fullSize } = explain({
+        inputs: replay.inputs,
+        stretches: parts,
+        shifts,
+        typicalError,
+        units: units[scene.target],
+      });
+      showSizes(inputBars, byInput, fullSize, decimalsFor(typicalError));
+      showSizes(stretchBars, byStretch, fullSize, decimalsFor(typicalError));
+      setText(summary, sentence);
       box.dataset.state = "done";
     },
   };
 }
 
-function describe(
-  inputs: string[],
-  byInput: number[],
-  parts: [number, number][],
-  byStretch: number[],
-): string {
-  const largest = (shifts: number[]) => shifts.indexOf(Math.max(...shifts));
-  if (!(Math.max(...byInput) > 0)) return "No one input moves this forecast.";
-  const rows = parts[parts.length - 1][1];
-  const [first, end] = parts[largest(byStretch)];
-  const when =
-    end === rows
-      ? `the latest ${rows - first === 1 ? "step" : `${rows - first} steps`}`
-      : `the rows ${rows - end} to ${rows - first - 1} steps back`;
-  return `It leans most on ${inputs[largest(byInput)]}, and on ${when}.`;
+function showSizes(bars: HTMLElement[], sizes: number[], fullSize: number, decimals: number): void {
+  const longest = formatNumber(fullSize, decimals).length;
+  bars.forEach((bar, i) => {
+    bar.hidden = i >= sizes.length;
+    bar.classList.toggle("largest", i === sizes.indexOf(Math.max(...sizes)));
+    bar.style.setProperty("--size", String((sizes[i] ?? 0) / fullSize));
+    bar.style.setProperty("--figure", `${longest + 1}ch`);
+    setText(bar, formatNumber(sizes[i], decimals));
+  });
 }

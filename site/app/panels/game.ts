@@ -1,162 +1,201 @@
 /** "Beat the model": the outcome is hidden until the visitor has forecast it. */
 
-import type { Round } from "../charts/annotations";
 import type { DetailChart } from "../charts/detail";
 import type { Clock } from "../clock";
+import { changeLag, type Replay } from "../data/replay";
 import { element, onDrag, setText } from "../dom";
 import { counted, decimalsFor, formatNumber, range } from "../numbers";
 import type { Panel, Player } from "../player";
 import type { Scene } from "../scene";
-import { Tally } from "../tally";
+import { type PlayedRound, Tally } from "../tally";
 
 /** How far the slider reaches, in mean no-change errors. */
 const REACH = 4;
 
+/** What a round asks. Its values are levels, and the visitor sees them less `base`. */
+class Riddle {
+  readonly at: number;
+  /** The furthest row forecast that has an outcome. */
+  readonly row: number;
+  readonly outcome: number;
+  readonly modelSays: number;
+  readonly ofChange: boolean;
+  readonly base: number;
+  readonly decimals: number;
+  readonly reach: number[];
+
+  constructor(readonly scene: Scene) {
+    const { series, firstForecast, actual, lastValue } = scene;
+    const { point } = scene.lines[0].forecast;
+    const rows = range(firstForecast, firstForecast + point.length - 1);
+    const unit = series.units[scene.target];
+    this.at = series.times[scene.origin];
+    this.row = rows.findLast((row) => Number.isFinite(actual(row))) ?? firstForecast;
+    this.outcome = actual(this.row);
+    this.modelSays = point[this.row - firstForecast];
+    this.ofChange = scene.view.show === "changes" && Number.isFinite(scene.reference(this.row));
+    this.base = this.ofChange ? scene.reference(this.row) : 0;
+    this.decimals = decimalsFor(unit);
+    this.reach = [-1, 1].map((side) => lastValue + side * REACH * unit - this.base);
+  }
+
+  toField(level: number): string {
+    return (level - this.base).toFixed(this.decimals);
+  }
+
+  /** All play with the same digits, so that nobody wins by rounding. */
+  play(guess: number): PlayedRound {
+    const forecasts = [guess, this.modelSays, this.scene.lastValue];
+    const rounded = forecasts.map((level) => Number(this.toField(level)) + this.base);
+    return { at: this.at, guess, errors: rounded.map((level) => Math.abs(level - this.outcome)) };
+  }
+
+  result({ errors: [yours, models] }: PlayedRound): string {
+    const [truth, said] = [this.outcome, this.modelSays].map((level) =>
+      formatNumber(level - this.base, this.decimals, this.ofChange),
+    );
+    const closer =
+      yours === models ? "A tie." : yours < models ? "You were closer." : "The model was closer.";
+    return `It was ${truth}, and the model said ${said}. ${closer}`;
+  }
+}
+
 /** This panel draws the detail chart, since it decides what that may reveal. */
-export function gamePanel(player: Player, chart: DetailChart, clock: Clock): Panel {
+export function gamePanel(player: Player, replay: Replay, chart: DetailChart, clock: Clock): Panel {
+  const section = element("section", "replay");
   const toggle = element("button", "game-toggle");
   const field = element("input", "guess");
   const slider = element("input", "guess-slider");
   const submit = element("button", "guess-submit");
   const result = element("p", "game-result");
+  // Apart from Reveal, so that a double tap on one cannot press the other.
+  const next = Object.assign(document.createElement("button"), { type: "button", id: "game-next" });
+  next.textContent = "Next round";
+  next.className = "primary";
+  result.after(next);
+
   const tallies = new Map<string, Tally>();
+  let riddle: Riddle | null = null;
   let posed = "";
-  let revealed = false;
+  /** A level, or NaN until the visitor has made one. */
+  let guess = Number.NaN;
+  let played: PlayedRound | undefined;
 
-  const tallyOf = ({ view }: Scene) => {
-    const key = JSON.stringify([view.model, view.instrument, view.target]);
-    const tally = tallies.get(key) ?? new Tally();
-    tallies.set(key, tally);
+  const isOver = ({ outcome }: Riddle) => played !== undefined || Number.isNaN(outcome);
+  const isLoading = () => player.scene !== null && player.scene.view !== player.view;
+  const subjectOf = ({ view }: Scene) =>
+    JSON.stringify([replay.folder, view.model, view.instrument, view.target]);
+
+  function tallyOf(scene: Scene): Tally {
+    const subject = subjectOf(scene);
+    const tally = tallies.get(subject) ?? new Tally(subject);
+    tallies.set(subject, tally);
     return tally;
-  };
-  const decimalsOf = ({ series, target }: Scene) => decimalsFor(series.units[target]);
-
-  function drawChart(scene: Scene): void {
-    const row = askedRow(scene);
-    const reach = [slider.min, slider.max].map((end) => Number(end) - scene.reference(row));
-    const round: Round = scene.view.game
-      ? { hidden: !revealed, guess: { row, value: field.valueAsNumber }, reach }
-      : { hidden: false, guess: null, reach: [] };
-    chart.draw(scene, round);
   }
 
-  function setGuess(value: number): void {
-    const { scene } = player;
-    if (!scene?.view.game || revealed || !Number.isFinite(value)) return;
-    if (value !== field.valueAsNumber) field.value = value.toFixed(decimalsOf(scene));
-    slider.value = String(value);
-    drawChart(scene);
+  function show(asked: Riddle): void {
+    const { scene, row, reach } = asked;
+    const over = isOver(asked);
+    const guessed = Number.isFinite(guess);
+    const marked = guessed ? guess : scene.lastValue;
+    [slider.min, slider.max] = reach.map((end) => end.toFixed(asked.decimals));
+    slider.value = asked.toField(marked);
+    // What is being typed stays as it is.
+    if (guessed && field.valueAsNumber + asked.base !== guess) field.value = asked.toField(guess);
+    field.disabled = slider.disabled = over;
+    submit.disabled = over || !guessed;
+    next.disabled = !over;
+
+    const dateOf = (at: number) => clock.label(scene.series.times[at]);
+    const what = asked.ofChange
+      ? `the change in ${scene.view.target} from ${dateOf(row - changeLag(replay))} to`
+      : `${scene.view.target} for`;
+    const hint = over ? "The data has no outcome here." : "Point on the chart, slide, or type.";
+    setText(element("label", "guess-label"), `Your forecast of ${what} ${dateOf(row)}`);
+    setText(result, played ? asked.result(played) : hint);
+    showTally(tallyOf(scene), played?.errors ?? [], asked.decimals);
+    chart.draw(scene, { hidden: !over, guess: { row, value: marked }, reach });
   }
 
-  function setRevealed(now: boolean): void {
-    revealed = field.disabled = slider.disabled = now;
-    setText(submit, now ? "Next round" : "Reveal");
-  }
-
-  function pose(scene: Scene): void {
-    const last = lastValue(scene);
-    const reach = REACH * scene.series.units[scene.target];
-    const when = clock.label(scene.series.times[askedRow(scene)]);
-    setRevealed(false);
-    setText(element("label", "guess-label"), `Your forecast of ${scene.view.target} for ${when}`);
-    setText(result, "Drag on the chart, or type a number.");
-    slider.min = (last - reach).toFixed(decimalsOf(scene));
-    slider.max = (last + reach).toFixed(decimalsOf(scene));
-    field.value = "";
-    setGuess(last);
-    showTally(scene, []);
-    if (Number.isNaN(scene.actual(askedRow(scene)))) {
-      setText(result, "The data has no outcome here.");
-      setRevealed(true);
-    }
-  }
-
-  function reveal(scene: Scene): void {
-    const row = askedRow(scene);
-    const outcome = scene.actual(row);
-    const modelSays = scene.lines[0].forecast.point[row - scene.firstForecast];
-    // All play with the same digits, so that nobody wins by rounding.
-    const forecasts = [field.valueAsNumber, modelSays, lastValue(scene)];
-    const rounded = forecasts.map((value) => Number(value.toFixed(decimalsOf(scene))));
-    const errors = tallyOf(scene).add(rounded, outcome);
-    const [yours, models] = errors;
-    const closer =
-      yours === models ? "A tie." : yours < models ? "You were closer." : "The model was closer.";
-    const [truth, said] = [outcome, modelSays].map((value) =>
-      formatNumber(value, decimalsOf(scene)),
-    );
-    setText(result, `It was ${truth}, and the model said ${said}. ${closer}`);
-    setRevealed(true);
-    submit.focus();
-    showTally(scene, errors);
-    drawChart(scene);
-  }
-
-  function showTally(scene: Scene, errors: number[]): void {
-    const tally = tallyOf(scene);
-    const number = (value: number) => formatNumber(value, decimalsOf(scene));
-    setText(element("caption", "tally-rounds"), `${counted(tally.rounds, "round")} played`);
-    element("tbody", "tally")
-      .querySelectorAll("tr")
-      .forEach(({ cells }, who) => {
-        setText(cells[1], number(errors[who]));
-        setText(cells[2], number(tally.meanErrors()[who]));
-        setText(cells[3], String(tally.wins[who]));
-      });
+  /** `shown` is as the chart and the field have it: a level or a change. */
+  function setGuess(shown: number): void {
+    if (!riddle || isOver(riddle)) return;
+    guess = shown + riddle.base;
+    show(riddle);
   }
 
   /** The outcome on screen has been seen, so each round is somewhere else. */
   function deal(): void {
-    const count = player.scene?.series.origins.length ?? 1;
-    const position = (player.position() + 1 + Math.floor(Math.random() * (count - 1))) % count;
-    player.update({ game: true, at: player.scene?.series.timeAt(position) ?? player.view.at });
+    const { scene, view } = player;
+    if (!scene) return;
+    const { series } = scene;
+    const [count, here] = [series.origins.length, player.position()];
+    const position = (here + 1 + Math.floor(Math.random() * (count - 1))) % count;
+    const resume = view.resume ?? series.timeAt(here);
+    player.update({ game: true, at: series.timeAt(position), resume });
   }
 
-  toggle.addEventListener("click", () =>
-    player.view.game ? player.update({ game: false }) : deal(),
-  );
+  toggle.addEventListener("click", ({ detail: presses }) => {
+    const { game, resume, at } = player.view;
+    const changing = game !== (player.scene?.view.game ?? game);
+    if (changing || presses > 1) return;
+    if (game) player.update({ game: false, at: resume ?? at, resume: null });
+    else deal();
+  });
+  next.addEventListener("click", () => isLoading() || deal());
   field.addEventListener("input", () => setGuess(field.valueAsNumber));
   slider.addEventListener("input", () => setGuess(slider.valueAsNumber));
   element("form", "game").addEventListener("submit", (event) => {
     event.preventDefault();
-    if (revealed) deal();
-    else if (player.scene?.view.game) reveal(player.scene);
+    if (!riddle || submit.disabled) return;
+    played = riddle.play(guess);
+    tallyOf(riddle.scene).add(played);
+    show(riddle);
+    next.focus();
   });
-  onDrag(element("div", "chart"), (down) => {
-    const point = (event: PointerEvent) => {
-      const { scene } = player;
-      if (scene) setGuess(chart.locate(event).value + scene.reference(askedRow(scene)));
-    };
-    point(down);
-    return point;
-  });
+  // A finger guesses by tapping. Its swipes scroll the page.
+  const point = (event: MouseEvent) => setGuess(chart.locate(event).value);
+  element("div", "chart").addEventListener("click", point);
+  onDrag(element("div", "chart"), (down) => (down.pointerType === "mouse" ? point : null));
 
   return {
     draw(scene) {
       const { game } = scene.view;
-      element("section", "replay").classList.toggle("in-game", game);
+      const wasPlaying = riddle !== null;
+      section.classList.toggle("in-game", game);
       setText(toggle, game ? "Back to the replay" : "Beat the model");
-      const question = JSON.stringify([
-        scene.view.model,
-        scene.series.number,
-        scene.target,
-        scene.origin,
-      ]);
-      if (game && question !== posed) pose(scene);
-      posed = game ? question : "";
-      drawChart(scene);
+      riddle = game ? new Riddle(scene) : null;
+      const question = riddle ? `${subjectOf(scene)} ${riddle.at}` : "";
+      if (question !== posed) {
+        // A reload does not ask again what it has just revealed.
+        const last = tallyOf(scene).rounds.at(-1);
+        played = last?.at === riddle?.at ? last : undefined;
+        guess = played?.guess ?? Number.NaN;
+        field.value = "";
+      }
+      posed = question;
+      const hadFocus = document.activeElement === next;
+      if (riddle) show(riddle);
+      else chart.draw(scene, { hidden: false, guess: null, reach: [] });
+      if (hadFocus && next.disabled) slider.focus({ preventScroll: true });
+      if (game !== wasPlaying) bringIntoView(section);
     },
     fail: () => chart.clear(),
   };
 }
 
-/** The furthest row forecast that has an outcome. */
-function askedRow({ firstForecast, lines, actual }: Scene): number {
-  const rows = range(firstForecast, firstForecast + lines[0].forecast.point.length - 1);
-  return rows.findLast((row) => Number.isFinite(actual(row))) ?? firstForecast;
+function showTally(tally: Tally, errors: number[], decimals: number): void {
+  setText(element("caption", "tally-rounds"), `${counted(tally.rounds.length, "round")} played`);
+  element("tbody", "tally")
+    .querySelectorAll("tr")
+    .forEach(({ cells }, who) => {
+      setText(cells[1], formatNumber(errors[who], decimals));
+      setText(cells[2], formatNumber(tally.meanError(who), decimals));
+      setText(cells[3], String(tally.wins(who)));
+    });
 }
 
-/** The no-change forecast. */
-function lastValue({ first, known, actual }: Scene): number {
-  return range(first, known).map(actual).findLast(Number.isFinite) ?? 0;
+/** On a phone the game's button lies a screen below the chart. */
+function bringIntoView(section: HTMLElement): void {
+  section.scrollIntoView({ block: section.offsetHeight > innerHeight * 0.9 ? "start" : "nearest" });
 }

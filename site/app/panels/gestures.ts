@@ -1,9 +1,11 @@
-/** Dragging, the wheel and keys on the chart. */
+/** Dragging and the wheel on the chart, and the keys anywhere in the replay. */
 
 import type { Replay } from "../data/replay";
 import { onDrag } from "../dom";
 import type { Player } from "../player";
 import { zoom } from "./choices";
+
+const TYPED_IN = "textarea, input:not([type=range], [type=checkbox], [type=radio])";
 
 export function addGestures(
   chart: HTMLElement,
@@ -12,8 +14,6 @@ export function addGestures(
   togglePlay: () => void,
 ): void {
   onDrag(chart, (down) => {
-    // A finger's drag moves no focus, and the date field stands still while it has that.
-    if (document.activeElement?.matches("#moment")) (document.activeElement as HTMLElement).blur();
     const from = player.position();
     const rows = player.scene ? player.scene.last - player.scene.first : 0;
     return (move) => {
@@ -33,13 +33,14 @@ export function addGestures(
   document.addEventListener("keydown", (event) => {
     const target = event.target as Element;
     if (event.altKey || event.ctrlKey || event.metaKey || player.view.game) return;
-    if (target !== document.body && !target.matches("#chart, #replay button")) return;
+    if (target !== document.body && !target.closest("#replay")) return;
+    if (target.matches(TYPED_IN)) return;
     const stride = event.shiftKey ? 10 : 1;
     if (event.key === "ArrowLeft") player.seek(player.position() - stride);
     else if (event.key === "ArrowRight") player.seek(player.position() + stride);
     else if (event.key === "+" || event.key === "=") zoom(player, replay, 0.5);
     else if (event.key === "-") zoom(player, replay, 2);
-    else if (event.key === " " && target === chart) togglePlay();
+    else if (event.key === " " && target.matches("#chart, #scrubber")) togglePlay();
     else return;
     event.preventDefault();
   });

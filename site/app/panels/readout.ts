@@ -16,6 +16,7 @@ export function readoutPanel(
   replay: Replay,
   chart: DetailChart,
   clock: Clock,
+  units: string[],
 ): Panel {
   const table = element("table", "readout");
   const modelRows = [...table.querySelectorAll<HTMLTableRowElement>("tr[data-model]")];
@@ -46,6 +47,7 @@ export function readoutPanel(
     const subject = replay.instruments.length > 1 ? `${series.name}, ${view.target}` : view.target;
     const lag = counted(changeLag(replay), "step");
     say("subject", changes ? `${subject}: change over ${lag}` : subject);
+    say("units", units[target] && `(${units[target]})`);
     if (view.game) return;
 
     say("forecast-time", clock.label(series.times[row]));

@@ -3,7 +3,8 @@
 import type { Clock } from "../clock";
 import type { Replay } from "../data/replay";
 import type { Series } from "../data/series";
-import { element, setText } from "../dom";
+import { element, onDrag, setText } from "../dom";
+import { clamp } from "../numbers";
 import type { Panel, Player } from "../player";
 
 /** A date field is rebuilt whenever it is written, which is too dear for every frame. */
@@ -20,7 +21,10 @@ export function transportPanel(
   const play = element("button", "play");
   let frame = 0;
   let fieldWrittenAt = 0;
+  /** The view's time when the field was last written, or typed in. */
+  let fieldHolds: number | null = Number.NaN;
   let bounded: Series | null = null;
+  if (clock.months) field.setAttribute("type", "month");
 
   function setBounds(series: Series): void {
     bounded = series;
@@ -38,9 +42,10 @@ export function transportPanel(
     scrubber.value = String(position);
     scrubber.setAttribute("aria-valuetext", clock.label(now));
     // Writing to the field would undo what is being typed.
-    if (document.activeElement === field) return;
+    if (document.activeElement === field && fieldHolds === player.view.at) return;
     if (player.playing && performance.now() - fieldWrittenAt < FIELD_PAUSE_MS) return;
     field.value = clock.toField(now);
+    fieldHolds = player.view.at;
     fieldWrittenAt = performance.now();
   }
 
@@ -71,11 +76,19 @@ export function transportPanel(
   play.addEventListener("click", togglePlay);
   speed.addEventListener("change", () => player.update({ speed: Number(speed.value) }));
   scrubber.addEventListener("input", () => player.seek(scrubber.valueAsNumber));
+  followFingers(scrubber, (position) => player.seek(position));
   element("button", "back").addEventListener("click", () => player.seek(player.position() - 1));
   element("button", "forward").addEventListener("click", () => player.seek(player.position() + 1));
   field.addEventListener("change", () => {
     const at = clock.fromField(field.value);
-    if (!Number.isNaN(at)) player.update({ at });
+    if (Number.isNaN(at)) return;
+    fieldHolds = at;
+    setPlaying(false);
+    player.update({ at });
+  });
+  // Playback would overwrite what is typed.
+  field.addEventListener("keydown", ({ key }) => {
+    if (player.playing && key !== "Tab" && key !== "Shift") togglePlay();
   });
   field.addEventListener("blur", () => {
     if (player.scene) field.value = clock.toField(player.scene.series.timeAt(player.position()));
@@ -106,4 +119,20 @@ export function transportPanel(
       if (bounded) showPosition(bounded);
     },
   };
+}
+
+/** A range input jumps as soon as a scroll starts on it, so on touch screens its parent stands in. */
+function followFingers(scrubber: HTMLInputElement, seek: (position: number) => void): void {
+  const surface = scrubber.parentElement;
+  if (!surface) return;
+  const follow = ({ clientX }: MouseEvent) => {
+    const { left, width } = element("canvas", "overview").getBoundingClientRect();
+    seek(Math.round(clamp((clientX - left) / width, 0, 1) * Number(scrubber.max)));
+  };
+  onDrag(surface, ({ target }) => (target === scrubber ? null : follow));
+  surface.addEventListener("click", (event) => {
+    if (event.target === scrubber) return;
+    scrubber.focus({ preventScroll: true });
+    follow(event);
+  });
 }

@@ -1,0 +1,63 @@
+"""The breakdown's tables as text. `site/app/panels/ranking.ts` sorts the same rows."""
+
+import json
+from dataclasses import dataclass
+
+from pastcast.exporter.site.words import fixed, number, percent
+from pastcast.formats.manifest import Group, Manifest
+
+RANKING_FILE = "ranking.json"
+SMALLEST_REACH = 0.02  # so that a skill of next to nothing looks it
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    caution: str
+    bar: float  # the skill, as a share of the largest in the table
+    figures: list[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[str]  # of the figures
+    rows: list[Row]
+    better: int  # how many rows have a skill above zero
+
+
+def table(run: Manifest, split: str, by: str) -> Table:
+    """Series come best first. Periods and targets keep their order."""
+    groups = [group for group in run.groups.get(split, []) if group.by == by]
+    if by == "instrument":
+        groups.sort(key=lambda group: (group.skill is None, -(group.skill or 0)))
+    reach = max([SMALLEST_REACH, *(abs(group.skill or 0) for group in groups)])
+    weighted = any(group.weight != group.count for group in groups)
+    columns = ["Skill", "MAE", "Baseline MAE", "Pearson", "Forecasts", *["Weight"] * weighted]
+    rows = [
+        Row(
+            name=group.name,
+            caution=f"{group.caution} to trust" if group.caution else "",
+            bar=round((group.skill or 0) / reach, 3),
+            figures=_figures(group)[: len(columns)],
+        )
+        for group in groups
+    ]
+    return Table(columns, rows, better=sum((group.skill or 0) > 0 for group in groups))
+
+
+def ranking(run: Manifest) -> bytes:
+    """Every series' row. The page itself holds only the first few hundred."""
+    rows = table(run, "test", "instrument").rows
+    cells = [[row.name, row.caution, row.bar, *row.figures] for row in rows]
+    return json.dumps(cells, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+def _figures(group: Group) -> list[str]:
+    return [
+        percent(group.skill, signed=True),
+        number(group.mae),
+        number(group.baseline_mae),
+        fixed(group.pearson),
+        fixed(group.count, 0),
+        number(group.weight, 3),
+    ]

@@ -1,0 +1,86 @@
+/** The picker for many series: a search field, with a short list of what matches. */
+
+import type { Replay } from "../data/replay";
+import { element, setText } from "../dom";
+import { clamp, formatNumber } from "../numbers";
+import type { Panel, Player } from "../player";
+import { matcher } from "../search";
+
+const MOST_LISTED = 50;
+
+export function finderPanel(player: Player, replay: Replay): Panel {
+  const field = element("input", "find-series");
+  const popup = element("div", "found-series");
+  const list = element("ul", "found-list");
+  const names = replay.instruments.map(({ name }) => name);
+  let listed: string[] = [];
+  let active = 0;
+
+  function open(typed: string): void {
+    const found = typed ? names.filter(matcher(typed)) : names;
+    // Enter on "Shop 1" must not choose "Big shop 10".
+    const exact = found.find((name) => name.toLowerCase() === typed.trim().toLowerCase());
+    listed = [...new Set([exact ?? [], found.slice(0, MOST_LISTED)].flat())];
+    list.replaceChildren(...listed.map(option));
+    const more = found.length - listed.length;
+    const rest = more ? `${formatNumber(more, 0)} more: type to narrow them down.` : "";
+    setText(element("p", "found-note"), found.length ? rest : "Nothing matches.");
+    setOpen(true);
+    activate(typed ? 0 : listed.indexOf(player.view.instrument));
+  }
+
+  function option(name: string, index: number): HTMLElement {
+    const item = Object.assign(document.createElement("li"), { id: `found-${index}` });
+    item.setAttribute("role", "option");
+    item.textContent = name;
+    item.onclick = () => pick(name);
+    return item;
+  }
+
+  function activate(index: number): void {
+    active = clamp(index, 0, listed.length - 1);
+    [...list.children].forEach((item, i) => {
+      item.setAttribute("aria-selected", String(i === active));
+    });
+    list.children[active]?.scrollIntoView({ block: "nearest" });
+    field.setAttribute("aria-activedescendant", list.children[active]?.id ?? "");
+  }
+
+  function setOpen(shown: boolean): void {
+    popup.hidden = !shown;
+    field.setAttribute("aria-expanded", String(shown));
+    if (!shown) field.value = player.view.instrument;
+  }
+
+  function pick(instrument: string): void {
+    player.update({ instrument });
+    setOpen(false);
+    field.select();
+  }
+
+  field.addEventListener("focus", () => field.select());
+  field.addEventListener("click", () => {
+    if (!popup.hidden) return;
+    field.select();
+    open("");
+  });
+  field.addEventListener("input", () => open(field.value));
+  field.addEventListener("blur", () => setOpen(false));
+  // Otherwise the field would lose the focus, and the list close, before the click.
+  popup.addEventListener("mousedown", (event) => event.preventDefault());
+  field.addEventListener("keydown", (event) => {
+    const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (move && popup.hidden) open("");
+    else if (move) activate(active + move);
+    else if (event.key === "Enter" && !popup.hidden && listed.length) pick(listed[active]);
+    else if (event.key === "Escape") setOpen(false);
+    else return;
+    event.preventDefault();
+  });
+
+  return {
+    choose({ instrument }) {
+      if (popup.hidden && field.value !== instrument) field.value = instrument;
+    },
+  };
+}

@@ -1,0 +1,12 @@
+/** Whether a name holds every word that was typed, whatever the case and the accents. */
+export function matcher(typed: string): (name: string) => boolean {
+  const words = plain(typed).split(/\s+/);
+  return (name) => {
+    const text = plain(name);
+    return words.every((word) => text.includes(word));
+  };
+}
+
+function plain(text: string): string {
+  return text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+}

@@ -1,0 +1,127 @@
+"""Beat the model."""
+
+import re
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from pastcast.exporter.bundle import export_bundle
+from pastcast.exporter.site import build_site
+from pastcast.formats.run import Run
+from tests.site.pages import DEAR, HOSTILE, forecasts, last_step, number, origins
+
+
+def errors_of(site):
+    """The visitor's, the model's and no-change's."""
+    return [number(cell) for cell in site["tally"].locator("td:nth-of-type(1)").all()]
+
+
+def test_beating_the_model(built, visit):
+    day = origins(built, "AAA")[60]
+    site = visit(built).open(model="lstm", at=f"{day:%Y-%m-%d}", game="true")
+    row = last_step(built, "lstm", "AAA", day)
+    unchanged = last_step(built, "no-change", "AAA", day)["forecast"]
+    for hidden in ("actual", "overview", "running-skill", "drivers"):
+        expect(site[hidden]).to_be_hidden()
+
+    site["guess"].fill(f"{row['actual']:.2f}")
+    site["guess"].press("Enter")
+    expect(site["game-result"]).to_contain_text("You were closer")
+    expected = [0, abs(row["forecast"] - row["actual"]), abs(unchanged - row["actual"])]
+    assert errors_of(site) == pytest.approx(expected, abs=0.015)
+
+    site["game-next"].click()
+    site["guess"].fill("1000000")
+    site["guess-submit"].click()
+    expect(site["tally-rounds"]).to_have_text("2 rounds played")
+    assert number(site["tally"].locator("td:nth-of-type(3)").first) == 1
+    site["game-toggle"].click()
+    expect(site["actual"]).to_be_visible()
+
+
+def test_a_filled_value_of_one_target_is_no_outcome(awkward, visit, tmp_path):
+    run = Run(shutil.copytree(awkward / "run", tmp_path / "run"))
+    replay = run.replay()
+    lacking = np.isin(
+        replay.time, pd.date_range("2021-03-27T12:01", periods=20, freq="min", unit="us").asi8
+    )
+    run.write_replay(replace(replay, observed=replay.observed & ~np.outer(lacking, [False, True])))
+    export_bundle(tmp_path)
+    build_site(tmp_path)
+
+    site = visit(tmp_path).open(at="2021-03-27T12:00Z")
+    expect(site["actual"]).to_have_text(re.compile(r"\d"))
+    site["pick-target"].select_option(HOSTILE)
+    expect(site["actual"]).to_have_text("–")
+
+    site.open(at="2021-03-27T12:00Z", target=HOSTILE, game="true")
+    expect(site["game-result"]).to_have_text("The data has no outcome here.")
+    site["game-next"].click()
+    expect(site["guess"]).to_be_enabled()
+    expect(site["tally-rounds"]).to_have_text("0 rounds played")
+
+    # The gap is wider than the chart, and no-change is still the last value.
+    site.open(at="2021-03-27T12:20Z", target=HOSTILE, game="true", span=9, instrument=DEAR)
+    site["guess"].fill("1")
+    site["guess"].press("Enter")
+    rows = forecasts(awkward, "no-change", instrument=DEAR, target=HOSTILE).set_index("origin")
+    row = rows.loc["2021-03-27T12:20Z"]
+    assert errors_of(site)[2] == pytest.approx(abs(row["forecast"] - row["actual"]), abs=1)
+
+
+def test_a_double_press_neither_skips_a_result_nor_scores_a_guess(built, visit):
+    site = visit(built).open(game="true")
+    site["guess"].fill("50")
+    site["guess-submit"].dblclick()
+    expect(site["game-result"]).to_contain_text("It was")
+    site["game-next"].dblclick()
+    expect(site["guess"]).to_be_enabled()
+    site["guess"].press("Enter")
+    expect(site["guess"]).to_have_value("")
+    expect(site["tally-rounds"]).to_have_text("1 round played")
+
+
+def test_a_second_press_does_not_cancel_a_game_that_is_loading(built, visit):
+    site = visit(built).open()
+    site["game-toggle"].evaluate("toggle => { toggle.click(); toggle.click() }")
+    expect(site["game"]).to_be_visible()
+
+
+def test_with_changes_shown_a_guess_is_a_change(built, visit):
+    day = origins(built, "AAA")[60]
+    site = visit(built).open(at=f"{day:%Y-%m-%d}", game="true", show="changes")
+    unchanged = last_step(built, "no-change", "AAA", day)
+    expect(site["guess-label"]).to_contain_text(f"change in close from {day.day} {day:%b %Y} to")
+    site["guess"].fill("0.5")
+    site["show-levels"].check()
+    expect(site["guess"]).to_have_value(f"{unchanged['forecast'] + 0.5:.3f}")
+    site["show-changes"].check()
+    expect(site["guess"]).to_have_value("0.500")
+    site["guess-submit"].click()
+    change = unchanged["actual"] - unchanged["forecast"]
+    assert errors_of(site)[0] == pytest.approx(abs(change - 0.5), abs=0.015)
+
+
+def test_the_tally_and_the_visitors_date_survive_a_reload_and_back(built, visit):
+    day = origins(built, "AAA")[17]
+    site = visit(built).open(at=f"{day:%Y-%m-%d}")
+    site["game-toggle"].click()
+    site["guess"].fill("50")
+    site["guess-submit"].click()
+    result = site["game-result"].text_content()
+
+    site.page.go_back()
+    expect(site["game"]).to_be_hidden()
+    site.arrives_at(day)
+    site.page.go_forward()
+    expect(site["game"]).to_be_visible()
+    site.page.reload()
+    expect(site["game-result"]).to_have_text(result)
+    expect(site["tally-rounds"]).to_have_text("1 round played")
+    site["game-toggle"].click()
+    site.arrives_at(day)
+    expect(site.page).to_have_url(re.compile(rf"\?at={day:%Y-%m-%d}$"))
