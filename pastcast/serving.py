@@ -11,7 +11,17 @@ from typing import Any
 from pastcast.errors import UserError
 
 
-class _QuietHandler(SimpleHTTPRequestHandler):
+class _Handler(SimpleHTTPRequestHandler):
+    """Quiet, and never cached: the next folder on this port may hold older files."""
+
+    def send_head(self) -> Any:
+        del self.headers["If-Modified-Since"]
+        return super().send_head()
+
+    def end_headers(self) -> None:
+        self.send_header("Cache-Control", "no-store")
+        super().end_headers()
+
     def log_message(self, format: str, *args: Any) -> None:
         pass
 
@@ -20,7 +30,7 @@ class _QuietHandler(SimpleHTTPRequestHandler):
 def serving(folder: Path, *, port: int = 0) -> Iterator[str]:
     """Serves `folder`, and yields its address. Port 0 takes any free one."""
     try:
-        server = ThreadingHTTPServer(("127.0.0.1", port), partial(_QuietHandler, directory=folder))
+        server = ThreadingHTTPServer(("127.0.0.1", port), partial(_Handler, directory=folder))
     except OSError as error:
         raise UserError(f"Cannot use port {port}: {error.strerror}. Try another --port.") from None
     with server:

@@ -1,5 +1,6 @@
 """Turns a saved Keras model into a folder: a TF.js model, and a page that runs and checks it."""
 
+import hashlib
 import json
 import shutil
 from collections.abc import Iterable
@@ -56,8 +57,13 @@ def write_example(model: Any, folder: Path, *, title: str, steps: int = DEFAULT_
     write_tfjs(model, folder)
     shutil.copytree(ASSETS / "example", folder, dirs_exist_ok=True)
     shutil.copy(ASSETS / LICENCES, folder)
-    (folder / "example.json").write_text(json.dumps(example), encoding="utf-8")
     written = json.loads((folder / "model.json").read_bytes())["userDefinedMetadata"]
+    # The page asks for its files by this, so that no cache gives it those of another model.
+    digest = hashlib.sha256(json.dumps(example).encode())
+    for path in sorted(folder.glob("*.js*")):
+        digest.update(path.read_bytes())
+    example |= {"version": digest.hexdigest()[:12], "weightsSha256": written["weightsSha256"]}
+    (folder / "example.json").write_text(json.dumps(example), encoding="utf-8")
     source = files("pastcast.templates").joinpath("example.html").read_text(encoding="utf-8")
     page = jinja2.Template(source, autoescape=True).render(
         example, custom_layers=written["customLayers"], stateful=bool(graph.stateful_layers)

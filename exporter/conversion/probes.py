@@ -1,13 +1,12 @@
 """Inputs that exercise a model, and what Keras makes of them, to check a conversion against."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
 from numpy.typing import NDArray
 
 from pastcast.errors import UserError
@@ -57,7 +56,7 @@ def keras_outputs(model: keras.Model, inputs: Arrays, *, calls: int = 1) -> list
     is_long = max(x.shape[1] for x in inputs) > DEFAULT_STEPS
     predict = model.predict_on_batch if is_long else partial(model, training=False)
     try:
-        with _from_zero_state(model), _full_precision():
+        with _from_zero_state(model), _full_precision(), _without_cudnn(model):
             results = [keras.tree.flatten(predict(structured)) for _ in range(calls)]
     except Exception as error:  # Each backend has errors of its own.
         shapes = ", ".join(str(x.shape) for x in inputs)
@@ -88,12 +87,30 @@ def _from_zero_state(model: keras.Model) -> Iterator[None]:
 @contextmanager
 def _full_precision() -> Iterator[None]:
     """By default a recent GPU multiplies with ten bits of mantissa, unlike any browser."""
-    before = tf.config.experimental.tensor_float_32_execution_enabled()
-    tf.config.experimental.enable_tensor_float_32_execution(False)
-    try:
+    with ExitStack() as restore:
+        if keras.backend.backend() == "tensorflow":
+            import tensorflow
+
+            settings = tensorflow.config.experimental
+            before = settings.tensor_float_32_execution_enabled()
+            restore.callback(settings.enable_tensor_float_32_execution, before)
+            settings.enable_tensor_float_32_execution(False)
+        elif keras.backend.backend() == "jax":
+            import jax
+
+            restore.enter_context(jax.default_matmul_precision("highest"))
         yield
-    finally:
-        tf.config.experimental.enable_tensor_float_32_execution(before)
+
+
+@contextmanager
+def _without_cudnn(model: keras.Model) -> Iterator[None]:
+    """cuDNN takes only masks that pad on the right. A browser must get any mask right."""
+    with ExitStack() as restore:
+        for layer in nested_layers(model):
+            if hasattr(layer, "use_cudnn"):
+                restore.callback(setattr, layer, "use_cudnn", layer.use_cudnn)
+                layer.use_cudnn = False
+        yield
 
 
 def worst_gap(actual: Sequence[NDArray[Any]], expected: Sequence[NDArray[Any]]) -> float:

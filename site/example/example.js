@@ -3,13 +3,21 @@
 import { loadModel } from "./pastcast.js";
 import * as tf from "./tfjs.js";
 
+// The query names the conversion, so that no cache answers with the files of another.
+// TensorFlow.js passes it on from model.json to the weights.
+const { search, searchParams } = new URL(import.meta.url);
 const SHOWN = 12;
-const status = document.querySelector("#status");
 
 async function load() {
-  const response = await fetch("example.json");
+  const response = await fetch(`example.json${search}`);
   if (!response.ok) throw new Error(`example.json: HTTP ${response.status}`);
-  return { example: await response.json(), model: await loadModel(tf, "model.json") };
+  const example = await response.json();
+  const model = await loadModel(tf, `model.json${search}`);
+  const { weightsSha256 } = model.getUserDefinedMetadata();
+  if (example.version !== searchParams.get("v") || example.weightsSha256 !== weightsSha256) {
+    throw new Error("this page and the files beside it come from different conversions.");
+  }
+  return { example, model };
 }
 
 /** The values of each output. */
@@ -36,10 +44,9 @@ function compare({ model, example }) {
   return { outputs: results[0], worst: Math.max(...gaps) };
 }
 
-function show(loaded) {
-  const { outputs, worst } = compare(loaded);
+function show(example, outputs) {
   const table = document.querySelector("#outputs");
-  loaded.example.calls[0].forEach(({ name, values }, index) => {
+  example.calls[0].forEach(({ name, values }, index) => {
     values.slice(0, SHOWN).forEach((expected, i) => {
       const row = table.insertRow();
       row.insertCell().textContent = `${name}[${i}]`;
@@ -47,28 +54,11 @@ function show(loaded) {
       row.insertCell().textContent = expected.toPrecision(6);
     });
   });
-  const matches = worst <= loaded.example.tolerance;
-  const verdict = matches
-    ? "This browser matches Keras."
-    : "This browser's numbers differ from Keras.";
-  report(matches, `${verdict} The worst gap is ${worst.toExponential(1)}.`);
 }
 
-function report(good, message) {
-  status.className = good ? "good" : "bad";
-  status.textContent = message;
+export async function run() {
+  const { example, model } = await load();
+  const { outputs, worst } = compare({ example, model });
+  show(example, outputs);
+  return { title: example.title, worst, matches: worst <= example.tolerance };
 }
-
-status.textContent = "Loading the model…";
-const loading = load();
-const ready = loading.then(show);
-ready.catch((error) => report(false, `The model did not run: ${error.message}`));
-
-// `pastcast verify` calls these.
-window.pastcast = {
-  ready,
-  async check() {
-    const loaded = await loading;
-    return { [loaded.example.title]: compare(loaded).worst };
-  },
-};

@@ -1,7 +1,11 @@
 """`pastcast convert` and `pastcast verify`, from a saved model to a browser."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
+from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
@@ -13,6 +17,7 @@ from pastcast.cli import app
 from pastcast.errors import UserError
 from pastcast.serving import serving
 from tests.conversion.lab import chain, randomised
+from tests.site.hosting import hosting
 from tests.site.pages import PATIENCE_MS
 
 
@@ -75,7 +80,6 @@ def test_the_example_page_says_whether_it_matches(copy, browser):
 
         def opened():
             page = context.new_page()
-            page.route("**/*", lambda route: route.continue_())  # Turns the cache off.
             page.goto(f"{url}web/")
             page.evaluate("pastcast.ready")
             return page
@@ -88,6 +92,70 @@ def test_the_example_page_says_whether_it_matches(copy, browser):
         assert page.wait_for_function("window.shape").json_value() == [1, 2]
         nudge(copy / "weights-1.bin", -1, np.nan)
         assert "differ from Keras" in opened().inner_text("#status")
+
+
+def test_an_older_folder_on_the_same_port_is_shown(tmp_path, browser):
+    port = 0
+    with browser.new_context() as context:
+        page = context.new_page()
+        for name, age in (("newer", 1.6e9), ("older", 1.5e9)):
+            (tmp_path / "index.html").write_text(name)
+            os.utime(tmp_path / "index.html", (age, age))
+            with serving(tmp_path, port=port) as url:
+                port = urlsplit(url).port
+                page.goto(url)
+                assert page.inner_text("body") == name
+                page.reload()
+                assert page.inner_text("body") == name
+
+
+def test_a_second_model_in_the_same_folder_is_shown_despite_a_cache(copy, tmp_path, browser):
+    second = randomised(chain((5, 2), L.Flatten(), L.Dense(1, name="second")), seed=1)
+    second.save(tmp_path / "second.keras")
+    first_page = (copy / "index.html").read_text()
+    with hosting(copy) as host, browser.new_context() as context:
+        page = context.new_page()
+        page.goto(host.url)
+        page.evaluate("pastcast.ready")
+        convert(tmp_path / "second.keras", out=copy)
+        page.reload()
+        assert page.evaluate("pastcast.check()")["second.keras"] < 1e-4
+        assert page.inner_text("#outputs td") == "second[0]"
+        # The first page, as a cache may still hold it, with none of its files.
+        (copy / "first.html").write_text(first_page)
+        page.goto(f"{host.url}first.html?attempt=1")
+        page.wait_for_selector("#status.bad:has-text('different conversions')")
+
+
+def test_the_example_page_on_a_slow_host_a_faulty_one_and_none(copy, browser):
+    with hosting(copy) as host, browser.new_context() as context:
+        context.set_default_timeout(PATIENCE_MS)
+        page = context.new_page()
+        page.clock.install()
+        host.slow, host.missing, host.falls_back_to_page = "*.js", "*.bin", True
+        page.goto(host.url, wait_until="domcontentloaded")
+        assert page.inner_text("#status") == "Loading the model…"
+        page.clock.fast_forward(30_000)
+        assert "Still loading" in page.inner_text("#status")
+        assert page.is_visible("#retry")
+        host.released.set()
+        page.wait_for_selector("#status.bad")
+        host.missing = ""
+        page.click("#retry")
+        page.wait_for_selector("#status.good")
+        page.clock.fast_forward(30_000)
+        assert "matches Keras" in page.inner_text("#status")
+        page.goto((copy / "index.html").as_uri())
+        assert "needs a web server" in page.inner_text("#status")
+
+
+def test_jax_converts_without_tensorflow(converted, tmp_path):
+    hidden = "import sys; sys.modules['tensorflow'] = None; from pastcast.cli import main; main()"
+    words = ["convert", converted.with_name("<b>mine.keras"), "--out", tmp_path, "--onnx"]
+    command = [sys.executable, "-c", hidden, *words, "--steps=5"]
+    subprocess.run(command, env=os.environ | {"KERAS_BACKEND": "jax"}, check=True)
+    for name in ("model.json", "weights-1.bin", "model.onnx"):
+        assert (tmp_path / name).read_bytes() == (converted / name).read_bytes()
 
 
 def test_a_refused_model_leaves_the_last_conversion(copy, tmp_path):

@@ -24,7 +24,7 @@ def repository(tmp_path_factory):
     """The working tree as a fresh repository, with the Node packages that are installed here."""
     folder = tmp_path_factory.mktemp("repository")
     listed = run("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT)
-    for name in filter(lambda own: (ROOT / own).exists(), listed.splitlines()):
+    for name in filter(lambda name: (ROOT / name).exists(), listed.splitlines()):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, folder / name, follow_symlinks=False)
     (folder / "node_modules").symlink_to(ROOT / "node_modules")
@@ -60,9 +60,13 @@ def test_a_wheel_and_a_git_url_both_install_a_whole_pastcast(repository, tmp_pat
     assert not (tmp_path / "wheel" / "trainer").exists()
 
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "wheel")}
-    probe = "import pastcast.trainer as own; print(own.__file__)"
+    probe = "import pastcast.trainer as trainer; print(trainer.__file__)"
     assert str(tmp_path) in run(sys.executable, "-c", probe, cwd=tmp_path, env=environment)
     quick = ["models={small={kind='mlp', units=[4]}}", "train.epochs=1", "forecast.baselines=[]"]
-    build = [tmp_path / "wheel" / "bin" / "pastcast", "build", *(f"--set={own}" for own in quick)]
+    build = [
+        tmp_path / "wheel" / "bin" / "pastcast",
+        "build",
+        *(f"--set={setting}" for setting in quick),
+    ]
     run(*build, cwd=tmp_path, env=environment)
     assert "Five US stocks" in (tmp_path / "out" / "stocks" / "site" / "index.html").read_text()

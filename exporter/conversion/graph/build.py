@@ -20,7 +20,7 @@ def fixed(shape: Shape) -> tuple[int, ...]:
     return tuple(length for length in shape if length is not None)
 
 
-def own_axis(axis: int, x: Value) -> int:
+def sample_axis(axis: int, x: Value) -> int:
     """Turns an axis of Keras, which counts the batch, into one of `x.shape`."""
     axis %= len(x.shape) + 1
     if axis == 0:
@@ -28,9 +28,9 @@ def own_axis(axis: int, x: Value) -> int:
     return axis - 1
 
 
-def own_axes(axes: int | Sequence[int] | None, x: Value) -> list[int]:
+def sample_axes(axes: int | Sequence[int] | None, x: Value) -> list[int]:
     """None stands for every axis, and so for the batch's too."""
-    return [own_axis(axis, x) for axis in (axes if isinstance(axes, Sequence) else [axes or 0])]
+    return [sample_axis(axis, x) for axis in (axes if isinstance(axes, Sequence) else [axes or 0])]
 
 
 def resized(shape: Shape, axis: int, length: int | None) -> Shape:

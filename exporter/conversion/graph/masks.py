@@ -62,7 +62,7 @@ def recorded(graph: Graph, flags: Any, value_of: Callable[[Any], Value]) -> Valu
                 return [keep_all(graph, value_of(arguments[0]))]
             case "Concatenate" if by_row and isinstance(axis, int):
                 parts = [union(graph, read(part, by_row=True)) for part in arguments[0]]
-                return [joined(graph, parts, build.own_axis(axis, parts[0]))]
+                return [joined(graph, parts, build.sample_axis(axis, parts[0]))]
         return [other_than(graph, value_of(tensor), 0)]
 
     masks = read(flags, by_row=False)

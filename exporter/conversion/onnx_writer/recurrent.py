@@ -41,11 +41,11 @@ def recurrent(onnx: Builder, config: Settings, weights: Settings, *inputs: str) 
 def bidirectional(onnx: Builder, config: Settings, weights: Settings, x: str) -> str:
     halves = []
     for direction in ("forward/", "backward/"):
-        own = {name.removeprefix(direction): array for name, array in weights.items()}
+        half_weights = {name.removeprefix(direction): array for name, array in weights.items()}
         half = dict(config["layer"])
         if direction == "backward/":
             half |= {"go_backwards": True, "keep_order": half["return_sequences"]}
-        halves.append(recurrent(onnx, half, own, x)[0])
+        halves.append(recurrent(onnx, half, half_weights, x)[0])
     if config["merge_mode"] == "concat":
         return onnx.op("Concat", *halves, axis=-1)
     return onnx.op(MERGES[config["merge_mode"]], *halves)

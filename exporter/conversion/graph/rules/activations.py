@@ -101,7 +101,7 @@ def elu(graph: Graph, layer: Any, x: Value) -> Value:
 
 @rule(layers.Softmax, settings="axis")
 def softmax(graph: Graph, layer: Any, x: Value) -> Value:
-    axes = build.own_axes(layer.axis, x)
+    axes = build.sample_axes(layer.axis, x)
     return build.along(
         graph, x, axes, lambda rows: activate(graph, rows, keras.activations.softmax)
     )

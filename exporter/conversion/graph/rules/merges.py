@@ -41,7 +41,7 @@ def _one_where_masked(graph: Graph, x: Value) -> Value:
 
 @rule(layers.Concatenate, settings="axis")
 def concatenate(graph: Graph, layer: Any, inputs: Sequence[Value]) -> Value:
-    axis = build.own_axis(layer.axis, inputs[0])
+    axis = build.sample_axis(layer.axis, inputs[0])
     y = build.concatenate(graph, inputs, axis)
     if any(x.mask for x in inputs):
         y.mask = masks.joined(graph, [x.mask or masks.keep_all(graph, x) for x in inputs], axis)
@@ -56,7 +56,7 @@ def dot(graph: Graph, layer: Any, inputs: Sequence[Value]) -> Value:
     matrices: list[Value] = []
     kept: list[int | None] = []
     for x, axis in zip(inputs, (axes[0], axes[-1]), strict=True):
-        axis = build.own_axis(axis, x)
+        axis = build.sample_axis(axis, x)
         others = [other for other in range(len(x.shape)) if other != axis]
         x = build.permute(graph, x, [*others, axis])
         x = unit_length(graph, x, smallest=1e-7) if layer.normalize else x

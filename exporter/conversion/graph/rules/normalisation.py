@@ -41,7 +41,7 @@ def layer_normalisation(graph: Graph, layer: Any, x: Value) -> Value:
     return build.along(
         graph,
         x,
-        build.own_axes(layer.axis, x),
+        build.sample_axes(layer.axis, x),
         lambda rows: _standardise(graph, rows, layer.epsilon, gamma=layer.gamma, beta=layer.beta),
     )
 
@@ -49,7 +49,10 @@ def layer_normalisation(graph: Graph, layer: Any, x: Value) -> Value:
 @rule(layers.RMSNormalization, settings="axis epsilon")
 def rms_normalisation(graph: Graph, layer: Any, x: Value) -> Value:
     y = build.along(
-        graph, x, build.own_axes(layer.axis, x), lambda y: _divide_by_rms(graph, y, layer.epsilon)
+        graph,
+        x,
+        build.sample_axes(layer.axis, x),
+        lambda y: _divide_by_rms(graph, y, layer.epsilon),
     )
     return build.affine(graph, y, scale=array(layer.scale))
 
@@ -57,13 +60,13 @@ def rms_normalisation(graph: Graph, layer: Any, x: Value) -> Value:
 @rule(layers.UnitNormalization, settings="axis")
 def unit_normalisation(graph: Graph, layer: Any, x: Value) -> Value:
     return build.along(
-        graph, x, build.own_axes(layer.axis, x), lambda rows: unit_length(graph, rows)
+        graph, x, build.sample_axes(layer.axis, x), lambda rows: unit_length(graph, rows)
     )
 
 
 @rule(layers.GroupNormalization, settings="groups axis epsilon center scale")
 def group_normalisation(graph: Graph, layer: Any, x: Value) -> Value:
-    if build.own_axes(layer.axis, x) != [len(x.shape) - 1]:
+    if build.sample_axes(layer.axis, x) != [len(x.shape) - 1]:
         raise Unsupported("its axis is not the last")
     (width,) = build.fixed(x.shape[-1:])
     groups = build.reshape(
@@ -85,7 +88,7 @@ def batch_normalisation(graph: Graph, layer: Any, x: Value, *, mask: Value | Non
     return build.along(
         graph,
         x,
-        build.own_axes(layer.axis, x),
+        build.sample_axes(layer.axis, x),
         lambda rows: build.affine(
             graph,
             rows,

@@ -65,7 +65,7 @@ def divide(graph: Graph, operation: Any, first: Any, second: Any) -> Value:
 def concatenate(graph: Graph, operation: Any, values: Sequence[Any]) -> Value:
     if not all(isinstance(x, Value) for x in values):
         raise Unsupported("one of its inputs is a constant")
-    return build.concatenate(graph, values, build.own_axis(operation.axis, values[0]))
+    return build.concatenate(graph, values, build.sample_axis(operation.axis, values[0]))
 
 
 @rule(operations.ExpandDims)
@@ -78,7 +78,7 @@ def expand_dims(graph: Graph, operation: Any, x: Value) -> Value:
 
 @rule(operations.Squeeze)
 def squeeze(graph: Graph, operation: Any, x: Value) -> Value:
-    return _without_axes(graph, x, build.own_axes(operation.axis, x))
+    return _without_axes(graph, x, build.sample_axes(operation.axis, x))
 
 
 @rule(operations.Mean, operations.Sum, operations.Max)
@@ -87,7 +87,7 @@ def reduce(graph: Graph, operation: Any, x: Value) -> Value:
     if getattr(operation, "initial", None) is not None:
         raise Unsupported("it has an initial value")
     pool = "GlobalMaxPooling1D" if type(operation) is operations.Max else "GlobalAveragePooling1D"
-    axes = build.own_axes(operation.axis, x)
+    axes = build.sample_axes(operation.axis, x)
     for axis in axes:
         length = x.shape[axis]
         first = build.permute(graph, x, sorted(range(len(x.shape)), key=lambda one: one != axis))
