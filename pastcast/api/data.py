@@ -80,7 +80,8 @@ def fetch(
     out = Path(out or re.sub(r"\W+", "-", symbol).strip("-") + ".csv")
     with locked(out, beside=True):
         if exchange:
-            from pastcast.trainer.data.fetch.candles import fetch_candles, open_exchange
+            from pastcast.trainer.data.fetch.candles import fetch_candles
+            from pastcast.trainer.data.fetch.exchanges import open_exchange
 
             fetch_candles(open_exchange(exchange), symbol, step=step, start=start, end=end, out=out)
         else:

@@ -22,6 +22,13 @@ class Host(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlsplit(self.path)
         query, status, reply = dict(parse_qsl(url.query)), 200, "crumb"
+        if url.path.endswith(("/OHLC", "/hist", "/klines")):
+            self.server.requests.append((time.monotonic(), query))
+            faults = self.server.faults
+            status, reply = (
+                faults.pop(0) if faults else (200, self.latest_or_paged(url.path, query))
+            )
+            return self.answer(status, reply)
         if url.path.endswith("/candles") or "period1" in query:
             self.server.requests.append((time.monotonic(), query))
             status = self.server.statuses.pop(0) if self.server.statuses else 200
@@ -37,6 +44,19 @@ class Host(BaseHTTPRequestHandler):
             reply = {"quoteResponse": {"result": [], "error": None}}
         elif url.path == "/currencies":
             reply = []
+        elif url.path.endswith("/search"):
+            reply = {"quotes": [], "news": []}
+        self.answer(status, reply)
+
+    def latest_or_paged(self, path, query):
+        if path.endswith("/OHLC"):  # Kraken ignores `since` beyond its latest 720
+            rows = [[t, "2", "9", "1", "3", "3", "0.5", 1] for t in self.server.times[-720:]]
+            return {"error": [], "result": {"BTCUSD": rows}}
+        start = int(query.get("start") or query["startTime"])
+        rows = [[t * 1000, 2, 3, 9, 1, 0.5] for t in self.server.times if t * 1000 >= start]
+        return rows[:500]
+
+    def answer(self, status, reply):
         self.send_response(status)
         self.end_headers()
         self.wfile.write(json.dumps(reply).encode())
@@ -72,6 +92,7 @@ def host(monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Host)
     server.url = f"http://127.0.0.1:{server.server_port}"
     server.requests, server.statuses, server.times, server.level = [], [], [], 100
+    server.faults = []
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     monkeypatch.setattr(retrying, "WAITS", (0, 0))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -157,6 +178,86 @@ def test_an_edited_download_is_refused_and_keeps_its_last_line(get_candles):
 
 
 @pytest.fixture
+def get_from(host, monkeypatch, tmp_path):
+    """Real exchange classes, on a clock that stands at the last candle and that waiting moves."""
+    ccxt = pytest.importorskip("ccxt")
+    from requests import Session
+
+    send = Session.request
+    host.waited = []
+
+    def to_loopback(session, method, url, **options):
+        parts = urlsplit(url)
+        return send(session, method, f"{host.url}{parts.path}?{parts.query}", **options)
+
+    def load_markets(exchange):
+        market = {"id": "BTCUSD", "symbol": "BTC/USD", "base": "BTC", "quote": "USD"}
+        return exchange.set_markets([market | {"type": "spot", "spot": True}])
+
+    monkeypatch.setattr(Session, "request", to_loopback)
+    monkeypatch.setattr(ccxt.Exchange, "load_markets", load_markets)
+    monkeypatch.setattr(
+        ccxt.Exchange, "milliseconds", lambda _: (host.times[-1] + sum(host.waited)) * 1000
+    )
+    monkeypatch.setattr(time, "sleep", host.waited.append)
+    host.times = minutes(3000)
+    return lambda exchange, start=date(2024, 1, 1): fetch(
+        "BTC/USD", exchange=exchange, step="1m", start=start, out=tmp_path / "btc.csv"
+    )
+
+
+def minutes(count):
+    return [START + 60 * n for n in range(count)]
+
+
+def test_an_exchange_that_sends_only_its_latest_candles_leaves_no_hole(host, get_from):
+    with pytest.raises(UserError, match=r"only its latest 720 .* --start 2024-01-02"):
+        get_from("kraken")
+    assert saved_times(get_from("kraken", date(2024, 1, 2))) == minutes(2999)[-719:]
+    host.times = minutes(3719)  # the first candle that it sends is the next one
+    path = get_from("kraken")
+    assert saved_times(path) == minutes(3718)[2280:]
+    before = path.read_bytes()
+    for missed in (1, 500, 5000):
+        host.times = minutes(3718 + 720 + missed)
+        with pytest.raises(UserError, match="would leave a hole"):
+            get_from("kraken")
+        assert path.read_bytes() == before
+
+
+def test_a_pair_that_was_listed_after_the_start_begins_at_its_listing(host, get_from, capsys):
+    assert saved_times(get_from("binance", date(2023, 1, 1))) == host.times[:-1]
+    assert "no candles from 2023-01-01T00:00:00Z to 2024-01-01" in capsys.readouterr().err
+
+
+def test_bitfinex_gets_at_most_30_requests_a_minute(host, get_from):
+    get_from("bitfinex")
+    assert len(host.requests) > 5
+    assert sum(host.waited) >= 2 * (len(host.requests) - 1)
+
+
+@pytest.mark.parametrize(
+    ("exchange", "status", "reply"),
+    [
+        ("bitfinex", 429, {"error": "ERR_RATE_LIMIT"}),
+        ("bitfinex", 200, {"error": "ERR_RATE_LIMIT"}),
+        ("binance", 500, {"code": -1001, "msg": "Internal error; unable to process your request."}),
+        ("binance", 503, {"code": -1008, "msg": "Server is currently overloaded."}),
+    ],
+)
+def test_a_passing_failure_is_tried_again(host, get_from, exchange, status, reply):
+    host.faults = [(status, reply)] * 2
+    assert saved_times(get_from(exchange)) == host.times[:-1]
+
+
+def test_a_refused_location_is_not_tried_again(host, get_from):
+    host.faults = [(451, {"code": 0, "msg": "Service unavailable from a restricted location"})] * 3
+    with pytest.raises(UserError, match="does not serve your country"):
+        get_from("binance")
+    assert len(host.requests) == 1
+
+
+@pytest.fixture
 def get_daily(host, monkeypatch, tmp_path, tmp_path_factory):
     yfinance = pytest.importorskip("yfinance")
     from curl_cffi.requests import Session
@@ -193,3 +294,11 @@ def test_a_failed_or_shorter_reply_from_yahoo_changes_nothing(host, get_daily, t
         with pytest.raises(UserError, match="Yahoo sent"):
             get_daily()
     assert (tmp_path / "abc.csv").read_bytes() == before
+
+
+def test_an_unknown_isin_and_an_old_yfinance_are_named(get_daily, monkeypatch):
+    with pytest.raises(UserError, match="Invalid ISIN number: US0000000002"):
+        get_daily("US0000000002")
+    monkeypatch.delattr("yfinance.config")
+    with pytest.raises(UserError, match="--upgrade yfinance"):
+        get_daily()

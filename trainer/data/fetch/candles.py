@@ -15,20 +15,15 @@ import pandas as pd
 from pastcast.errors import UserError, did_you_mean
 from pastcast.staging import write_whole
 from pastcast.terminal import log
-from pastcast.trainer.data.fetch.retrying import patiently
+from pastcast.trainer.data.fetch.exchanges import asked
 from pastcast.trainer.data.fetch.store import prepare
 
 HEADER = "time,open,high,low,close,volume,source"
 USUAL_PAGE = 300
 # Where a page is a window in time, an outage leaves a few of them empty.
 MOST_EMPTY_PAGES = 10
+DAY = 86_400_000
 Candle = list[Any]  # milliseconds, open, high, low, close, volume
-
-
-def open_exchange(name: str) -> Any:
-    if name.lower() not in ccxt.exchanges:
-        raise UserError(f"ccxt has no exchange {name}. {did_you_mean(name, ccxt.exchanges)}")
-    return getattr(ccxt, name.lower())({"enableRateLimit": True, "requests_trust_env": True})
 
 
 def fetch_candles(
@@ -48,7 +43,7 @@ def fetch_candles(
     until = exchange.milliseconds() - length + 1
     until = min(until, _milliseconds(end)) if end else until
     try:
-        patiently(exchange.load_markets, ccxt.NetworkError)
+        asked(exchange.load_markets)
         if symbol not in exchange.markets:
             hint = did_you_mean(symbol.upper(), exchange.markets)
             raise UserError(f"{exchange.id} has no market {symbol}. {hint}")
@@ -63,6 +58,10 @@ def fetch_candles(
         for page in _pages(exchange, symbol, step, since=since, until=until, resumes=bool(saved)):
             _append(out, page, source)
             log(f"Saved up to {_label(page[-1][0])}.")
+    except ccxt.RestrictedLocation:
+        raise UserError(
+            f"{exchange.id} does not serve your country or region. Choose another --exchange."
+        ) from None
     except ccxt.BaseError as error:
         raise UserError(
             f"{exchange.id} failed: {str(error)[:300]}\nRun the same command to go on from here."
@@ -75,7 +74,7 @@ def _page_size(exchange: Any, symbol: str) -> int:
 
 def _page(exchange: Any, symbol: str, step: str, since: int) -> list[Candle]:
     request = partial(exchange.fetch_ohlcv, symbol, step, since, _page_size(exchange, symbol))
-    return list(patiently(request, ccxt.NetworkError))
+    return list(asked(request))
 
 
 def _pages(
@@ -87,8 +86,14 @@ def _pages(
     while since < until and since < wanted + MOST_EMPTY_PAGES * reach:
         reply = [candle for candle in _page(exchange, symbol, step, since) if candle[0] >= since]
         if page := [candle for candle in reply if candle[0] < until]:
-            if page[0][0] >= wanted + reach:
-                log(f"{exchange.id} has no candles from {_label(wanted)} to {_label(page[0][0])}.")
+            first = page[0][0]
+            if first >= wanted + length:
+                if has_rows:
+                    _refuse_a_hole(exchange, symbol, step, last=wanted - length, following=first)
+                elif first >= wanted + DAY:
+                    _refuse_only_the_latest(exchange, symbol, step, reply)
+                if first >= wanted + reach or not has_rows:
+                    log(f"{exchange.id} has no candles from {_label(wanted)} to {_label(first)}.")
             yield page
             wanted, has_rows = page[-1][0] + length, True
         since = reply[-1][0] + length if reply else since + reach
@@ -98,6 +103,30 @@ def _pages(
         raise UserError(
             f"{exchange.id} sent no {step} candles of {symbol} from {_label(wanted)} on. "
             f"{kept}, or try again later. Some exchanges keep only recent candles."
+        )
+
+
+def _refuse_a_hole(exchange: Any, symbol: str, step: str, *, last: int, following: int) -> None:
+    """A gap is a pause in trading only if the exchange still sends the candle before it.
+
+    Some, such as Kraken, send their latest candles whatever start they are asked for.
+    """
+    again = _page(exchange, symbol, step, last - exchange.parse_timeframe(step) * 1000)
+    if not again or again[0][0] > last:
+        raise UserError(
+            f"{exchange.id} no longer sends {step} candles from before {_label(following)}. The "
+            f"file ends at {_label(last)}, and going on would leave a hole in it. Choose another "
+            "--out, and fetch more often or from another --exchange."
+        )
+
+
+def _refuse_only_the_latest(exchange: Any, symbol: str, step: str, reply: list[Candle]) -> None:
+    """A late first page is the pair's listing, unless it is full and ends at the present."""
+    is_full = len(reply) >= _page_size(exchange, symbol) - 1
+    if is_full and exchange.milliseconds() - reply[-1][0] < 3000 * exchange.parse_timeframe(step):
+        raise UserError(
+            f"{exchange.id} sends only its latest {len(reply)} candles of {step}. Use --start "
+            f"{_label(reply[0][0])[:10]}, a longer --step, or another --exchange."
         )
 
 

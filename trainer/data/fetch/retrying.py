@@ -11,11 +11,13 @@ Reply = TypeVar("Reply")
 WAITS = (1, 4, 15, 60)
 
 
-def patiently(request: Callable[[], Reply], *passing: type[Exception]) -> Reply:
+def patiently(request: Callable[[], Reply], *, may_pass: Callable[[Exception], bool]) -> Reply:
     for seconds in WAITS:
         try:
             return request()
-        except passing as error:
+        except Exception as error:
+            if not may_pass(error):
+                raise
             log(f"The request failed ({type(error).__name__}). Trying again in {seconds} s.")
             time.sleep(seconds)
     return request()

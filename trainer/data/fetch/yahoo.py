@@ -1,12 +1,10 @@
 """Daily bars through yfinance."""
 
 from datetime import date, timedelta
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import yfinance
-from yfinance.exceptions import YFException, YFRateLimitError
 
 from pastcast.errors import UserError
 from pastcast.staging import write_whole
@@ -42,19 +40,29 @@ def fetch_daily(symbol: str, *, start: date | None, end: date | None, out: Path)
 
 
 def _history(symbol: str, start: date | None, end: date | None) -> pd.DataFrame:
-    request = partial(
-        yfinance.Ticker(symbol).history,
-        period=None if start else "max",
-        start=start and start.isoformat(),
-        end=end and end.isoformat(),
-        auto_adjust=False,
-    )
+    if not hasattr(yfinance, "config") or not hasattr(yfinance.config, "debug"):
+        raise UserError(
+            "This needs yfinance 1.0 or later. Upgrade it: python -m pip install --upgrade yfinance"
+        )
+    failures = yfinance.exceptions
+
+    def request() -> pd.DataFrame:
+        # Making a Ticker of an ISIN is a request too.
+        return yfinance.Ticker(symbol).history(
+            period=None if start else "max",
+            start=start and start.isoformat(),
+            end=end and end.isoformat(),
+            auto_adjust=False,
+        )
+
     # By default yfinance logs a failure, and returns an empty table.
     hidden = yfinance.config.debug.hide_exceptions
     yfinance.config.debug.hide_exceptions = False
     try:
-        return patiently(request, YFRateLimitError)
-    except (YFException, OSError, KeyError, TypeError, ValueError) as error:
+        return patiently(
+            request, may_pass=lambda error: isinstance(error, failures.YFRateLimitError)
+        )
+    except (failures.YFException, OSError, KeyError, TypeError, ValueError) as error:
         raise UserError(
             f"Yahoo sent no bars of {symbol}: {str(error)[:300]}\n"
             "Check the symbol, the dates and the connection, or try again later."
