@@ -16,6 +16,16 @@ FOLDER := "$$($(BIN)/python -m pastcast.cli.make_folder)"
 ASSETS := exporter/assets/.built
 SITE_SOURCES := $(shell find site -name generated -prune -o -type f -print)
 
+# The environment is made afresh if it is broken or was moved, or if another Python is asked for.
+# One that never finished installing follows the default Python too.
+ASKED := $(or $(filter-out file,$(origin PYTHON)),$(if $(wildcard $(VENV)/.installed),,default))
+WHICH := -c 'import sys; print(sys.version, sys.base_prefix)'
+USABLE := $(shell $(BIN)/pip --version >/dev/null 2>&1 && \
+	{ [ -z "$(ASKED)" ] || [ "$$($(BIN)/python $(WHICH))" = "$$($(PYTHON) $(WHICH))" ]; } && echo yes)
+ifndef USABLE
+.PHONY: $(VENV)/pyvenv.cfg
+endif
+
 all: train export site
 
 train: $(VENV)/.installed
@@ -47,14 +57,17 @@ test: check
 bench: $(VENV)/.developing $(ASSETS)
 	$(BIN)/python -m benchmarks $(ONLY)
 
-$(BIN)/python:
+$(VENV)/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "pastcast needs Python 3.11 or later. Name one: make PYTHON=python3.13" >&2; exit 2; }
+	rm -rf $(VENV)
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.installed: pyproject.toml constraints.txt $(VENV)/pyvenv.cfg
 	$(INSTALL) .
 	@touch $@
 
-$(VENV)/.developing: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.developing: pyproject.toml constraints.txt $(VENV)/pyvenv.cfg
 	$(INSTALL) '.[dev]'
 	@touch $@ $(VENV)/.installed
 

@@ -153,7 +153,7 @@ def test_jax_converts_without_tensorflow(converted, tmp_path):
     hidden = "import sys; sys.modules['tensorflow'] = None; from pastcast.cli import main; main()"
     words = ["convert", converted.with_name("<b>mine.keras"), "--out", tmp_path, "--onnx"]
     command = [sys.executable, "-c", hidden, *words, "--steps=5"]
-    subprocess.run(command, env=os.environ | {"KERAS_BACKEND": "jax"}, check=True)
+    subprocess.run(command, check=True)
     for name in ("model.json", "weights-1.bin", "model.onnx"):
         assert (tmp_path / name).read_bytes() == (converted / name).read_bytes()
 

@@ -1,6 +1,8 @@
 import json
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -30,6 +32,12 @@ def test_a_mistake_exits_2_with_its_fix_and_no_traceback(tmp_path, words, messag
     assert (result.returncode, result.stdout) == (2, "")
     assert message in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_version_is_the_projects():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    result = pastcast("--version")
+    assert (result.returncode, result.stdout) == (0, f"pastcast {project['version']}\n")
 
 
 def test_light_commands_start_without_keras(built):
