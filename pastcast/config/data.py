@@ -1,13 +1,18 @@
 """The `[data]` table: where the file is, and how to read it where it is ambiguous."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 from zoneinfo import available_timezones
 
-from pydantic import Field, PositiveInt, field_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from pastcast.config.section import Section
 from pastcast.errors import did_you_mean
+
+_STEP_UNITS = {"s": "second", "min": "minute", "h": "hour", "d": "day", "w": "week"}
+_STEP_UNITS |= {"mo": "month", "y": "year"}
+_STEP = re.compile(r"([1-9]\d{0,2})? ?([a-z]+)")
 
 
 class DataConfig(Section):
@@ -18,6 +23,10 @@ class DataConfig(Section):
     known: str | list[str] | None = None
     static: str | list[str] | None = None
     rivals: str | list[str] | None = None
+    step: str | None = None
+    aggregate: Literal["sum", "mean", "last"] | None = None
+    absent: Literal["zero", "last"] | None = None
+    missing: list[float | str] | None = None
     timezone: str | None = None
     date_format: str | None = None
     decimal: Literal[".", ","] | None = None
@@ -33,6 +42,37 @@ class DataConfig(Section):
         """The columns of a setting that takes a name or a list of them."""
         value = getattr(self, setting) or []
         return [value] if isinstance(value, str) else list(value)
+
+    def step_parts(self) -> tuple[int, str]:
+        """15 and `minute` for `15min`."""
+        count, unit = _STEP.findall(str(self.step))[0]
+        return int(count or 1), _STEP_UNITS[unit]
+
+    @field_validator("step")
+    @classmethod
+    def _a_count_and_a_unit(cls, step: str | None) -> str | None:
+        if step is None:
+            return None
+        match = _STEP.fullmatch(step.strip().lower())
+        units = {
+            word: unit for unit, name in _STEP_UNITS.items() for word in (unit, name, name + "s")
+        }
+        if not match or match[2] not in units:
+            raise ValueError("give a step such as 15min, 1h, 1d, 1w, 1mo or 1y")
+        return f"{match[1] or 1}{units[match[2]]}"
+
+    @field_validator("missing", mode="before")
+    @classmethod
+    def _one_or_several(cls, codes: object) -> object:
+        return [codes] if isinstance(codes, str | int | float) else codes
+
+    @model_validator(mode="after")
+    def _labels_keep_their_rows(self) -> Self:
+        if self.lookahead and (self.step or self.aggregate or self.absent == "zero"):
+            raise ValueError(
+                "lookahead counts the file's rows, so remove step, aggregate and absent"
+            )
+        return self
 
     @field_validator("timezone")
     @classmethod

@@ -324,3 +324,98 @@ def test_a_last_bar_stamped_at_the_download_moves_no_other_date(read):
     stamps = [f"2024-01-{day} 00:00:00 UTC" for day in range(10, 20)] + ["2024-01-20 15:37:00 UTC"]
     table = read(with_times(stamps), timezone="America/New_York")
     assert labels(table) == [stamp[:10] for stamp in stamps]
+
+
+WEEKS = pd.date_range("2020-11-02", periods=20, freq="W-MON")
+QUARTERS = pd.period_range("2019Q1", periods=12, freq="Q")
+MONTHS = pd.date_range("2001-01-01", periods=14, freq="MS")
+
+
+@pytest.mark.parametrize(
+    ("header", "times", "pattern", "date_format"),
+    [
+        ("yearweek", WEEKS, "%G%V", None),
+        ("Period", WEEKS, "%G-%V", None),
+        ("KW", WEEKS, "%V/%G", None),
+        ("Week", WEEKS[10:], "%G%V", None),
+        ("When", WEEKS, "KW %V %G", None),
+        ("Quarter", QUARTERS, "%q-%Y", None),
+        ("YearQtr", QUARTERS, "%Y%q", None),
+        ("Period", QUARTERS, "%Y-%q", None),
+        ("Year", pd.date_range("2010", periods=3, freq="YS"), None, None),
+        ("When", WEEKS, "%V~%G", "%V~%Y"),
+        ("When", WEEKS, "%Y %W", "%Y %W"),
+        ("When", QUARTERS, "%q'%y", "%q'%y"),
+        ("When", MONTHS, "%Y.%m", "%Y.%m"),
+        ("When", MONTHS, "%m%y", "%m%y"),
+        ("When", MONTHS, "%y_%m", "%-y_%-m"),
+    ],
+)
+def test_weeks_and_quarters_read_as_offices_write_them(read, header, times, pattern, date_format):
+    cells = (
+        times.strftime(pattern).str.lstrip("0") if pattern else ["2010/11", "2011/12", "2012/13"]
+    )
+    starts = times.start_time if isinstance(times, pd.PeriodIndex) else times
+    assert labels(read(with_times(cells, header), date_format=date_format)) == list(
+        starts.astype(str)
+    )
+
+
+@pytest.mark.parametrize(
+    ("header", "pattern"),
+    [
+        ("Date;Time", "%d/%m/%Y;%H.%M.%S"),
+        ("From (date);From (time);Until (date);Until (time)", "%d/%m/%Y;%H:%M;%d/%m/%Y;%H:59"),
+        ("Start date;End date;Start time;End time", "%d/%m/%Y;%d/%m/%Y;%H:%M;%H:59"),
+    ],
+)
+def test_hours_settle_day_against_month(read, header, pattern):
+    hours = HOURS + pd.Timedelta(days=2)
+    assert labels(read(with_times(hours.strftime(pattern), header))) == [
+        one.isoformat() for one in hours
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "zone"),
+    [
+        ("Time (CET/CEST)", "Europe/Berlin"),
+        ("time [Asia/Kolkata]", "Asia/Kolkata"),
+        ("Time ET", "America/New_York"),
+        ("Time (UTC+05:30)", "Asia/Kolkata"),
+    ],
+)
+def test_a_header_may_name_the_zone(read, name, zone):
+    instants = pd.date_range("2023-10-28", periods=240, freq="h", tz="UTC")
+    table = read(with_times(instants.tz_convert(zone).tz_localize(None), name))
+    assert labels(table) == [instant.isoformat() for instant in instants]
+
+
+@pytest.mark.parametrize("label", [0, 1], ids=["start", "end"])
+def test_a_repeated_hour_in_years_of_rows_is_refused_until_a_zone_is_given(read, label):
+    instants = pd.date_range("2023-03-01", "2023-12-01", freq="h", tz="America/New_York")
+    local = instants.tz_localize(None) + pd.Timedelta(hours=label)
+    text = with_times([*local[:5], *local])
+    with pytest.raises(UserError, match=r"comes twice.*data\.timezone"):
+        read(text)
+    table = read(text, timezone="America/New_York")
+    assert (len(table.time), set(np.diff(table.time))) == (len(local), {3_600_000_000})
+
+
+def test_a_value_below_a_bound_is_half_of_it(read):
+    assert values(read(with_numbers(["3", "<1", "< 0.5", "<1"]))) == [3, 0.5, 0.25, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("cells", "settings", "kept"),
+    [
+        ("3 -200 4 -200 -200 5", {}, "3 4 5"),
+        ("3 9999 4 9999 9999 5", {}, "3 4 5"),
+        ("3 -200 4 5", {}, "3 -200 4 5"),
+        ("3 -200 4 -200 -200 -90", {}, "3 -200 4 -200 -200 -90"),
+        ("3 -1 4 n.r. 5", {"missing": [-1, "n.r."]}, "3 4 5"),
+        ("3 -999 4", {"missing": []}, "3 -999 4"),
+    ],
+)
+def test_a_code_recurs_far_from_all_real_values_or_is_named(read, cells, settings, kept):
+    assert values(read(with_numbers(cells.split()), **settings)) == list(map(float, kept.split()))

@@ -20,6 +20,7 @@ def audit_table(table: Table, *, periods: Periods | None, window: int) -> Audit:
         *table.findings,
         *gaps.empty_rows(table),
         *gaps.longest_gaps(table, missing, window=window),
+        *gaps.mostly_absent(table, missing),
         *gaps.uneven_times(table),
         *values.spikes(table),
         *values.likely_splits(table),

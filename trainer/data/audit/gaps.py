@@ -5,6 +5,8 @@ import numpy as np
 from pastcast.arrays import Array
 from pastcast.formats.audit import Finding
 from pastcast.trainer.data.findings import findings_at, first_few
+from pastcast.trainer.data.reading.rows import gaps_between
+from pastcast.trainer.data.reading.timing import suggested_step
 from pastcast.trainer.data.table import Table, series_slices
 from pastcast.trainer.grid import longest_bridged_gap
 
@@ -53,6 +55,17 @@ def longest_gaps(table: Table, missing: Array, *, window: int) -> list[Finding]:
 
     rows = np.flatnonzero(missing)
     return findings_at(table, "gap", rows - 1, message, severity=missing[rows])
+
+
+def mostly_absent(table: Table, missing: Array) -> list[Finding]:
+    if table.clock.kind != "continuous" or (missing > 0).mean() < 0.5 or len(missing) < 10:
+        return []
+    step = suggested_step(gaps_between(table, np.arange(len(missing))))
+    message = (
+        f'Most rows follow a gap, which leaves little to learn from. Set data.step to "{step}", '
+        'and data.aggregate to "mean", "sum" or "last".'
+    )
+    return [Finding(kind="mostly-absent", time=None, message=message)]
 
 
 def uneven_times(table: Table) -> list[Finding]:

@@ -60,7 +60,7 @@ def _splits_shown_by_adjustment(table: Table) -> list[Finding]:
         return []
     close, adjusted = claims["close"][0], claims["adjusted"][0]
     rows = unadjusted_splits(
-        close=_column(table, close), adjusted=_column(table, adjusted), instrument=table.series
+        close=_column(table, close), adjusted=_column(table, adjusted), series=table.series
     )
     action = f"{adjusted} is used instead."
     if table.roles["close"] != adjusted:

@@ -1,9 +1,11 @@
 """From a user's file or folder to a `Table`. `docs/your-own-data.md` states the rules.
 
-files, delimited, workbook, layout    the cells of each table, under their names
-numbers, dates, times                 what a cell says
-parts, merging                        each file's times, instruments and numbers, then all files'
-assembly                              the target, the clock, the order, and the rows to leave out
+files, text, delimited, workbook,     the cells of each table, under their names
+  json_rows, frames, layout
+wide, time_headers, periods           other layouts, reshaped into a long table
+numbers, dates, times, patterns       what a cell says
+parts, merging                        each file's times, series and numbers, then all files'
+assembly                              the target, the clock, the step, and the rows to leave out
 """
 
 from dataclasses import replace

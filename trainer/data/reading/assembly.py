@@ -6,38 +6,72 @@ import numpy as np
 import pandas as pd
 
 from pastcast.arrays import Array
-from pastcast.clock import DAY, Clock
+from pastcast.clock import Clock
 from pastcast.config import DataConfig
 from pastcast.errors import UserError
 from pastcast.formats.audit import Finding
-from pastcast.trainer.data import calendar
-from pastcast.trainer.data.findings import MOST_OF_A_KIND, findings_at
-from pastcast.trainer.data.reading import covariates, names, prices, targets, zones
+from pastcast.trainer.data.findings import findings_at, first_few
+from pastcast.trainer.data.reading import absent, covariates, prices, resampling, targets, timing
 from pastcast.trainer.data.reading.merging import Rows
+from pastcast.trainer.data.reading.missing_codes import empty_missing_codes
 from pastcast.trainer.data.reading.parts import is_too_many
-from pastcast.trainer.data.reading.rows import (
-    empty_missing_codes,
-    find_duplicates,
-    in_order,
-    stray_mask,
-)
+from pastcast.trainer.data.reading.rows import in_order, stray_mask, take_rows, without_duplicates
 from pastcast.trainer.data.reading.times import NONE
 from pastcast.trainer.data.table import Table, series_slices
 
-# With this share of rows lost to conflicts, the file holds more than one series.
-MOSTLY_CONFLICTS = 0.4
-
 
 def assemble(rows: Rows, data: DataConfig, clock: Clock | None) -> Table:
-    """The steps below pass on a table of every row, in the file's order, until `_select`."""
-    coded = empty_missing_codes(rows.columns, time=rows.stamps.wall)
+    """The steps below pass on a table of every row, empty ones too, until `_select`."""
+    stamps = rows.stamps
+    if clock and stamps.are_steps != (clock.kind == "steps"):
+        wanted = "step numbers" if clock.kind == "steps" else "dates"
+        raise UserError(f"The run tells time in {wanted}, and this data does not.")
+    zone = data.timezone or rows.sources.zone
+    if clock and not zone and clock.timezone != "UTC":
+        zone = clock.timezone
+    coded = empty_missing_codes(rows.columns, time=stamps.wall, data=data)
+    table = _with_targets(rows, data)
+    _refuse_bad_targets(table, rows)
+    timed = np.ones(len(table.time), bool) if stamps.are_steps else ~stray_mask(table.time)
+    usable = _has_value(table, data) & timed
+    if not usable.any():
+        raise UserError(f"No row has both a time and a value of {table.targets[0]}.")
+    if data.step:
+        table = resampling.on_the_step(table, stamps, data, usable=usable, zone=zone)
+    else:
+        table, kept = timing.tell_time(table, stamps, usable=usable, zone=zone, given=clock)
+    table.findings.extend(_bad_cells(table, rows, coded, strays=np.flatnonzero(~timed)))
+    if data.step or data.aggregate:
+        table, last_rows = resampling.aggregate(table, data, among=timed)
+        usable, timed = _has_value(table, data), np.ones(len(table.time), bool)
+        if not len(kept := np.flatnonzero(usable)):
+            raise UserError(f"The data covers no whole step of {data.step}. Set a shorter one.")
+        if data.step and not _absent_is_zero(table, data):
+            offset = stamps.offset[last_rows]
+            table = replace(
+                table, clock=resampling.sessions_if_any(table, kept, offset=offset, zone=zone)
+            )
+    else:
+        is_bare = not stamps.are_steps and (stamps.offset == NONE).all()
+        kept = without_duplicates(table, kept, lacks_zone=bool(is_bare and not zone))
+    empty = np.flatnonzero(timed & ~usable)
+    table, kept = _settle_gaps(table, kept, data, empty=empty, given=clock)
+    table = _select(table, kept, empty=empty)
+    table.findings.extend(covariates.undeclared_plan(table))
+    return table
+
+
+def _with_targets(rows: Rows, data: DataConfig) -> Table:
     weight, setting_columns = targets.take_weights(rows.columns, data)
     if rows.sources.sequence:
         setting_columns["sequence"] = rows.sources.sequence
     declared = covariates.declared_columns(rows.columns, data)
     free = rows.columns.drop(columns=[name for group in declared.values() for name in group])
     roles = targets.choose_roles(free, declared=declared["known"])
-    choice = targets.choose_targets(free, roles, data)
+    choice = targets.choose_targets(free, roles, data, blank=rows.sources.blank)
+    is_summed = data.aggregate == "sum" or data.absent == "zero"
+    if is_summed and roles.get("close") in choice.targets and "high" not in roles:
+        roles = {}  # the prices of orders
     table = Table(
         Clock(kind="steps", step=1),
         rows.series_names,
@@ -58,31 +92,7 @@ def assemble(rows: Rows, data: DataConfig, clock: Clock | None) -> Table:
         categories=rows.categories,
         text_columns=rows.sources.unread,
     )
-    table = covariates.spread_static(table)
-    table = _settle_close(table, choice, is_given=data.target is not None)
-    has_value = _has_value(table, rows, data)
-    stray = np.zeros_like(has_value) if rows.stamps.are_steps else stray_mask(table.time)
-    table, kept = _tell_time(table, rows, has_value & ~stray, data.timezone, clock)
-    table.findings.extend(_unreadable_cells(table, rows))
-    message = "A code for a missing value, such as -999, in {}. Such cells count as empty."
-    for name, where in list(coded.items())[:MOST_OF_A_KIND]:
-        table.findings.extend(findings_at(table, "missing-code", where[:1], message.format(name)))
-    table.findings.extend(
-        findings_at(
-            table,
-            "stray-time",
-            np.flatnonzero(stray),
-            lambda row: (
-                f"{table.clock.spell(table.time[row])} lies years away from every other "
-                "time. The row was left out."
-            ),
-        )
-    )
-    is_bare = not rows.stamps.are_steps and (rows.stamps.offset == NONE).all()
-    kept = _without_duplicates(table, kept, lacks_zone=bool(is_bare and not data.timezone))
-    table = _select(table, kept, empty=np.flatnonzero(~has_value & ~stray))
-    table.findings.extend(covariates.undeclared_plan(table))
-    return table
+    return _settle_close(covariates.spread_static(table), choice, is_given=data.target is not None)
 
 
 def _settle_close(table: Table, choice: targets.Choice, *, is_given: bool) -> Table:
@@ -91,11 +101,11 @@ def _settle_close(table: Table, choice: targets.Choice, *, is_given: bool) -> Ta
     adjusted = roles.pop("adjusted", None)
     chosen, reason = choice.targets, choice.reason
     if adjusted and not is_given:
-        order = in_order(instrument=table.series, time=table.time)
+        order = in_order(series=table.series, time=table.time)
         splits = prices.unadjusted_splits(
             close=columns[roles["close"]].to_numpy()[order],
             adjusted=columns[adjusted].to_numpy()[order],
-            instrument=table.series[order],
+            series=table.series[order],
         )
         if len(splits):
             name = table.series_names[table.series[order[splits[0]]]]
@@ -121,93 +131,29 @@ def _settle_close(table: Table, choice: targets.Choice, *, is_given: bool) -> Ta
     return replace(table, targets=chosen, roles=roles)
 
 
-def _has_value(table: Table, rows: Rows, data: DataConfig) -> Array:
+def _refuse_bad_targets(table: Table, rows: Rows) -> None:
     for bad in rows.unreadable:
         if bad.column in table.targets and is_too_many(bad.count, len(table.time)):
             raise UserError(
                 f"{bad.count:,} cells of {bad.column} are not numbers, such as {bad.example}. "
-                "Correct or empty them. If the decimal mark is the cause, set data.decimal."
+                "Correct them, or name them in data.missing. If the decimal mark is the cause, "
+                "set data.decimal."
             )
     for target in table.targets:
         if not table.columns[target].count():
             raise UserError(f"{target} has no values. Set data.target to another column.")
+
+
+def _has_value(table: Table, data: DataConfig) -> Array:
     needed = table.columns if data.lookahead else table.columns[table.targets]
     return np.asarray(needed.notna().any(axis=1))
 
 
-def _tell_time(
-    table: Table, rows: Rows, usable: Array, zone: str | None, given: Clock | None
-) -> tuple[Table, Array]:
-    """The table with its clock and final times, and its usable rows in order."""
-
-    def ordered(time: Array) -> Array:
-        order = in_order(instrument=table.series, time=time)
-        return order if usable.all() else order[usable[order]]
-
-    time, offset, instrument = table.time, rows.stamps.offset, table.series
-    kept = ordered(time)
-    if not len(kept):
-        raise UserError(f"No row has both a time and a value of {table.targets[0]}.")
-    step = calendar.usual_gap(series=instrument[kept], time=time[kept])
-    if given:
-        _refuse_another_step(table, kept, given, are_steps=rows.stamps.are_steps)
-        step, zone = given.step, zone or (None if given.timezone == "UTC" else given.timezone)
-    if rows.stamps.are_steps:
-        clock = calendar.numbered_clock(series=instrument[kept], time=time[kept], step=step)
-        return replace(table, clock=clock), kept
-    _refuse_mixed_steps(table, kept)
-    if step >= calendar.SHORTEST_DAY or (not step and not (time % DAY).any()):
-        time = zones.local_dates(wall=time, offset=offset, usable=usable, zone=zone)
-        kept = ordered(time)
-        clock = calendar.daily_clock(series=instrument[kept], time=time[kept], zone=zone)
-    else:
-        time, remark = zones.instants(
-            wall=time, offset=offset, instrument=instrument, usable=usable, zone=zone
-        )
-        table.choices.extend(filter(None, [remark]))
-        kept = ordered(time)
-        clock = calendar.intraday_clock(
-            series=instrument[kept], time=time[kept], step=step, zone=zone, offset=offset[kept]
-        )
-    return replace(table, clock=given or clock, time=time), kept
-
-
-def _refuse_another_step(table: Table, kept: Array, clock: Clock, *, are_steps: bool) -> None:
-    """A few rows may have gaps between them, so only many show a longer step."""
-    if are_steps != (clock.kind == "steps"):
-        wanted = "step numbers" if clock.kind == "steps" else "dates"
-        raise UserError(
-            f"The run tells time in {wanted}, and this data does not. Give it {wanted}."
-        )
-    gaps = np.diff(table.time[kept])[np.diff(table.series[kept]) == 0]
-    if not len(gaps := gaps[gaps > 0]):
-        return
-    if np.median(gaps) < 0.6 * clock.step or (len(gaps) >= 3 and gaps.min() > 1.5 * clock.step):
-        raise UserError(
-            "The rows of this data are not as far apart as those the run learnt from. "
-            f"Give rows at its step: {calendar.describe(clock)}."
-        )
-
-
-def _refuse_mixed_steps(table: Table, kept: Array) -> None:
-    if len(table.series_names) == 1:
-        return
-    steps = {}
-    for own in (kept[piece] for piece in series_slices(table.series[kept])):
-        gaps = np.diff(table.time[own])
-        if len(gaps := gaps[gaps > 0]) >= 20:
-            steps[table.series_names[table.series[own[0]]]] = int(np.quantile(gaps, 0.1))
-    if steps and max(steps.values()) > 4 * min(steps.values()):
-        fast, *_, slow = sorted(steps, key=steps.__getitem__)
-        raise UserError(
-            f"{fast} has a row every {calendar.in_words(steps[fast])}, and {slow} every "
-            f"{calendar.in_words(steps[slow])}. All instruments need the same step."
-        )
-
-
-def _unreadable_cells(table: Table, rows: Rows) -> list[Finding]:
+def _bad_cells(
+    table: Table, rows: Rows, coded: dict[str, Array], *, strays: Array
+) -> list[Finding]:
     first = {bad.row: bad for bad in reversed(rows.unreadable)}
-    return findings_at(
+    findings = findings_at(
         table,
         "unreadable-number",
         np.array(sorted(first), dtype=int),
@@ -216,77 +162,79 @@ def _unreadable_cells(table: Table, rows: Rows) -> list[Finding]:
             f"Such cells ({first[row].count:,}) count as empty."
         ),
     )
-
-
-def _without_duplicates(table: Table, kept: Array, *, lacks_zone: bool) -> Array:
-    # Two copies of a row differ in their row number.
-    compared = [
-        name
-        for name in table.columns
-        if name in table.targets
-        or not (names.is_unnamed(name) or names.key_of(name) in names.ROW_NUMBER)
+    message = "A code for a missing value in {}. Such cells ({:,}) count as empty."
+    codes = [
+        findings_at(table, "missing-code", where[:1], message.format(name, len(where)))[0]
+        for name, where in coded.items()
     ]
-    repeated, differs = find_duplicates(
-        rows=kept, instrument=table.series, time=table.time, columns=table.columns[compared]
-    )
-    copies, conflicts = kept[repeated[~differs]], kept[repeated[differs]]
-    if len(conflicts) > max(10, MOSTLY_CONFLICTS * len(kept)):
-        raise UserError(
-            f"{len(conflicts):,} of {len(kept):,} rows repeat a time with other values, first at "
-            f"{table.clock.spell(table.time[conflicts[0]])}. If the file holds several series, set "
-            "data.instrument or data.sequence to the column that tells them apart. Or set "
-            'data.time to another column, or to a date and a time of day, as in ["date", "hour"].'
-        )
-    if lacks_zone and len(conflicts) and not table.clock.dates_only:
-        zones.refuse_repeated_hour(table.time[conflicts])
-    for kind, where, message in (
-        ("duplicate", copies, "An identical duplicate of this row was dropped."),
-        (
-            "conflicting-duplicate",
-            conflicts,
-            "Duplicate rows at this time conflict. The one that comes last in the file is kept.",
+    findings += first_few(codes, counting="columns")
+    return findings + findings_at(
+        table,
+        "stray-time",
+        strays,
+        lambda row: (
+            f"{table.clock.spell(table.time[row])} lies years away from every other "
+            "time. The row was left out."
         ),
-    ):
-        table.findings.extend(findings_at(table, kind, where, message))
-    return np.delete(kept, repeated) if len(repeated) else kept
+    )
+
+
+def _absent_is_zero(table: Table, data: DataConfig) -> bool:
+    return data.absent == "zero" or (
+        not data.absent and data.aggregate == "sum" and not table.roles
+    )
+
+
+def _settle_gaps(
+    table: Table, kept: Array, data: DataConfig, *, empty: Array, given: Clock | None
+) -> tuple[Table, Array]:
+    """Holds the rows to one step, and adds those that are absent because they are 0."""
+    is_zero = _absent_is_zero(table, data)
+    if given:
+        table = replace(table, clock=given)
+        timing.refuse_another_step(table, kept, may_be_sparse=bool(is_zero or data.step))
+    elif not data.step:
+        if is_zero:
+            table = replace(table, clock=absent.unbroken_clock(table, np.append(kept, empty)))
+        if table.clock.kind != "steps":
+            timing.refuse_series_at_other_steps(table, kept)
+            table = table if table.roles or data.lookahead else timing.at_one_step(table, kept)
+        if not (data.absent or data.aggregate or data.lookahead or table.roles):
+            absent.refuse_doubtful_gaps(table, kept, empty=empty)
+    return absent.with_zeros(table, kept, empty=empty) if is_zero else (table, kept)
 
 
 def _select(table: Table, kept: Array, *, empty: Array) -> Table:
-    """Only the rows `kept`, and only the instruments that have one with a target value."""
+    """Only the rows `kept`, and only the series that have one with a target value."""
     valued = np.asarray(table.columns[table.targets].notna().any(axis=1))[kept]
     present = np.bincount(table.series[kept[valued]], minlength=len(table.series_names)) > 0
     if not present.all():
-        absent = [name for name, has in zip(table.series_names, present, strict=True) if not has]
-        message = f"Left out, with no value of {table.targets[0]}: {', '.join(absent[:30])}."
+        lost = [name for name, has in zip(table.series_names, present, strict=True) if not has]
+        listed = ", ".join(lost[:30])
+        message = f"{len(lost):,} series left out, with no value of {table.targets[0]}: {listed}."
         table.findings.append(Finding(kind="empty-instrument", time=None, message=message))
         kept, empty = (rows[present[table.series[rows]]] for rows in (kept, empty))
-    renumbered = np.cumsum(present) - 1
+        table = replace(
+            table,
+            series_names=[
+                name for name, has in zip(table.series_names, present, strict=True) if has
+            ],
+            series=(np.cumsum(present) - 1)[table.series],
+        )
     # A tidy file's columns need no copy.
     is_tidy = len(kept) == len(table.time) and (np.diff(kept) == 1).all()
-    rows = slice(None) if is_tidy else kept
-    instrument, time = renumbered[table.series[rows]], table.time[rows]
-    slices = series_slices(instrument)
-    is_ahead = (
-        table.time[empty] > time[[one.stop - 1 for one in slices]][renumbered[table.series[empty]]]
-    )
-    later, empty = empty[is_ahead], empty[~is_ahead]
+    selected = take_rows(table, slice(None) if is_tidy else kept)
+    slices = series_slices(selected.series)
+    last_times = selected.time[[rows.stop - 1 for rows in slices]]
+    is_ahead = table.time[empty] > last_times[table.series[empty]]
+    later, empty = take_rows(table, empty[is_ahead]), empty[~is_ahead]
     empty_times = {
         # A time is not empty if another row gives its value.
-        int(index): np.setdiff1d(np.unique(times), time[slices[index]], assume_unique=True)
-        for index, times in pd.Series(table.time[empty]).groupby(renumbered[table.series[empty]])
+        int(index): np.setdiff1d(np.unique(times), selected.time[slices[index]], assume_unique=True)
+        for index, times in pd.Series(table.time[empty]).groupby(table.series[empty])
     }
     return replace(
-        table,
-        series_names=[name for name, has in zip(table.series_names, present, strict=True) if has],
-        series=instrument,
-        time=time,
-        columns=table.columns.iloc[rows].reset_index(drop=True),
-        weight=None if table.weight is None else table.weight[rows],
-        sequence=None if table.sequence is None else table.sequence[rows],
-        ahead=covariates.rows_ahead(
-            series=renumbered[table.series[later]],
-            time=table.time[later],
-            columns=table.columns.iloc[later],
-        ),
+        selected,
+        ahead=covariates.rows_ahead(series=later.series, time=later.time, columns=later.columns),
         empty_times={index: times for index, times in empty_times.items() if len(times)},
     )

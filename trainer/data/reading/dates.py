@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date
 
 import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.clock import HOUR, MINUTE, SECOND
 from pastcast.errors import UserError
-from pastcast.trainer.data.reading.names import QUARTER, plain
+from pastcast.trainer.data.reading.names import QUARTER, WEEK, plain
 
 # In the languages of `names`. Three letters of a name are enough.
 _MONTH_NAMES = """
@@ -54,6 +54,10 @@ _CLOCK = re.compile(
 )
 
 
+def is_month_name(text: str) -> bool:
+    return plain(text).rstrip(".") in _MONTHS
+
+
 def looks_like_date(cell: str) -> bool:
     parts = re.match(DATE_AND_CLOCK, cell.strip()) if len(cell) < 80 else None
     if parts is None or read_clock(parts["clock"]) is None:
@@ -81,10 +85,11 @@ def read_clock(text: str) -> tuple[int, int | None] | None:
     return hour * HOUR + minute * MINUTE + round(second * SECOND), offset
 
 
-def read_dates(texts: Sequence[str], *, pattern: str | None) -> Array:
-    """datetime64[D] for each of a column's distinct dates, NaT where it is not one."""
-    if pattern:
-        return _as_days([_by_pattern(text, pattern) for text in texts])
+def read_dates(texts: Sequence[str], *, have_hours: bool) -> Array:
+    """datetime64[D] for each of a column's distinct dates, NaT where it is not one.
+
+    Dates that `have_hours` of rows each follow one another, and are not a month apart.
+    """
     readings = {order: _as_days([_read_date(text, order) for text in texts]) for order in _ORDERS}
     valid = {order: ~np.isnat(days) for order, days in readings.items()}
     readable = np.any(list(valid.values()), axis=0)
@@ -100,7 +105,7 @@ def read_dates(texts: Sequence[str], *, pattern: str | None) -> Array:
         _refuse_yearless(texts, readings[distinct[0]])
         return readings[distinct[0]]
     # Nearly every 29.01.24 is also a 2029-01-24, but read so, a file jumps back and forth.
-    for test in (_is_even, _is_sorted)[: 2 if "ymd" in distinct else 1]:
+    for test in [_is_even] + [_is_daily] * have_hours + [_is_sorted] * ("ymd" in distinct):
         if len(passing := [order for order in distinct if test(readings[order][readable])]) == 1:
             return readings[passing[0]]
     one, other = sorted(distinct)[:2]
@@ -119,6 +124,10 @@ def _as_days(dates: list[date | None]) -> Array:
 def _is_even(days: Array) -> bool:
     gaps = np.diff(np.unique(days)).astype(int)
     return len(gaps) > 0 and bool(gaps.max() <= EVEN_SPACING * gaps.min())
+
+
+def _is_daily(days: Array) -> bool:
+    return _is_even(days) and int(np.diff(np.unique(days)).astype(int).min()) == 1
 
 
 def _is_sorted(days: Array) -> bool:
@@ -143,13 +152,6 @@ def _pattern_for(text: str, order: str) -> str:
     return re.sub(
         r"\d+", lambda digits: "%" + next(fields).replace("y", "yY"[len(digits[0]) > 2]), text
     )
-
-
-def _by_pattern(text: str, pattern: str) -> date | None:
-    try:
-        return datetime.strptime(text, pattern).date()
-    except (ValueError, re.error):
-        return None
 
 
 def _read_date(text: str, order: str) -> date | None:
@@ -179,7 +181,7 @@ def _read_date(text: str, order: str) -> date | None:
             return date(year, month, day)
         if named:
             return date(year, named[0], rest[0] if rest else 1)
-        if rest and words == ["w"]:
+        if rest and len(words) == 1 and words[0] in WEEK | {"w", "kw", "wk", "cw"}:
             return date.fromisocalendar(year, rest[0], 1)
         if rest and len(words) == 1 and words[0] in QUARTER | {"q", "t", "k"}:
             return date(year, 3 * rest[0] - 2, 1)

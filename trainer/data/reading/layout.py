@@ -10,6 +10,7 @@ from pastcast.trainer.data.reading import names
 from pastcast.trainer.data.reading.dates import looks_like_date
 from pastcast.trainer.data.reading.limits import check_width
 from pastcast.trainer.data.reading.numbers import LONGEST_VALUE, MISSING, looks_like_number
+from pastcast.trainer.data.reading.time_headers import header_run
 
 HEAD_ROWS = 200
 TICKER = "Ticker"
@@ -49,6 +50,8 @@ def find_layout(rows: list[Row]) -> Layout:
     """Reads the first rows of a file, with their cells stripped."""
     check_width(max(map(len, rows), default=0))
     kinds = [[cell_kind(cell) for cell in row] for row in rows]
+    if (across := _header_of_times(rows, kinds)) is not None:
+        return Layout(across + 1, rows[across])
     first = _first_dated_row(kinds)
     filled = max(len(row) - row.count("empty") for row in kinds[first : first + 5])
     headers = [
@@ -71,6 +74,28 @@ def find_layout(rows: list[Row]) -> Layout:
     while start - 1 > best and "number" in kinds[start - 1] and not tickers:
         start -= 1
     return Layout(start, header, tickers)
+
+
+def _header_of_times(rows: list[Row], kinds: list[Row]) -> int | None:
+    """A header of years or dates looks like the first row of data."""
+    width = max(map(len, rows), default=0)
+    for index, row in enumerate(rows):
+        if _heads_numbers(row, kinds[index], below=kinds[index + 1 : index + 8]):
+            return index
+        is_header = count_known(row) and 2 * sum(map(bool, row)) > width
+        if is_header or kinds[index].count("number") > 2:
+            break
+    return None
+
+
+def _heads_numbers(row: Row, kinds: Row, *, below: list[Row]) -> bool:
+    if not (run := header_run(row)) or run.kind not in ("date", "number"):
+        return False
+    others = {kind for at, kind in enumerate(kinds) if at not in run.labels}
+    under = {one[at] for one in below for at in run.labels if at < len(one)}
+    labels = list(run.labels.values())
+    is_ordered = run.kind == "number" or "date" in kinds or sorted(labels) in (labels, labels[::-1])
+    return is_ordered and others <= {"text", "empty"} and "number" in under and "date" not in under
 
 
 def _first_dated_row(kinds: list[Row]) -> int:

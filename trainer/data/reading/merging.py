@@ -10,9 +10,9 @@ from pandas.api.types import union_categoricals
 from pastcast.arrays import Array
 from pastcast.errors import UserError
 from pastcast.trainer.data.reading import names
-from pastcast.trainer.data.reading.instruments import joined_labels
 from pastcast.trainer.data.reading.limits import check_density
 from pastcast.trainer.data.reading.parts import Part, Sources, Unreadable
+from pastcast.trainer.data.reading.series_labels import joined_labels
 from pastcast.trainer.data.reading.times import Stamps
 
 
@@ -33,6 +33,8 @@ class Rows:
 def merge_parts(parts: list[Part]) -> Rows:
     if len({part.stamps.are_steps for part in parts}) > 1:
         raise UserError("Some files have dates and others step numbers. Keep one kind in a folder.")
+    if len({part.sources.zone for part in parts}) > 1:
+        raise UserError("The files' headers name different time zones. Export them in one.")
     stamps = Stamps(
         _joined([part.stamps.wall for part in parts]),
         _joined([part.stamps.offset for part in parts]),

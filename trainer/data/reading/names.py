@@ -34,7 +34,15 @@ INSTRUMENT = _words(
     "sensorid deviceid entityid stationid meterid symbole simbolo instrumento strumento"
 )
 # A column of numbers with one of these words may name instruments.
-IDENTIFIER = INSTRUMENT | _words("id code name store item station sensor site meter permno stock")
+IDENTIFIER = INSTRUMENT | _words(
+    "id code name store item station sensor site meter permno stock shop sku product dept "
+    "department branch outlet warehouse location filiale artikel"
+)
+# Of an order's times, these are not when it was made.
+LATER_TIME = _words(
+    "close end ending to until till bis fin hasta fine tot ship shipped shipping delivery "
+    "delivered due updated modified birth"
+)
 VALUE = _words("y target value wert valeur valor valore waarde")
 
 # What a quote has beside its price.
@@ -110,6 +118,17 @@ def key_of(name: str) -> str:
 
 def mentions(name: str, vocabulary: frozenset[str]) -> bool:
     return key_of(name) in vocabulary or not vocabulary.isdisjoint(words_of(name))
+
+
+def is_year(name: str) -> bool:
+    return key_of(name) in YEAR
+
+
+def is_id(name: str) -> bool:
+    """`Order ID` or `store`, and not `stock` or `store sales`."""
+    words = words_of(name)
+    is_numbered = len(words) > 1 and words[-1] in {"id", "nr", "nbr", "no", "code"}
+    return is_numbered or key_of(name) in {"store", "shop", "item", "sku", "invoice"}
 
 
 def is_known(name: str) -> bool:

@@ -29,6 +29,7 @@ _CURRENCY += "|USDT?|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|CZK|HUF|INR|CNY|BRL
 # Applied in order, with Python's engine to one cell and with Arrow's to a column.
 _REWRITES = [
     (rf"^\s+|\s*(?:{_CURRENCY})\s*|\s+$", ""),
+    (r"^< ?", ""),
     (r"^\((.*)\)$", r"-\1"),
     (r"^([\d.,]+)-$", r"-\1"),
     (r"^[−–]", "-"),
@@ -49,6 +50,7 @@ _ONLY_DIGITS = re.compile(r"[-0-9.,:/]*[0-9]")
 _CONTINENTAL = re.compile(r"^\d\d?\.\d\d?\.\d\d+(?: |$)|\d\s*€")  # 29.01.2024 or 5 €
 _WITH_UNIT = re.compile(r"[-+−]?\d[\d.,]* ?([^\W\d_][^\s.,:]*)")  # 5 kWh or 3.2m/s
 LONGEST_VALUE = 200  # in characters; a longer cell is prose
+BELOW_A_BOUND = r"^\s*< ?[0-9.,]"  # `<1` is taken for 0.5
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -196,6 +198,8 @@ def _parse(text: pa.Array, mark: str) -> Array:
         dressed = compute.replace_substring_regex(dressed, pattern, replacement)
     fits = compute.match_substring_regex(dressed, whole)
     values[others] = _floats(_ungrouped(compute.if_else(fits, dressed, None), mark))
+    is_below = compute.match_substring_regex(text.take(others), BELOW_A_BOUND).fill_null(False)
+    values[others[np.asarray(is_below)]] /= 2
     return values
 
 

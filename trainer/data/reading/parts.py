@@ -9,14 +9,20 @@ from pastcast.arrays import Array
 from pastcast.config import DataConfig
 from pastcast.errors import UserError
 from pastcast.formats.audit import Finding
-from pastcast.trainer.data.reading import names
+from pastcast.trainer.data.reading import names, periods, zones
 from pastcast.trainer.data.reading.covariates import declared_columns
 from pastcast.trainer.data.reading.files import Sheet
-from pastcast.trainer.data.reading.instruments import joined_labels, read_labels, series_columns
-from pastcast.trainer.data.reading.numbers import decimal_marks, read_numbers, without_unit
+from pastcast.trainer.data.reading.numbers import (
+    decimal_marks,
+    read_numbers,
+    sample_of,
+    without_unit,
+)
 from pastcast.trainer.data.reading.prices import name_bare_prices
+from pastcast.trainer.data.reading.series_labels import joined_labels, read_labels, series_columns
 from pastcast.trainer.data.reading.time_column import choose_time_columns, read_stamps
 from pastcast.trainer.data.reading.times import NONE, Stamps
+from pastcast.trainer.data.reading.wide import reshape
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,8 @@ class Sources:
     series: list[str]
     sequence: str | None
     unread: list[str]
+    blank: list[str]  # those of the unread that hold nothing
+    zone: str | None  # which the name of the time gives
 
 
 @dataclass(frozen=True)
@@ -63,17 +71,30 @@ def read_part(sheet: Sheet, data: DataConfig) -> Part:
     cells = sheet.cells
     if cells.empty:
         raise UserError("It has no rows of data.")
+    if codes := [code for code in data.missing or [] if isinstance(code, str)]:
+        cells = cells.apply(
+            lambda one: one.mask(one.str.strip().isin(codes), "") if one.dtype == "str" else one
+        )
+    if wide := reshape(cells, data):
+        cells, data = wide.cells, wide.data
+    cells = periods.spell_periods(cells, data)
     marks = decimal_marks(cells, separator=sheet.separator, given=data.decimal)
     time_columns = choose_time_columns(cells, marks, data)
-    stamps = read_stamps(cells[time_columns], marks, data.date_format)
-    findings = []
-    if not (timed := stamps.wall != NONE).all():
-        _refuse_second_table(cells[~timed], time_columns[0], end=cells.index[timed].max())
-        findings = _untimed_rows(cells[~timed], time_columns, sheet.file, total=len(cells))
-        cells = cells[timed]
-        stamps = Stamps(stamps.wall[timed], stamps.offset[timed], stamps.are_steps)
-    cells = cells.drop(columns=time_columns)
-    choices = [f"Time comes from {' and '.join(time_columns)}."]
+    choices = [wide.choice if wide else f"Time comes from {' and '.join(time_columns)}."]
+    if not data.date_format:
+        cells, remarks = periods.finest_periods(cells, time_columns)
+        choices += remarks
+        marks = {
+            name: mark for name, mark in marks.items() if not remarks or name not in time_columns
+        }
+    cells, stamps, findings = _timed_rows(cells, time_columns, marks, data, sheet.file)
+    dates = {name: cells.pop(name) for name in time_columns}  # their style hints at the numbers'
+    header, zone = " ".join(time_columns), None
+    if not (data.timezone or stamps.are_steps):
+        if (east := zones.offset_in_header(header)) is not None:
+            stamps = stamps.with_offset(east)
+        elif zone := zones.zone_in_header(header):
+            choices.append(f"Its name gives the time zone, {zone}.")
     sequence, sequence_column = None, None
     if data.sequence:
         sequence_column = names.find_column(data.sequence, cells, setting="data.sequence")
@@ -81,22 +102,23 @@ def read_part(sheet: Sheet, data: DataConfig) -> Part:
     declared = declared_columns(cells, data)
     covariates = cells[declared["known"] + declared["static"]]
     keys = series_columns(cells.drop(columns=declared["known"]), stamps.wall, marks, data)
-    labels = {name: read_labels(cells.pop(name), stamps.wall) for name in keys}
-    labels = {name: one for name, one in labels.items() if len(one.categories)}
-    series = joined_labels(list(labels.values())) if labels else None
-    if series is None or (sheet.one_of_many and len(series.categories) == 1):
-        series, labels = pd.Categorical.from_codes(np.zeros(len(cells), np.int8), [sheet.stem]), {}
-    else:
-        choices.append(f"{' and '.join(labels)} name{'s' * (len(labels) == 1)} the series.")
+    series, keys = _take_series(cells, keys, stamps.wall, sheet)
+    if keys and not (wide and keys == ["series"]):
+        choices.append(f"{' and '.join(keys)} name{'s' * (len(keys) == 1)} the series.")
     # Only now, since `10Y` may name a series and `9 AM` a time.
     bare = {name: without_unit(cells[name]) for name in cells if name not in marks}
     if bare := {name: column for name, column in bare.items() if column is not None}:
-        cells, whole = cells.assign(**bare), sheet.cells.assign(**bare)
-        marks = decimal_marks(whole, separator=sheet.separator, given=data.decimal)
+        cells = cells.assign(**bare)
+        marks = decimal_marks(cells.assign(**dates), separator=sheet.separator, given=data.decimal)
     numbers, unreadable = _read_columns(
-        cells, marks | dict.fromkeys(set(declared["rivals"]) - set(marks), "."), sheet.file
+        cells, dict.fromkeys(declared["rivals"], ".") | marks, sheet.file
     )
     texts = _take_texts(covariates, numbers, unreadable)
+    choices += [
+        f"In {name}, a cell that says less than some bound counts as half of it."
+        for name in numbers
+        if name in marks and cells[name].str.startswith("<").any()
+    ]
     words = [name for name in cells if not (name in numbers | texts or names.is_unnamed(name))]
     if words:
         choices.append(f"Not used, with no numbers: {', '.join(words[:10])}.")
@@ -107,8 +129,35 @@ def read_part(sheet: Sheet, data: DataConfig) -> Part:
         unreadable = [replace(bad, column=bars.get(bad.column, bad.column)) for bad in unreadable]
         said = ", ".join(f"{name} is the {role}" for name, role in bars.items())
         choices.append(f"The file has no header. By their values, {said}.")
-    sources = Sources(time_columns, list(labels), sequence_column, words)
+    blank = [name for name in words if not sample_of(cells[name].astype("str"), 20)]
+    sources = Sources(time_columns, keys, sequence_column, words, blank, zone)
     return Part(stamps, series, sequence, numbers, texts, sources, unreadable, choices, findings)
+
+
+def _timed_rows(
+    cells: pd.DataFrame, time_columns: list[str], marks: dict[str, str], data: DataConfig, file: str
+) -> tuple[pd.DataFrame, Stamps, list[Finding]]:
+    """The rows that have a time, and those times."""
+    stamps = read_stamps(cells[time_columns], marks, data.date_format)
+    findings = []
+    if not (timed := stamps.wall != NONE).all():
+        _refuse_second_table(cells[~timed], time_columns[0], end=cells.index[timed].max())
+        findings = _untimed_rows(cells[~timed], time_columns, file, total=len(cells))
+        cells = cells[timed]
+        stamps = Stamps(stamps.wall[timed], stamps.offset[timed], stamps.are_steps)
+    return cells.copy(deep=False), stamps, findings
+
+
+def _take_series(
+    cells: pd.DataFrame, keys: list[str], time: Array, sheet: Sheet
+) -> tuple[pd.Categorical, list[str]]:
+    """Removes `keys`, and gives each row's series and the columns that name it."""
+    labels = {name: read_labels(cells.pop(name), time) for name in keys}
+    labels = {name: one for name, one in labels.items() if len(one.categories)}
+    series = joined_labels(list(labels.values())) if labels else None
+    if series is None or (sheet.one_of_many and len(series.categories) == 1):
+        return pd.Categorical.from_codes(np.zeros(len(cells), np.int8), [sheet.stem]), []
+    return series, list(labels)
 
 
 def _take_texts(

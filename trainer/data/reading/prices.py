@@ -51,7 +51,7 @@ def _is_in_proportion(one: Array, other: Array) -> bool:
         return bool((np.abs(np.diff(np.log(one / other))) < 1e-3).mean() > 0.8)
 
 
-def unadjusted_splits(*, close: Array, adjusted: Array, instrument: Array) -> Array:
+def unadjusted_splits(*, close: Array, adjusted: Array, series: Array) -> Array:
     """The rows at which the close jumps for good and the adjusted close does not. All: [row]."""
     rows = np.flatnonzero((close > 0) & (adjusted > 0))
     if len(rows) < 2:
@@ -62,7 +62,7 @@ def unadjusted_splits(*, close: Array, adjusted: Array, instrument: Array) -> Ar
         (np.abs(ratio[2:-1] - ratio[1:-2]) > SMALLEST_SPLIT)
         & (np.abs(ratio[3:] - ratio[:-3]) > SMALLEST_SPLIT)  # a bad tick comes back
         & (np.abs(np.diff(log_close)) > np.abs(np.diff(log_adjusted)))
-        & (np.diff(instrument[rows]) == 0)
+        & (np.diff(series[rows]) == 0)
     )
     return np.asarray(rows[1:][is_split])
 

@@ -1,23 +1,46 @@
-"""Puts rows in order, and finds what to leave out: strays, duplicates and codes for no value."""
+"""Puts rows in order, and finds what to leave out: strays and duplicates."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from pastcast.arrays import Array
 from pastcast.clock import DAY
-from pastcast.trainer.data.table import distinct_times
+from pastcast.errors import UserError
+from pastcast.trainer.data.findings import findings_at
+from pastcast.trainer.data.reading import names, zones
+from pastcast.trainer.data.table import Table, distinct_times
 
 MOST_STRAYS = 3  # distinct times, at each end
 STRAY_STEPS = 100
-MISSING_CODES = (-99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999)
+# With this share of a market's rows lost to conflicts, they are no corrections.
+MOSTLY_CONFLICTS = 0.4
 
 
-def in_order(*, instrument: Array, time: Array) -> Array:
-    """Row numbers by instrument and then time. Equal rows keep the file's order."""
-    changes = np.diff(instrument)
-    if ((changes > 0) | ((changes == 0) & (time[1:] >= time[:-1]))).all():
-        return np.arange(len(time))
-    return np.lexsort((time, instrument))
+def in_order(*, series: Array, time: Array, among: Array | None = None) -> Array:
+    """Row numbers by series and then time. Equal rows keep the file's order. among: a mask."""
+    changes = np.diff(series)
+    is_sorted = ((changes > 0) | ((changes == 0) & (time[1:] >= time[:-1]))).all()
+    order = np.arange(len(time)) if is_sorted else np.lexsort((time, series))
+    return order if among is None or among.all() else order[among[order]]
+
+
+def take_rows(table: Table, rows: Array | slice) -> Table:
+    return replace(
+        table,
+        series=table.series[rows],
+        time=table.time[rows],
+        columns=table.columns.iloc[rows].reset_index(drop=True),
+        weight=None if table.weight is None else table.weight[rows],
+        sequence=None if table.sequence is None else table.sequence[rows],
+    )
+
+
+def gaps_between(table: Table, rows: Array) -> Array:
+    """From each of `rows` to the next of its series, where that is later. rows: in order."""
+    gaps = np.diff(table.time[rows])
+    return np.asarray(gaps[(gaps > 0) & (np.diff(table.series[rows]) == 0)])
 
 
 def stray_mask(time: Array) -> Array:
@@ -34,34 +57,42 @@ def stray_mask(time: Array) -> Array:
     return np.asarray((time < first) | (time > last))
 
 
-def empty_missing_codes(columns: pd.DataFrame, *, time: Array) -> dict[str, Array]:
-    """Empties the cells where a weather service wrote -999, and gives their rows by column.
-
-    A code is a real value once its column has come half as low. Later rows play no part.
-    """
-    found = {}
-    for name in columns:
-        values = columns[name].to_numpy()
-        low = np.flatnonzero(values < MISSING_CODES[0] / 2)
-        is_code = np.isin(values[low], MISSING_CODES)
-        coded, real = low[is_code], low[~is_code]
-        for code in np.unique(values[coded]):
-            if len(near := real[values[real] < code / 2]):
-                coded = coded[(values[coded] != code) | (time[coded] <= time[near].min())]
-        if len(coded):
-            columns[name] = columns[name].mask(columns.index.isin(coded))
-            found[name] = coded
-    return found
-
-
-def find_duplicates(
-    *, rows: Array, instrument: Array, time: Array, columns: pd.DataFrame
-) -> tuple[Array, Array]:
-    """The places in `rows` whose time comes again next, and whether each differs from that row.
-
-    rows: row numbers from `in_order`, into the other arguments.
-    """
-    repeated = np.flatnonzero((np.diff(time[rows]) == 0) & (np.diff(instrument[rows]) == 0))
-    one, other = (columns.iloc[rows[repeated + shift]].to_numpy() for shift in (0, 1))
-    same = (one == other) | (np.isnan(one) & np.isnan(other))
+def find_duplicates(table: Table, rows: Array) -> tuple[Array, Array]:
+    """The places in `rows` whose time comes again next, and whether each differs from that row."""
+    # Two copies of a row differ in their row number.
+    compared = [
+        name
+        for name in table.columns
+        if name in table.targets
+        or not (names.is_unnamed(name) or names.key_of(name) in names.ROW_NUMBER)
+    ]
+    repeated = np.flatnonzero((np.diff(table.time[rows]) == 0) & (np.diff(table.series[rows]) == 0))
+    one, other = (table.columns[compared].iloc[rows[repeated + n]].to_numpy() for n in (0, 1))
+    same = (one == other) | (pd.isna(one) & pd.isna(other))
     return repeated, ~same.all(axis=1)
+
+
+def without_duplicates(table: Table, kept: Array, *, lacks_zone: bool) -> Array:
+    """A market's later row corrects the earlier. Any other rows might have to be added up."""
+    repeated, differs = find_duplicates(table, kept)
+    copies, conflicts = kept[repeated[~differs]], kept[repeated[differs]]
+    if lacks_zone and len(conflicts) and not table.clock.dates_only:
+        zones.refuse_repeated_hour(table.time[conflicts], time=table.time[kept])
+    if len(conflicts) > (max(10, MOSTLY_CONFLICTS * len(kept)) if table.roles else 0):
+        raise UserError(
+            f"{len(conflicts):,} of {len(kept):,} rows repeat a time with other values, first at "
+            f'{table.clock.spell(table.time[conflicts[0]])}. Set data.aggregate to "sum" to add '
+            'them up, or to "mean" or "last". With data.step, such as "1d" or "1w", that is done '
+            "for each day or week. To keep shops or products apart, set data.instrument to the "
+            "column, or the list of columns, that names them."
+        )
+    for kind, where, message in (
+        ("duplicate", copies, "An identical duplicate of this row was dropped."),
+        (
+            "conflicting-duplicate",
+            conflicts,
+            "Duplicate rows at this time conflict. The one that comes last in the file is kept.",
+        ),
+    ):
+        table.findings.extend(findings_at(table, kind, where, message))
+    return np.delete(kept, repeated) if len(repeated) else kept

@@ -59,8 +59,10 @@ def _may_stand_beside_a_quote(name: str) -> bool:
     return is_no_value or names.mentions(name, names.MARKET)
 
 
-def choose_targets(columns: pd.DataFrame, roles: dict[str, str], data: DataConfig) -> Choice:
-    """columns: those that no other setting declares."""
+def choose_targets(
+    columns: pd.DataFrame, roles: dict[str, str], data: DataConfig, *, blank: list[str]
+) -> Choice:
+    """columns: those that no other setting declares. blank: those that hold nothing at all."""
     for setting in ("known", "static", "rivals"):
         declared = {name.strip().casefold() for name in data.listed(setting)}
         for name in data.listed("target"):
@@ -68,10 +70,11 @@ def choose_targets(columns: pd.DataFrame, roles: dict[str, str], data: DataConfi
                 raise UserError(
                     f"{name} is in both data.target and data.{setting}. Keep it in one."
                 )
-    if columns.columns.empty:
-        raise UserError("No column holds numbers, so there is nothing to forecast.")
+    wanted = data.listed("target")
+    empty = [name for name in blank if name.casefold() in map(str.casefold, wanted)]
+    if empty or columns.columns.empty:
+        _refuse_blank(empty or blank)
     if data.target is not None:
-        wanted = data.listed("target")
         found = [names.find_column(name, columns, setting="data.target") for name in wanted]
         return Choice(list(dict.fromkeys(found)), "data.target says so")
     if data.lookahead:
@@ -86,13 +89,22 @@ def choose_targets(columns: pd.DataFrame, roles: dict[str, str], data: DataConfi
         return Choice([roles["close"]], "it is the close", candidates)
     filled = [name for name in columns if columns[name].notna().any()] or list(columns)
     measured = [name for name in filled if _is_a_measurement(name, columns[name].to_numpy())]
+    if blank and measured and all(map(names.is_id, measured)):
+        _refuse_blank(blank)
     candidates = measured or filled
     if len(candidates) == 1:
         return Choice(candidates, "it is the only column of measurements")
+    if len(unlike_ids := [name for name in candidates if not names.is_id(name)]) == 1:
+        return Choice(unlike_ids, "it is the only column of measurements")
     named = [name for name in candidates if name.casefold() in names.VALUE]
     if len(named) == 1:
         return Choice(named, "of its name")
     return Choice(candidates[:1], "", candidates)
+
+
+def _refuse_blank(blank: list[str]) -> None:
+    cause = f"{blank[0]} has no values" if blank else "No column holds numbers"
+    raise UserError(f"{cause}, so there is nothing to forecast. Check the export, or data.target.")
 
 
 def _is_a_measurement(name: str, values: Array) -> bool:

@@ -23,7 +23,7 @@ _CALENDARS: list[list[Set[str]]] = [
 ]
 _CLOCK_MARK = re.compile(r"\d\d?[:h]\d\d|\d\d? ?[AaPp]\.?[Mm]")
 _PACKED_CLOCK = re.compile(r"\d{1,6}(\.0)?|0\.\d+")
-_BAR_END = frozenset(["close", "end", "ending", "to", "bis", "fin", "hasta", "fine", "tot"])
+_DOTTED_CLOCK = re.compile(r"\d\d?\.[0-5]\d(\.\d\d)?")
 _IN_UTC = re.compile(r"(utc|gmt)(?![a-z]| ?[-+±/])", re.IGNORECASE)  # `Time (UTC)`, not `GMT+1`
 
 
@@ -39,6 +39,8 @@ def choose_time_columns(cells: pd.DataFrame, marks: dict[str, str], data: DataCo
         # `Data` is a date in Italian, and in English a column of numbers that go up and down.
         likely = [name for name in dated if _is_in_order(head[name], marks.get(name))]
         chosen = _most_telling(head[likely or dated])
+    elif fitting := [name for name in head if _fits(head[name], data.date_format)]:
+        chosen = _most_telling(head[fitting])
     elif parts := _calendar_parts(list(head)):
         return parts
     else:
@@ -81,6 +83,14 @@ def _holds_times(column: pd.Series, mark: str | None) -> bool:
     return not stamps.are_steps and (is_named or _is_in_order(column, mark))
 
 
+def _fits(column: pd.Series, form: str | None) -> bool:
+    """Whether `data.date_format` reads a column. Any number may look like a year or a day."""
+    if form is None or form.count("%") < 2:
+        return False
+    stamps = times.from_text(as_digits(column.iloc[:50]), date_format=form)
+    return bool((stamps.wall != times.NONE).mean() > 0.9)
+
+
 def _is_in_order(column: pd.Series, mark: str | None) -> bool:
     """Whether a column of numbers mostly rises or mostly falls. Other columns pass."""
     numbers = read_numbers(column, mark=mark)
@@ -96,7 +106,9 @@ def _most_telling(dated: pd.DataFrame) -> str:
     if names.is_unnamed(first):
         return first
     named = [name for name in dated if names.key_of(name) in names.WHEN]
-    starts = [name for name in named or dated if not names.mentions(name, _BAR_END)] or list(dated)
+    starts = [
+        name for name in named or dated if not names.mentions(name, names.LATER_TIME)
+    ] or list(dated)
     counts = dated[starts].nunique()
     best = list(counts.index[counts == counts.max()])
     best = list(filter(_IN_UTC.search, best)) or best
@@ -107,12 +119,15 @@ def _most_telling(dated: pd.DataFrame) -> str:
 
 def _holds_clock(head: pd.DataFrame, name: str, *, date: str) -> bool:
     """Whether a column gives the time of day: 09:30 beside the date, or 930 under such a name."""
-    is_named = names.key_of(name) in names.TIME
+    of_what, date_of_what = (set(names.words_of(one)) - names.WHEN for one in (name, date))
+    is_named = names.mentions(name, names.TIME) and of_what in (set(), date_of_what)
+    is_named |= names.key_of(name) in names.TIME
     is_beside = abs(head.columns.get_loc(name) - head.columns.get_loc(date)) == 1
     sample = sample_of(head[name].astype("str"), 20) if is_named or is_beside else []
     if share_of(sample, _CLOCK_MARK.match) > 0.5:
         return share_of(sample, read_clock) > 0.5
-    return is_named and share_of(sample, _PACKED_CLOCK.fullmatch) > 0.9 and not head[date].is_unique
+    shares = (share_of(sample, form.fullmatch) for form in (_PACKED_CLOCK, _DOTTED_CLOCK))
+    return is_named and max(shares) > 0.9 and not head[date].is_unique
 
 
 def _calendar_parts(columns: list[str]) -> list[str]:
@@ -159,35 +174,47 @@ def read_stamps(cells: pd.DataFrame, marks: dict[str, str], form: str | None) ->
     if others and names.key_of(name) in names.YEAR:
         stamps = _from_parts(cells)
     elif others and form and re.search("%[HI]", form):
-        joined = _digits(cells[name]).str.cat([_digits(cells[other]) for other in others], sep=" ")
+        joined = as_digits(cells[name]).str.cat(
+            [as_digits(cells[other]) for other in others], sep=" "
+        )
         stamps = times.from_text(joined, date_format=form)
     else:
-        stamps = _from_column(cells[name], marks.get(name), form)
+        stamps = _from_column(
+            cells[name],
+            marks.get(name),
+            form,
+            have_hours=bool(others) and cells[others[0]].nunique() > 3,
+        )
         if others and stamps.are_steps:
             raise UserError(f"data.time needs a date first, and {name} holds step numbers.")
         if others:
-            half = " " + _digits(cells[others[1]]) if others[1:] else ""
+            half = " " + as_digits(cells[others[1]]) if others[1:] else ""
             stamps = times.with_clocks(stamps.wall, _clock_text(cells[others[0]]) + half)
     if any(map(_IN_UTC.search, cells)) and not stamps.are_steps:
-        return times.Stamps(stamps.wall, np.where(stamps.offset == times.NONE, 0, stamps.offset))
+        return stamps.with_offset(0)
     return stamps
 
 
-def _from_column(column: pd.Series, mark: str | None, form: str | None) -> times.Stamps:
+def _from_column(
+    column: pd.Series, mark: str | None, form: str | None, *, have_hours: bool
+) -> times.Stamps:
     if pd.api.types.is_datetime64_any_dtype(column):
         return times.from_datetimes(column)
-    if numbers := read_numbers(column, mark=mark):
+    if form and re.fullmatch(r"%Y\.%[mUVW]", form) and column.dtype != "str":
+        column = column.map("{:.2f}".format)  # a spreadsheet makes 2019.1 of 2019.10
+    is_text = form is not None and re.fullmatch(r"(%\w)+|\w+", form) is None
+    if not is_text and (numbers := read_numbers(column, mark=mark)):
         return times.from_numbers(numbers.values, name=str(column.name), date_format=form)
-    return times.from_text(column.astype("str"), date_format=form)
+    return times.from_text(column.astype("str"), date_format=form, have_hours=have_hours)
 
 
-def _digits(column: pd.Series) -> pd.Series:
+def as_digits(column: pd.Series) -> pd.Series:
     return column.astype("str").fillna("").str.strip().str.replace(r"\.0$", "", regex=True)
 
 
 def _clock_text(column: pd.Series) -> pd.Series:
     """`093000` for the hour, the HHMM, the HHMMSS or the fraction of a day in a column."""
-    text = _digits(column)
+    text = as_digits(column)
     if share_of(sample_of(text), _PACKED_CLOCK.fullmatch) <= 0.9:
         return text
     numbers = pd.to_numeric(text, errors="coerce")
@@ -199,7 +226,7 @@ def _clock_text(column: pd.Series) -> pd.Series:
 
 
 def _from_parts(cells: pd.DataFrame) -> times.Stamps:
-    year, *parts = (_digits(cells[name]).str.zfill(2) for name in cells)
+    year, *parts = (as_digits(cells[name]).str.zfill(2) for name in cells)
     kind = names.key_of(cells.columns[1])
     if kind in names.DAY_OF_YEAR:
         return times.from_text(year + " " + parts[0], date_format="%Y %j")

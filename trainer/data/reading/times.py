@@ -13,6 +13,7 @@ from pastcast.clock import DAY, SECOND
 from pastcast.errors import UserError
 from pastcast.trainer.data.reading import names
 from pastcast.trainer.data.reading.dates import DATE_AND_CLOCK, read_clock, read_dates
+from pastcast.trainer.data.reading.patterns import by_pattern
 
 # As NumPy's NaT: a time that could not be read, or an offset that the file does not give.
 NONE = np.iinfo(np.int64).min
@@ -30,6 +31,10 @@ class Stamps:
     wall: Array  # [row], what the clock showed, in microseconds; or a step number
     offset: Array  # [row], microseconds east of UTC
     are_steps: bool = False
+
+    def with_offset(self, east: int) -> "Stamps":
+        """For the times that give none."""
+        return Stamps(self.wall, np.where(self.offset == NONE, east, self.offset))
 
 
 def _with_offset(wall: Array, offset: int, *, are_steps: bool = False) -> Stamps:
@@ -59,7 +64,7 @@ def from_numbers(values: Array, *, name: str, date_format: str | None) -> Stamps
     if form == "excel":
         return _with_offset(_whole(np.round((values - _SERIAL_OF_1970) * 86_400) * SECOND), NONE)
     if form != "steps":
-        width = len(pd.Timestamp("2000-01-01").strftime(form))
+        width = len(pd.Timestamp("2000-01-01").strftime(form.replace("%q", "1")))
         return _by_pattern(pd.Series(_whole(values)).astype("str").str.zfill(width), form)
     if len(broken := known[known % 1 != 0]):
         raise UserError(
@@ -123,19 +128,26 @@ def _epoch_units(values: Array, known: Array) -> Array | float:
     return np.asarray(SECOND / 1000.0 ** np.where(modern & is_mixed, place // 2, thousands))
 
 
-def from_text(text: pd.Series, *, date_format: str | None) -> Stamps:
-    if date_format and re.search("%[HIXcT]", date_format):
+def from_text(text: pd.Series, *, date_format: str | None, have_hours: bool = False) -> Stamps:
+    if date_format:
         stamps = _by_pattern(text.str.strip(), date_format)
-        if (stamps.wall != NONE).any():
+        is_read = stamps.wall != NONE
+        if is_read.all() or (is_read.any() and re.search("%[HIXcT]|%.[ ,]", date_format)):
             return stamps
         # The pattern may be right about the date, and only leave out the seconds.
         date_format = re.split("[T ,]*%[HIXcT]", date_format)[0]
-    elif not date_format and (iso := _from_iso(text)):
+    elif iso := _from_iso(text):
         return iso
     dates, clocks = _dates_and_clocks(pa.array(text.fillna("").str.strip()))
     # A column has few distinct dates and few times of day, so each is read once.
     date_of, distinct = pd.factorize(dates)
-    days = read_dates(list(distinct), pattern=date_format).astype("datetime64[us]").view("int64")
+    if date_format:
+        days = _by_pattern(pd.Series(distinct), date_format).wall
+    else:
+        have_hours = have_hours or clocks.iloc[:1000].nunique() > 3
+        days = (
+            read_dates(list(distinct), have_hours=have_hours).astype("datetime64[us]").view("int64")
+        )
     return with_clocks(days[date_of], clocks)
 
 
@@ -189,12 +201,8 @@ def _from_iso(text: pd.Series) -> Stamps | None:
 
 
 def _by_pattern(text: pd.Series, pattern: str) -> Stamps:
-    try:
-        utc = _microseconds(pd.to_datetime(text, format=pattern, errors="coerce", utc=True))
-        if "%z" not in pattern.lower():
-            return _with_offset(utc, NONE)
-        local = re.sub("%[zZ]", "", pattern).strip()
-        wall = _microseconds(pd.to_datetime(text, format=local, errors="coerce", exact=False))
-    except (ValueError, re.error) as error:
-        raise UserError(f"data.date_format is not a pattern such as %d/%m/%Y: {error}") from None
+    utc = _microseconds(by_pattern(text, pattern))
+    if "%z" not in pattern.lower():
+        return _with_offset(utc, NONE)
+    wall = _microseconds(by_pattern(text, re.sub("%[zZ]", "", pattern).strip(), exact=False))
     return Stamps(np.where(utc == NONE, NONE, wall), wall - utc)

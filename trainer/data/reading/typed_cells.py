@@ -15,7 +15,7 @@ def cell_text(cell: object) -> str:
     return "" if cell is None else str(cell).strip()
 
 
-def _without_mark(number: float) -> str:
+def without_mark(number: float) -> str:
     """`1023e-3` for 1.023, which reads the same whatever the decimal mark of the text around it."""
     sign, digits, exponent = Decimal(repr(number)).as_tuple()
     return f"{'-' * sign}{''.join(map(str, digits))}e{exponent}"
@@ -27,6 +27,6 @@ def typed_column(column: pd.Series) -> pd.Series:
     if is_filled.any() and column[is_filled].map(type).isin([int, float]).all():
         return column.where(is_filled).astype("float64")
     return column.map(
-        lambda cell: _without_mark(cell) if isinstance(cell, float) else cell_text(cell),
+        lambda cell: without_mark(cell) if isinstance(cell, float) else cell_text(cell),
         na_action="ignore",
     ).astype("str")

@@ -1,10 +1,13 @@
 """From what clocks showed to instants in UTC, or to local dates for daily bars."""
 
+import re
+from zoneinfo import available_timezones
+
 import numpy as np
 import pandas as pd
 
 from pastcast.arrays import Array
-from pastcast.clock import DAY, HOUR
+from pastcast.clock import DAY, HOUR, MINUTE
 from pastcast.errors import UserError
 from pastcast.trainer.data.calendar import weekday
 from pastcast.trainer.data.reading.times import NONE
@@ -18,10 +21,40 @@ _CHANGING_ZONES = (
     "Australia/Sydney",
     "Pacific/Auckland",
 )
+# CST and IST stand for several zones.
+_ABBREVIATIONS = {
+    "Europe/Berlin": "(?i:CES?T|MES?Z)",
+    "Europe/Athens": "(?i:EES?T)",
+    "Europe/London": "WES?T|BST",
+    "America/New_York": "E[SDP]?T",
+    "America/Chicago": "C[DP]T",
+    "America/Denver": "M[SDP]T",
+    "America/Los_Angeles": "P[SDP]?T",
+    "Asia/Tokyo": "(?i:JST)",
+    "Australia/Sydney": "(?i:AE[SD]T)",
+}
 # An offset must not carry a placeholder such as 9999-12-31 out of Python's years.
 _ZONED_YEARS = np.array(["0001-01-03", "9999-12-29"], dtype="datetime64[us]")
 # Midnight anywhere east of Greenwich is no earlier than this in UTC, on the day before.
 _EARLIEST_MIDNIGHT = 10 * HOUR
+
+
+def zone_in_header(header: str) -> str | None:
+    """`Europe/Berlin` for `Time (CET/CEST)`."""
+    for name in re.findall(r"[A-Z]\w+(?:/[A-Z][\w-]+)+", header):
+        if name in available_timezones():
+            return str(name)
+    for zone, letters in _ABBREVIATIONS.items():
+        if re.search(rf"(?<![A-Za-z])(?:{letters})(?![A-Za-z])", header):
+            return zone
+    return None
+
+
+def offset_in_header(header: str) -> int | None:
+    """Microseconds east of UTC, for `Time (GMT+1)`."""
+    if not (found := re.search(r"(?i)(?:utc|gmt) ?([-+])(\d\d?):?(\d\d)?", header)):
+        return None
+    return int(f"{found[1]}1") * (int(found[2]) * HOUR + int(found[3] or 0) * MINUTE)
 
 
 def _index(times: Array) -> pd.DatetimeIndex:
@@ -58,23 +91,30 @@ def local_dates(*, wall: Array, offset: Array, usable: Array, zone: str | None) 
 
 
 def instants(
-    *, wall: Array, offset: Array, instrument: Array, usable: Array, zone: str | None
-) -> tuple[Array, str | None]:
+    *, wall: Array, offset: Array, series: Array, usable: Array, zone: str | None
+) -> tuple[Array, list[str]]:
     """Times in UTC, and a remark where the zone did not fit. All: [row], in the file's order."""
     bare = offset == NONE
     time = wall - np.where(bare, 0, offset)
     if zone in (None, "UTC") or not bare.any():
-        return time, None
+        return time, []
     rows = np.flatnonzero(bare)
     summer, winter = (_localized(wall[rows], str(zone), summer=flag) for flag in (True, False))
     if len(skipped_rows := rows[(summer == NONE) & usable[rows]]):
+        # Power companies label an hour by its end, so theirs is the hour after.
+        starts = wall[rows[usable[rows]]] - HOUR
+        if not (wall % HOUR).any() and (_localized(starts, str(zone), summer=True) != NONE).all():
+            time, _ = instants(
+                wall=wall - HOUR, offset=offset, series=series, usable=usable, zone=zone
+            )
+            return time + HOUR, []
         skipped = pd.Timestamp(wall[skipped_rows[0]], unit="us")
         before = (skipped - pd.Timedelta(days=1)).tz_localize(zone)
         time[rows] -= before.utcoffset() // pd.Timedelta(microseconds=1)
-        return time, (
+        return time, [
             f"The file has {skipped}, which clocks in {zone} skipped, so all its times are read "
             "as that zone's standard time, with no summer time."
-        )
+        ]
     time[rows] = summer
     # Some exports keep an empty row for the hour that clocks skip. It joins the hour after.
     unreal = rows[summer == NONE]
@@ -82,27 +122,32 @@ def instants(
     twice = np.flatnonzero(summer != winter)
     if (np.diff(wall) < 0).sum() > (np.diff(wall) > 0).sum():  # newest first
         twice = twice[::-1]
-    second = twice[_is_second_pass(wall=wall[rows[twice]], instrument=instrument[rows[twice]])]
+    second = twice[_is_second_pass(wall=wall[rows[twice]], series=series[rows[twice]])]
     time[rows[second]] = winter[second]
-    return time, None
+    return time, []
 
 
-def _is_second_pass(*, wall: Array, instrument: Array) -> Array:
+def _is_second_pass(*, wall: Array, series: Array) -> Array:
     """Which rows of a repeated hour come after clocks went back. Both: [row], oldest first."""
-    rows = pd.DataFrame({"instrument": instrument, "day": wall // DAY, "wall": wall})
-    nights = [rows.instrument, rows.day]
+    rows = pd.DataFrame({"series": series, "day": wall // DAY, "wall": wall})
+    nights = [rows.series, rows.day]
     went_back = (rows.wall.groupby(nights).diff() < 0).groupby(nights).cummax()
     return np.asarray(rows.duplicated().where(rows.duplicated(keep=False), went_back), dtype=bool)
 
 
-def refuse_repeated_hour(conflicts: Array) -> None:
+def refuse_repeated_hour(conflicts: Array, *, time: Array) -> None:
     """Rows that differ at a time when clocks go back are two times, in a zone that we lack."""
-    for zone in _CHANGING_ZONES:
-        summer, winter = (_localized(conflicts, zone, summer=flag) for flag in (True, False))
-        if 2 * (summer != winter).sum() > len(conflicts):
-            repeated = pd.Timestamp(conflicts[summer != winter][0], unit="us")
-            raise UserError(
-                f"{repeated} comes twice with different values, as when clocks go back. Set "
-                f'data.timezone to the zone of these times, such as "{zone}", to keep both rows, '
-                'or to "UTC" if they are duplicates.'
+    # An hour may be labelled by its end.
+    for shift in (0, HOUR) if not (time % HOUR).any() else (0,):
+        for zone in _CHANGING_ZONES:
+            summer, winter = (
+                _localized(conflicts - shift, zone, summer=is_summer) for is_summer in (True, False)
             )
+            twice = conflicts[summer != winter]
+            # Years of rows have other conflicts too, of which one in 8,760 falls there by chance.
+            if 50 * len(twice) > len(conflicts) and len(conflicts) < max(len(time) / 3, 5):
+                raise UserError(
+                    f"{pd.Timestamp(twice[0], unit='us')} comes twice with different values, as "
+                    "when clocks go back. Set data.timezone to the zone of these times, such as "
+                    f'"{zone}", to keep both rows, or to "UTC" if they are duplicates.'
+                )

@@ -1,4 +1,8 @@
-"""Finds the column that tells a file's series apart, and reads its labels."""
+"""Finds the columns that tell a file's series apart, and reads their labels."""
+
+import json
+import math
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -13,6 +17,7 @@ from pastcast.trainer.data.table import distinct_times
 # Below this share of repeated times, rows are duplicates, unless a column such as `Name` differs.
 LONG_TABLE = 0.1
 FEWEST_SHARED_TIMES = 5
+MOST_LABELS, MOST_COMBINED = 8, 3
 TURNS_JUDGED = 5000  # the earliest rows
 
 
@@ -66,48 +71,75 @@ def series_columns(
         wanted = data.listed("instrument")
         found = (names.find_column(name, cells, setting="data.instrument") for name in wanted)
         return list(dict.fromkeys(found))
-    return list(filter(None, [_series_column(cells, time, marks, data)]))
+    return _guessed_columns(cells, time, marks, data)
 
 
-def _series_column(
+def _guessed_columns(
     cells: pd.DataFrame, time: Array, marks: dict[str, str], data: DataConfig
-) -> str | None:
-    """The one named as such, or else the one that explains why times repeat."""
+) -> list[str]:
+    """The one named as such, or else those that explain why times repeat."""
     is_text = {name: cells[name].dtype == "str" and name not in marks for name in cells}
+    values = {name.casefold() for name in [*data.listed("target"), *data.listed("rivals")]}
     options = [name for name in cells if is_text[name] or names.mentions(name, names.IDENTIFIER)]
+    options = [name for name in options if name.casefold() not in values]
     named = [name for name in options if names.key_of(name) in names.INSTRUMENT]
     # `series` or `asset` may as well head a column of values.
     named = [name for name in named if is_text[name] or _is_label(cells[name])]
-    best = max(named, key=lambda name: cells[name].nunique(), default=None)
-    if data.sequence or options in ([], [best]):
+    best = sorted(named, key=lambda name: -cells[name].nunique())[:1]
+    if data.sequence or options in ([], best):
         return best
     repeats = len(time) - len(distinct_times(time))
-
-    def explains(name: str) -> bool:
-        return _repeats(time, pd.factorize(cells[name])[0]) < repeats / 5
-
-    if repeats < LONG_TABLE * len(time):  # as when one instrument has a short history
+    if repeats < LONG_TABLE * len(time):  # as when one series has a short history
         if not best:
             _refuse_taking_turns(cells[options], time)
         options = [
             name for name in options if is_text[name] and names.mentions(name, names.IDENTIFIER)
         ]
         options = options if repeats >= FEWEST_SHARED_TIMES else []
-    if not options or (best and explains(best)):
+    if not options or (best and _repeats(time, pd.factorize(cells[best[0]])[0]) < repeats / 100):
         return best
-    counts = {
-        name: cells[name].nunique()
-        for name in options
-        if _is_label(cells[name]) and not is_about_time(cells[name]) and explains(name)
-    }
-    whole = {name: count for name, count in counts.items() if cells[name].fillna("").ne("").all()}
-    counts = whole or counts
-    if len(set(counts.values())) > 1:
+    options = [
+        name for name in options if _is_label(cells[name]) and not is_about_time(cells[name])
+    ]
+    options = [name for name in options if cells[name].fillna("").ne("").all()] or options
+    fitting = _explaining(cells[sorted(options, key=lambda name: name not in best)], time, repeats)
+    fitting = {keys: count for keys, count in fitting.items() if set(best) <= set(keys)} or fitting
+    if len(set(fitting.values())) > 1:
         raise UserError(
-            f"Times repeat, and several columns tell their rows apart. Set data.instrument to one "
-            f"of: {', '.join(counts)}."
+            "Times repeat, and several columns tell their rows apart. Set data.instrument to one "
+            f"of: {', '.join(json.dumps(keys) if keys[1:] else keys[0] for keys in fitting)}."
         )
-    return next(iter(counts), best)
+    return list(next(iter(fitting), best))
+
+
+def _explaining(labels: pd.DataFrame, time: Array, repeats: int) -> dict[tuple[str, ...], int]:
+    """The smallest sets of columns under which few times repeat, and how many series each gives."""
+    codes = {name: pd.factorize(labels[name], use_na_sentinel=False)[0] for name in labels}
+    varying = [name for name in codes if codes[name].any()][:MOST_LABELS]
+    _, rank, sharing = np.unique(time, return_inverse=True, return_counts=True)
+    nearly: dict[tuple[str, ...], int] = {}
+    for size in range(1, MOST_COMBINED + 1):
+        found = {}
+        for keys in combinations(varying, size):
+            if math.prod(int(codes[name].max()) + 1 for name in keys) < np.median(sharing) / 2:
+                continue
+            series = pd.DataFrame({name: codes[name] for name in keys}).groupby(list(keys)).ngroup()
+            left = _repeats(rank, series.to_numpy())
+            if left < repeats / 5 and _look_like_series(series, rank, left=left, repeats=repeats):
+                found[keys] = (int(series.max()) + 1, left)
+        if whole := {keys: count for keys, (count, left) in found.items() if left < repeats / 100}:
+            return whole
+        nearly = nearly or {keys: count for keys, (count, _) in found.items()}
+    return nearly
+
+
+def _look_like_series(series: pd.Series, rank: Array, *, left: int, repeats: int) -> bool:
+    """Among orders, a customer or a product explains repeats too, with a few rows each."""
+    spans = pd.Series(rank).groupby(series).agg(["min", "max"])
+    density = len(rank) / (spans["max"] - spans["min"] + 1).sum()
+    is_no_chance = not left and repeats >= FEWEST_SHARED_TIMES * len(spans)
+    is_long = len(rank) / len(spans) >= min(FEWEST_SHARED_TIMES, rank.max() / 2)
+    return bool(is_long and density >= (0.1 if is_no_chance else 0.5))
 
 
 def _is_label(column: pd.Series) -> bool:

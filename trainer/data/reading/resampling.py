@@ -1,0 +1,185 @@
+"""Makes one row of each series' rows in a period: `data.step` and `data.aggregate`."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from pastcast.arrays import Array
+from pastcast.clock import DAY, MONTH, SECOND, SPANS, Clock
+from pastcast.config import DataConfig
+from pastcast.errors import UserError
+from pastcast.formats.audit import Finding
+from pastcast.trainer.data import calendar
+from pastcast.trainer.data.findings import findings_at
+from pastcast.trainer.data.reading import zones
+from pastcast.trainer.data.reading.rows import find_duplicates, in_order, take_rows
+from pastcast.trainer.data.reading.times import NONE, Stamps
+from pastcast.trainer.data.table import Table, distinct_times
+
+_BAR = {"open": "first", "high": "max", "low": "min", "close": "last", "volume": "sum"}
+_A_MONDAY = 4 * DAY
+PERIODS_COMPARED = 50  # with the first and with the last, to see whether those are whole
+
+
+def on_the_step(
+    table: Table, stamps: Stamps, data: DataConfig, *, usable: Array, zone: str | None
+) -> Table:
+    """The table with the clock of `data.step`. For a day or more, times are the wall clock's."""
+    count, unit = data.step_parts()
+    months = count * {"month": 1, "year": 12}.get(unit, 0)
+    step = months * MONTH or count * SPANS[unit]
+    clock = Clock(kind="continuous", step=step, months=months, timezone=zone or "UTC")
+    wall, offset, series = stamps.wall, stamps.offset, table.series
+    if stamps.are_steps or (step < DAY and not (wall[usable] % DAY).any() and usable.sum() > 1):
+        held = "step numbers" if stamps.are_steps else "dates with no time of day"
+        raise UserError(f"data.step is {data.step}, but the file has {held}. Remove or change it.")
+    if step < DAY:
+        time, remarks = zones.instants(
+            wall=wall, offset=offset, series=series, usable=usable, zone=zone
+        )
+        table.choices.extend(remarks)
+        return replace(table, clock=clock, time=time)
+    kept = in_order(series=series, time=wall, among=usable)
+    if (
+        table.roles
+        and calendar.usual_gap(series=series[kept], time=wall[kept]) >= calendar.SHORTEST_DAY
+    ):
+        wall = zones.local_dates(wall=wall, offset=offset, usable=usable, zone=zone)
+    elif zone and (wall % DAY).any():
+        is_bare = offset == NONE
+        wall = np.where(is_bare, wall, zones.wall_times(wall - np.where(is_bare, 0, offset), zone))
+    return replace(table, clock=clock, time=wall)
+
+
+def _period_starts(clock: Clock, time: Array) -> Array:
+    if clock.months:
+        months = calendar.month_number(time) // clock.months * clock.months
+        return np.asarray(months.view("datetime64[M]").astype("datetime64[us]").view("int64"))
+    # Periods within a day start from a local midnight. One in winter serves every file alike.
+    winter = np.array([pd.Timestamp("2020-01-01").value // 1000])
+    east = 0 if clock.dates_only else int((zones.wall_times(winter, clock.timezone) - winter)[0])
+    return np.asarray(time - (time + east - _A_MONDAY) % clock.step)
+
+
+def are_bars(table: Table) -> bool:
+    return {"high", "low"} <= table.roles.keys()
+
+
+def aggregate(table: Table, data: DataConfig, *, among: Array) -> tuple[Table, Array]:
+    """A row for each series and period, in order, and the last row of `table` in each."""
+    order = in_order(series=table.series, time=table.time, among=among)
+    repeated, differs = find_duplicates(table, order)
+    if are_bars(table):
+        order = np.delete(order, repeated[~differs])
+    elif data.aggregate == "sum" and len(repeated) and not differs.any():
+        message = "This row comes twice, and both are in the sum. Remove copies from the file."
+        table.findings.extend(findings_at(table, "duplicate", order[repeated], message))
+    rows = take_rows(table, order)
+    starts = _period_starts(table.clock, rows.time) if data.step else rows.time
+    is_last = np.append((np.diff(starts) != 0) | (np.diff(rows.series) != 0), True)
+    period = np.cumsum(is_last) - is_last
+    has_value = rows.columns[table.targets].notna().any(axis=1).to_numpy()
+    if not (data.aggregate or table.roles) and np.bincount(period, has_value).max() > 1:
+        raise UserError(
+            f"Several rows fall in one step of {data.step}. Set data.aggregate to "
+            '"sum", "mean" or "last", to say what becomes of them.'
+        )
+    rules = _rules(table, data.aggregate or "last")
+    result = replace(
+        take_rows(rows, np.flatnonzero(is_last)),
+        time=starts[is_last],
+        columns=_aggregated(rows, period, rules),
+        weight=None
+        if rows.weight is None
+        else np.bincount(period, rows.weight) / np.bincount(period),
+    )
+    summed = [name for name in table.targets if rules[name] == "sum"]
+    rule = rules[table.targets[0]].replace("last", "last value")
+    within = f"in each step of {data.step}" if data.step else "at each time"
+    table.choices.append(f"The target is the {rule} of the rows {within}.")
+    if summed:
+        is_partial = (np.bincount(period, ~has_value) > 0) & (np.bincount(period, has_value) > 0)
+        message = "Some rows of this period have no value. Its sum is that of the others."
+        table.findings.extend(
+            findings_at(result, "partial-sum", np.flatnonzero(is_partial), message)
+        )
+    has_row = np.ones(len(result.time), bool)
+    for start, which in _unfinished(table.clock, rows.time[has_value]) if data.step else []:
+        if summed:
+            result.columns.loc[result.time == start, summed] = np.nan
+            has_row &= (result.time != start) | (which == "last")  # the last may hold a plan
+        action = "It is left out of the sum." if summed else "It is kept."
+        message = f"The file covers only a part of its {which} period. {action}"
+        table.findings.append(
+            Finding(kind="unfinished-period", time=table.clock.spell(start), message=message)
+        )
+    return take_rows(result, np.flatnonzero(has_row)), order[is_last][has_row]
+
+
+def _rules(table: Table, rule: str) -> dict[str, str]:
+    """Only what is forecast is added up. A price, a flag or a temperature takes its mean."""
+    other = "last" if table.roles or rule == "last" else "mean"
+    rules = dict.fromkeys(table.columns, other) | dict.fromkeys(
+        [*table.categories, *table.static], "last"
+    )
+    rules |= dict.fromkeys(table.targets, rule)
+    for role, name in table.roles.items():
+        if are_bars(table) or role == "volume" or name not in table.targets:
+            rules[name] = _BAR[role]
+    return rules | dict.fromkeys(table.rivals, rules[table.targets[0]])
+
+
+def _aggregated(rows: Table, period: Array, rules: dict[str, str]) -> pd.DataFrame:
+    columns = {}
+    for name, rule in rules.items():
+        column = rows.columns[name]
+        if rows.categories.get(name, [None])[0] == "":  # an event on any day marks its week
+            columns[name] = column.mask(column == 0).groupby(period).last().fillna(0)
+        elif rule == "sum":
+            total = column.groupby(period).sum(min_count=1)
+            # Amounts of money add up to 422.07, and not to 422.07000000000005.
+            columns[name] = total.mask(
+                np.isclose(total, total.round(6), rtol=1e-14, atol=0), total.round(6)
+            )
+        else:
+            columns[name] = column.groupby(period).agg(rule)
+    return pd.DataFrame(columns).reset_index(drop=True)
+
+
+def _unfinished(clock: Clock, time: Array) -> list[tuple[int, str]]:
+    """The first period if its rows start unusually late, and the last if they stop early."""
+    time = distinct_times(time)
+    edges = pd.Series(time).groupby(_period_starts(clock, time)).agg(["min", "max"])
+    starts = edges.index.to_numpy()
+    ends = calendar.later_times(clock, time=starts, steps=np.ones_like(starts))
+    late, early = edges["min"].to_numpy() - starts, (ends - edges["max"].to_numpy())[::-1]
+    gap = np.median(np.diff(time)) if len(time) > 1 else np.inf
+    found = []
+    for start, which, (edge, *inner) in (
+        (starts[0], "first", late[:PERIODS_COMPARED]),
+        (starts[-1], "last", early[:PERIODS_COMPARED]),
+    ):
+        if len(inner) < 3:
+            limit = gap - SECOND * (which == "first")
+        else:
+            low, high = np.quantile(inner, [0.1, 0.9])
+            # Dates repeat their longest wait, as over a weekend. Orders come at any time.
+            limit = (
+                2 * high - low if inner.count(max(inner)) < 2 else min(2 * high - low, max(inner))
+            )
+            limit += gap / 2 * (gap < clock.step / 1.5) + clock.step * (gap >= clock.step / 1.5)
+        if edge > limit:
+            found.append((int(start), which))
+    return found
+
+
+def sessions_if_any(table: Table, kept: Array, *, offset: Array, zone: str | None) -> Clock:
+    """The clock of `data.step`, with the nights and weekends that its rows show. offset: [row]."""
+    series, time, clock = table.series[kept], table.time[kept], table.clock
+    if not clock.dates_only:
+        return calendar.intraday_clock(
+            series=series, time=time, step=clock.step, zone=zone, offset=offset[kept]
+        )
+    found = calendar.daily_clock(series=series, time=time, zone=zone)
+    return found if found.step == clock.step == DAY else clock
