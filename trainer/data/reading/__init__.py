@@ -21,7 +21,7 @@ from pastcast.trainer.data.findings import first_few
 from pastcast.trainer.data.reading.assembly import assemble
 from pastcast.trainer.data.reading.files import Sheet, naming, read_sheets
 from pastcast.trainer.data.reading.frames import frame_cells
-from pastcast.trainer.data.reading.merging import merge_parts
+from pastcast.trainer.data.reading.merging import check_shared_columns, merge_parts
 from pastcast.trainer.data.reading.names import find_column
 from pastcast.trainer.data.reading.parts import Part, read_part
 from pastcast.trainer.data.reading.targets import ask_for_target
@@ -76,4 +76,6 @@ def _read_parts(data: DataConfig) -> list[Part]:
         files[sheet.stem] = sheet.file
         with naming(sheet.file):
             parts.append(read_part(sheet, data))
+        if len(parts).bit_count() == 1:  # at each doubling, so that a refusal comes early
+            check_shared_columns(parts)
     return parts

@@ -31,6 +31,7 @@ class Rows:
 
 
 def merge_parts(parts: list[Part]) -> Rows:
+    check_shared_columns(parts)
     if len({part.stamps.are_steps for part in parts}) > 1:
         raise UserError("Some files have dates and others step numbers. Keep one kind in a folder.")
     if len({part.sources.zone for part in parts}) > 1:
@@ -51,11 +52,6 @@ def merge_parts(parts: list[Part]) -> Rows:
             for bad in part.unreadable
         ]
         start += len(part.series)
-    check_density(
-        cells=start * len(pieces),
-        values=sum(len(part.series) * len(part.numbers) for part in parts),
-        fix="Each file is a series, so give their columns the same names.",
-    )
     blanks = [np.broadcast_to(np.nan, len(part.series)) for part in parts]
     columns = {
         name: _joined([by_part.get(index, blank) for index, blank in enumerate(blanks)])
@@ -86,6 +82,18 @@ def merge_parts(parts: list[Part]) -> Rows:
         categories,
         sources,
         unreadable,
+    )
+
+
+def check_shared_columns(parts: list[Part]) -> None:
+    """Each file's rows get every other file's columns, so those must mostly be the same."""
+    if all(len(part.numbers) == 1 for part in parts):
+        return
+    columns = {name.casefold() for part in parts for name in part.numbers}
+    check_density(
+        cells=len(columns) * sum(len(part.series) for part in parts),
+        values=sum(len(part.series) * len(part.numbers) for part in parts),
+        fix="Each file is a series, so give their columns the same names.",
     )
 
 
