@@ -71,11 +71,14 @@ def build(
     settings: Sequence[str] = (),
 ) -> Path:
     """`train`, `export` and `site` in turn. Returns the output folder."""
+    from pastcast.formats.studies import check_studies
+
     name = load_source(source, data=Path(data) if data else None, settings=settings).name
     folder = Path(out) if out else Path("out", name)
     with locked(folder):
         check_replaceable(folder / "bundle", writes=["bundle.json"])
         check_replaceable(folder / "site", writes=["index.html"])
+        check_studies(folder)
         train(source, data=data, out=folder, settings=settings)
         export(folder)
         site(folder)

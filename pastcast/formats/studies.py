@@ -137,13 +137,19 @@ def read_sweep(out: Path) -> Sweep | None:
     return _read(out, "sweep", Sweep)
 
 
+def check_studies(out: Path) -> None:
+    """Refuses a damaged study before a build trains, and not when its site is made."""
+    _stored(out, "backtest", Backtest)
+    _stored(out, "sweep", Sweep)
+
+
 def _write(out: Path, name: str, study: Study, others: Mapping[str, str]) -> None:
     with staged(out / name) as folder:
         for file, text in {f"{name}.json": study.model_dump_json(indent=1), **others}.items():
             (folder / file).write_text(text, encoding="utf-8")
 
 
-def _read(out: Path, name: str, record: type[AnyStudy]) -> AnyStudy | None:
+def _stored(out: Path, name: str, record: type[AnyStudy]) -> AnyStudy | None:
     path = out / name / f"{name}.json"
     if not path.is_file():
         return None
@@ -151,7 +157,11 @@ def _read(out: Path, name: str, record: type[AnyStudy]) -> AnyStudy | None:
         stored = json.loads(path.read_text(encoding="utf-8"))
         if stored["format"] > FORMAT:
             raise UserError(f"{path} was written by a newer pastcast. Upgrade to open it.")
-        study = record.model_validate(stored)
-    if (out / "run").is_dir() and not study.subject.covers(Subject.of(Run.open(out).manifest)):
-        return None
-    return study
+        return record.model_validate(stored)
+
+
+def _read(out: Path, name: str, record: type[AnyStudy]) -> AnyStudy | None:
+    study = _stored(out, name, record)
+    if study is None or not (out / "run").is_dir():
+        return study
+    return study if study.subject.covers(Subject.of(Run.open(out).manifest)) else None

@@ -164,6 +164,17 @@ def test_a_ledger_without_sizes_is_read_and_a_damaged_one_is_named(tmp_path):
             check_replaceable(site)
 
 
+@pytest.mark.parametrize(
+    "name", [f"run/{LEDGER}", f"site/{LEDGER}", "site/index.html", "sweep/sweep.json"]
+)
+def test_a_build_that_could_not_finish_is_refused_before_it_trains(tmp_path, name):
+    (tmp_path / name).parent.mkdir()
+    (tmp_path / name).write_text('{"cut')
+    with pytest.raises(UserError, match=f"{name} is (damaged|in the way)"):
+        api.build(out=tmp_path)
+    assert contents(tmp_path).keys() <= {name}
+
+
 def test_a_lock_nests_refuses_another_thread_and_leaves_nothing(tmp_path):
     out = tmp_path / "out" / "prices"
     with locked(out), ThreadPoolExecutor(1) as pool:

@@ -96,6 +96,16 @@ def test_a_stopped_study_fits_only_what_it_lacks(serial):
     assert lost.exists() and set(others) < set(kept(config).items())
 
 
+def test_a_damaged_fit_is_named_before_any_other_runs(serial, tmp_path):
+    fits = shutil.copytree(serial[0].parent / "out/fits", tmp_path / "fits")
+    damaged, lost, *_ = fits.iterdir()
+    damaged.write_text(damaged.read_text()[:20])
+    lost.unlink()
+    with pytest.raises(UserError, match=f"(?s){damaged.name} is damaged.*Delete it"):
+        backtest(serial[0], out=tmp_path)
+    assert not lost.exists()
+
+
 def test_a_study_is_shown_only_beside_a_run_of_its_subject(serial, tmp_path):
     config, record = serial[0], read_backtest(serial[0].parent / "out")
     train(config, out=tmp_path, settings=["train.epochs=1"])
