@@ -11,7 +11,7 @@ class Entry:
 
 
 def contents_of(page: str) -> list[Entry]:
-    """Each `<section>` with an id, labelled by its `data-contents` or else by its `<h2>`."""
+    """Each `<section>` with an id, under its `data-contents`, `aria-label` or `<h2>`."""
     reader = _Reader()
     reader.feed(page)
     return [entry for entry in reader.entries if entry.label]
@@ -26,7 +26,8 @@ class _Reader(HTMLParser):
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         given = dict(attrs)
         if tag == "section" and (name := given.get("id")):
-            self.entries.append(Entry(name, given.get("data-contents") or ""))
+            label = given.get("data-contents") or given.get("aria-label")
+            self.entries.append(Entry(name, label or ""))
         if tag == "h2":
             self.in_heading = bool(self.entries) and not self.entries[-1].label
 
