@@ -30,7 +30,8 @@ def test_the_github_pages_steps_publish_a_working_site(copy, tmp_path, visit, mo
             subprocess.run(words, cwd=site, check=True)
 
     follow(commands)
-    (copy / "bundle" / "data" / "rebuilt.json").write_text("{}")
+    changed = next((copy / "bundle" / "downloads").glob("predictions*"))
+    changed.write_bytes(changed.read_bytes()[::-1])
     build_site(copy)
     follow(commands[-3:])
 
@@ -47,7 +48,7 @@ def test_the_github_pages_steps_publish_a_working_site(copy, tmp_path, visit, mo
     shutil.copytree(checkout / upload["with"]["path"], deployed / "site", ignore=hidden)
 
     [versioned] = deployed.glob("site/v-*")
-    assert (versioned / "data" / "rebuilt.json").exists()
+    assert (versioned / "downloads" / changed.name).read_bytes() == changed.read_bytes()
     visitor = visit(deployed).open()
     assert max(visitor.page.evaluate("pastcast.check()").values()) < 1e-4
     for link in visitor.page.locator("a[download]").all():
