@@ -8,8 +8,8 @@ from pathlib import Path
 
 from pastcast.config import Config, load_source
 from pastcast.trainer.data.reading import read_table
-from pastcast.trainer.planning import choose_periods
 from pastcast.trainer.problem import Problem, prepare
+from pastcast.trainer.task.planning import choose_periods
 
 DATA = Path(os.environ.get("PASTCAST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 FILES = {
@@ -31,7 +31,7 @@ def data_for(recipe: str) -> Path | None:
 def recipe_problem(recipe: str, settings: Sequence[str] = ()) -> tuple[Problem, Config]:
     config = load_source(recipe, data=data_for(recipe), settings=settings).config
     table = read_table(config.data)
-    return prepare(table, config, choose_periods(table, config.split)), config
+    return prepare(table, config, choose_periods(table, config)), config
 
 
 class Stopwatch:

@@ -1,4 +1,4 @@
-"""From a network's outputs to the target's own units, in float64. The site mirrors this."""
+"""From a model's outputs to the target's own units, in float64. The browser mirrors this."""
 
 import numpy as np
 
@@ -6,21 +6,28 @@ from pastcast.arrays import Array
 
 QUANTILES = np.array([0.05, 0.10, 0.25, 0.50, 0.75, 0.90, 0.95])
 QUANTILE_NAMES = ["q05", "q10", "q25", "q50", "q75", "q90", "q95"]
+NORMAL_QUANTILES = np.array([-1.6449, -1.2816, -0.6745, 0, 0.6745, 1.2816, 1.6449])
 STATISTICS = 1 + len(QUANTILES)  # the point forecast comes first
 MEDIAN = 3  # among the quantiles
 BANDS = (0.9, 0.8, 0.5)  # band b runs from quantile b to quantile -1 - b
 LARGEST_LOG_CHANGE = 10.0
+# The mean of a distribution that is linear between the quantiles, with exponential tails.
+MEAN_WEIGHTS = np.array([0.147, 0.028, 0.2, 0.25, 0.2, 0.028, 0.147])
+STEP_CORRELATION = 0.3  # of the errors of two steps, until calibration shows otherwise
 
 
-def shrunk(outputs: Array, *, shrinkage: Array) -> tuple[Array, Array]:
-    """The point forecast and ordered quantiles, with the point and the median pulled to zero.
+def shrunk(outputs: Array, *, shrinkage: Array | float) -> tuple[Array, Array | None]:
+    """The point forecast and any quantiles, ordered, with the point and the median pulled to zero.
 
-    outputs [origin, step, target, statistic]; shrinkage [target]
+    outputs [origin, step, target, statistic], with the point alone or all; shrinkage [target]
     """
+    point = outputs[..., 0].astype(np.float64) * shrinkage
+    if outputs.shape[-1] == 1:
+        return point, None
     quantiles = outputs[..., 1:].astype(np.float64)
     quantiles[..., MEDIAN] *= shrinkage
     quantiles.sort(axis=-1)
-    return outputs[..., 0].astype(np.float64) * shrinkage, quantiles
+    return point, quantiles
 
 
 def widened(quantiles: Array, *, widening: Array) -> Array:
@@ -49,25 +56,13 @@ def to_change(value: Array, *, anchor: Array, logarithmic: bool) -> Array:
     return change
 
 
-def decode(
-    outputs: Array,
-    *,
-    anchor: Array,
-    scale: Array,
-    spread: Array,
-    shrinkage: Array,
-    widening: Array,
-    logarithmic: bool,
-) -> tuple[Array, Array]:
-    """The point forecast [origin, step, target] and its quantiles [..., quantile].
+def expected_value(*, point: Array, quantiles: Array | None) -> Array:
+    """[origin, step, target]. Unlike medians, these add up, also for a slow seller."""
+    return point if quantiles is None else np.asarray(quantiles @ MEAN_WEIGHTS)
 
-    outputs [origin, step, target, statistic]; anchor and scale [origin, target];
-    spread [step, target]; shrinkage [target]; widening [origin, target, band]
-    """
-    point, quantiles = shrunk(outputs, shrinkage=shrinkage)
-    unit = scale[:, None] * spread
-    quantiles = widened(quantiles, widening=widening) * unit[..., None]
-    return (
-        to_units(point * unit, anchor=anchor[:, None], logarithmic=logarithmic),
-        to_units(quantiles, anchor=anchor[:, None, :, None], logarithmic=logarithmic),
-    )
+
+def total_deviation(quantiles: Array) -> Array:
+    """A first guess at the standard deviation of the total over the steps, as [origin, target]."""
+    steps = (quantiles[..., -1] - quantiles[..., 0]) / (2 * NORMAL_QUANTILES[-1])
+    apart, together = (steps**2).sum(axis=1), steps.sum(axis=1) ** 2
+    return np.asarray(np.sqrt((1 - STEP_CORRELATION) * apart + STEP_CORRELATION * together))

@@ -5,8 +5,8 @@ import pandas as pd
 
 from pastcast.config import load_source
 from pastcast.trainer.data.reading import read_table
-from pastcast.trainer.planning import choose_periods
 from pastcast.trainer.problem import prepare
+from pastcast.trainer.task.planning import choose_periods
 
 TINY_MODELS = {
     "lstm": '{kind = "stacked-lstm", units = [7, 5]}',
@@ -69,4 +69,4 @@ def problem_of(frame, folder, *settings):
     """The problem and the config that a run on this frame would have."""
     config = load_source(saved(frame, folder), settings=settings).config
     table = read_table(config.data)
-    return prepare(table, config, choose_periods(table, config.split)), config
+    return prepare(table, config, choose_periods(table, config)), config

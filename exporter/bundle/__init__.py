@@ -22,7 +22,9 @@ def export_bundle(out: Path, *, onnx: bool = False) -> Path:
             Contents(
                 format=FORMAT,
                 run_id=manifest.run_id,
-                manifest=manifest.model_copy(update={"site": public_site}),
+                manifest=manifest.model_copy(
+                    update={"site": public_site, "audit": manifest.audit.public()}
+                ),
                 replay=write_replay(run, bundle),
                 outcomes=summarise_outcomes(run),
                 downloads=write_downloads(run, bundle),

@@ -12,7 +12,7 @@ from pastcast.errors import UserError, reading_stored
 from pastcast.formats.manifest import Manifest
 from pastcast.staging import check_whole, read_ledger
 
-FORMAT = 1
+FORMAT = 2
 ONNX_NAME = "model.onnx"
 EXPORT_AGAIN = "Export again: pastcast export, or make export."
 
@@ -62,6 +62,12 @@ class Bundle:
                 fix = "Train and export first: pastcast build, or make train export."
             raise UserError(f"There is no bundle in {out}. {fix}")
         return bundle
+
+    @property
+    def is_outdated(self) -> bool:
+        path = self.folder / "bundle.json"
+        with reading_stored(path, fix=EXPORT_AGAIN):
+            return bool(json.loads(path.read_bytes())["format"] < FORMAT)
 
     @cached_property
     def contents(self) -> Contents:

@@ -2,7 +2,7 @@
 
 from pastcast.api.conversion import convert, verify
 from pastcast.api.data import audit, fetch, init
-from pastcast.api.stages import build, export, predict, report, site, train
+from pastcast.api.stages import build, export, predict, report, show, site, train
 from pastcast.api.studies import backtest, sweep
 from pastcast.errors import UserError
 
@@ -17,6 +17,7 @@ __all__ = [
     "init",
     "predict",
     "report",
+    "show",
     "site",
     "sweep",
     "train",

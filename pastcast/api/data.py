@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pastcast.config import Data, Settings, load_source
 from pastcast.errors import UserError, require_extra
 from pastcast.staging import locked, write_whole
 
@@ -14,41 +14,46 @@ if TYPE_CHECKING:
     from pastcast.formats.audit import Audit
 
 
-def audit(source: str | Path, *, data: Path | None = None, settings: Sequence[str] = ()) -> "Audit":
-    """Reads a data file, a folder, a config or a recipe, and says what is in the data.
+def audit(source: "Data", *, data: "Data | None" = None, settings: Settings = ()) -> "Audit":
+    """Reads a DataFrame, a data file, a folder, a config or a recipe, and says what is in the data.
 
     `settings` are `KEY=VALUE` strings, as for `--set`. The file may be too short to train on.
     """
-    from pastcast.config import load_source
     from pastcast.trainer.data.reading import read_table
     from pastcast.trainer.workflows.audit import audit
 
-    config = load_source(source, data=data, settings=settings).config
-    return audit(read_table(config.data, guess_target=True), config)
+    loaded = load_source(source, data=data, settings=settings)
+    return audit(
+        read_table(loaded.config.data, frame=loaded.frame, guess_target=True), loaded.config
+    )
 
 
-def init(path: str | Path, *, out: Path | None = None, settings: Sequence[str] = ()) -> Path:
-    """Writes a commented config for a data file or folder, and returns its path.
+def init(path: "Data", *, out: str | Path | None = None, settings: Settings = ()) -> Path:
+    """Writes a commented config for a data file, a folder or a DataFrame, and returns its path.
 
     `out` is `NAME.toml` in the current folder by default. An existing file is never replaced.
+    A DataFrame's config names no file: pass the data beside it.
     """
-    from pastcast.config import load_source
     from pastcast.trainer.data.reading import read_table
     from pastcast.trainer.workflows.starter import starter_config
 
-    if not Path(path).exists() or Path(path).suffix.lower() == ".toml":
+    if isinstance(path, str | Path) and (
+        not Path(path).exists() or Path(path).suffix.lower() == ".toml"
+    ):
         raise UserError(f"{path} is not a data file or folder, which init needs.")
-    source = load_source(Path(path).absolute(), settings=settings)
+    source = load_source(data=path, settings=settings)
     out = Path(out or f"{source.name}.toml")
     if out.suffix.lower() != ".toml":
         raise UserError(f"A config's name ends in .toml, and {out} does not.")
     if out.exists():
         raise UserError(f"{out} exists already. Remove it, or choose another name with --out.")
-    table = read_table(source.config.data, guess_target=True)
-    data_path = Path(path).resolve()
-    if data_path.drive == out.resolve().drive:
-        data_path = Path(os.path.relpath(data_path, out.resolve().parent))
-    text = starter_config(table, source.config, title=source.name, data_path=data_path.as_posix())
+    table = read_table(source.config.data, frame=source.frame, guess_target=True)
+    file = source.config.data.path
+    if file and file.drive == out.resolve().drive:
+        file = Path(os.path.relpath(file, out.resolve().parent))
+    text = starter_config(
+        table, source.config, title=source.name, data_path=file.as_posix() if file else None
+    )
     write_whole(out, text.encode())
     return out
 

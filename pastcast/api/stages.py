@@ -1,49 +1,42 @@
 """Training, exporting, building the site, and using a finished run."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pastcast.config import load_source
+from pastcast.api.runs import open_run
+from pastcast.config import Data, Settings, load_source
 from pastcast.staging import check_replaceable, locked
-from pastcast.terminal import log
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from pastcast.notebook import NotebookView
+
 
 def train(
-    source: str | Path | None = None,
+    source: "Data | None" = None,
     *,
-    data: str | Path | None = None,
+    data: "Data | None" = None,
     out: str | Path | None = None,
-    settings: Sequence[str] = (),
+    settings: Settings = (),
 ) -> Path:
     """Fits and scores every model, and returns the output folder, which then holds `run/`.
 
-    `source` is a TOML file, a data file or folder, or a recipe. `settings` are `KEY=VALUE`.
+    `source` is a TOML file, a data file or folder, a DataFrame, or a recipe. `settings` are
+    `KEY=VALUE` strings or a dict.
     """
-    from pastcast.trainer.data.reading import read_table
-    from pastcast.trainer.planning import choose_periods
-    from pastcast.trainer.problem import prepare
+    from pastcast.trainer.workflows.train import Prepared, write_run
 
-    loaded = load_source(source, data=Path(data) if data else None, settings=settings)
+    loaded = load_source(source, data=data, settings=settings)
     folder = Path(out) if out else Path("out", loaded.name)
     with locked(folder):
         check_replaceable(folder / "run", writes=["run.json"])
-        table = read_table(loaded.config.data)
-        problem = prepare(table, loaded.config, choose_periods(table, loaded.config.split))
-        plan, counts = problem.plan, (f"{len(own):,}" for own in problem.origins.values())
-        log(
-            f"Forecasting {', '.join(plan.targets)} ({plan.transform}) {plan.horizon} ahead, from "
-            f"{plan.window:,} rows of {len(problem.inputs.names)} inputs. "
-            f"Training, validation and test origins: {' / '.join(counts)}."
-        )
+        prepared = Prepared.of(loaded)
+        prepared.introduce()
         # Keras takes seconds to start, so mistakes in the file or the config come first.
         from pastcast.exporter.conversion.tfjs import check_exportable
-        from pastcast.trainer.training import write_run
 
-        write_run(loaded, table, problem, folder, check_exportable=check_exportable)
+        write_run(prepared, folder, exportable=check_exportable)
     return folder
 
 
@@ -52,28 +45,34 @@ def export(out: str | Path, *, onnx: bool = False) -> Path:
     from pastcast.exporter.bundle import export_bundle
 
     with locked(Path(out)):
+        open_run(out)
         return export_bundle(Path(out), onnx=onnx)
 
 
 def site(out: str | Path) -> Path:
     """Turns `out/bundle` into a static site, and returns `out/site`."""
+    from pastcast.exporter.bundle.folder import Bundle
     from pastcast.exporter.site import build_site
 
     with locked(Path(out)):
+        if (Path(out) / "run" / "run.json").is_file():
+            open_run(out)
+        if Bundle.open(Path(out)).is_outdated and (Path(out) / "run").is_dir():
+            export(out, onnx=any(Path(out).glob("bundle/models/*/model.onnx")))
         return build_site(Path(out))
 
 
 def build(
-    source: str | Path | None = None,
+    source: "Data | None" = None,
     *,
-    data: str | Path | None = None,
+    data: "Data | None" = None,
     out: str | Path | None = None,
-    settings: Sequence[str] = (),
+    settings: Settings = (),
 ) -> Path:
     """`train`, `export` and `site` in turn. Returns the output folder."""
     from pastcast.formats.studies import check_studies
 
-    name = load_source(source, data=Path(data) if data else None, settings=settings).name
+    name = load_source(source, data=data, settings=settings).name
     folder = Path(out) if out else Path("out", name)
     with locked(folder):
         check_replaceable(folder / "bundle", writes=["bundle.json"])
@@ -87,17 +86,35 @@ def build(
 
 def report(out: str | Path) -> dict[str, Any]:
     """What `pastcast report --json` prints."""
-    from pastcast.formats.run import Run
     from pastcast.reporting import report_json
 
-    return report_json(Run.open(Path(out)).manifest)
+    return report_json(open_run(out).manifest)
 
 
-def predict(out: str | Path, data: str | Path, *, model: str | None = None) -> "pd.DataFrame":
-    """Forecasts past the end of each instrument in `data`, by default with the headline network."""
-    from pastcast.formats.run import Run
+def predict(
+    out: str | Path, data: "Data", *, model: str | None = None, totals: bool = False
+) -> "pd.DataFrame":
+    """Forecasts past the end of each series in `data`, by default with the headline model.
 
-    run = Run.open(Path(out))
-    from pastcast.trainer.prediction import predict_ahead
+    With `totals` there is a row for each series and target: the total over the horizon.
+    """
+    from pastcast.trainer.workflows.predict import predict
 
-    return predict_ahead(run, Path(data), model)
+    data = str(data) if isinstance(data, Path) else data
+    return predict(open_run(out), data, model=model, totals=totals)
+
+
+def show(out: str | Path, *, height: int = 480) -> "NotebookView":
+    """In a notebook, displays the replay. The site is built first if it is missing or stale."""
+    from pastcast.exporter.bundle.folder import Bundle
+    from pastcast.notebook import NotebookView
+
+    folder, run = Path(out), open_run(out)
+    bundle = Bundle(folder / "bundle")
+    if (
+        not bundle.folder.is_dir()
+        or bundle.is_outdated
+        or bundle.contents.run_id != run.manifest.run_id
+    ):
+        export(folder)
+    return NotebookView.of(site(folder), height=height)

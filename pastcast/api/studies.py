@@ -1,11 +1,10 @@
 """Backtests and sweeps: many fits, none of which sees the test period."""
 
 import shlex
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pastcast.config import load_source
+from pastcast.config import Data, Settings, load_source
 from pastcast.staging import check_replaceable, locked
 from pastcast.terminal import log
 
@@ -14,11 +13,11 @@ if TYPE_CHECKING:
 
 
 def backtest(
-    source: str | Path | None = None,
+    source: "Data | None" = None,
     *,
-    data: str | Path | None = None,
+    data: "Data | None" = None,
     out: str | Path | None = None,
-    settings: Sequence[str] = (),
+    settings: Settings = (),
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> "Backtest":
@@ -32,21 +31,23 @@ def backtest(
     from pastcast.trainer.workflows.studies.backtest import run_backtest
     from pastcast.trainer.workflows.studies.workers import Workers
 
-    loaded = load_source(source, data=Path(data) if data else None, settings=settings)
+    loaded = load_source(source, data=data, settings=settings)
     folder, pool = Path(out) if out else Path("out", loaded.name), Workers(workers, scheduler)
     with locked(folder):
         check_replaceable(folder / "backtest", writes=["backtest.json"])
-        record = run_backtest(loaded, read_table(loaded.config.data), out=folder, workers=pool)
+        record = run_backtest(
+            loaded, read_table(loaded.config.data, frame=loaded.frame), out=folder, workers=pool
+        )
         write_backtest(folder, record)
     return record
 
 
 def sweep(
-    source: str | Path | None = None,
+    source: "Data | None" = None,
     *,
-    data: str | Path | None = None,
+    data: "Data | None" = None,
     out: str | Path | None = None,
-    settings: Sequence[str] = (),
+    settings: Settings = (),
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> "Sweep":
@@ -59,11 +60,13 @@ def sweep(
     from pastcast.trainer.workflows.studies.sweep import run_sweep
     from pastcast.trainer.workflows.studies.workers import Workers
 
-    loaded = load_source(source, data=Path(data) if data else None, settings=settings)
+    loaded = load_source(source, data=data, settings=settings)
     folder, pool = Path(out) if out else Path("out", loaded.name), Workers(workers, scheduler)
     with locked(folder):
         check_replaceable(folder / "sweep", writes=["sweep.json", winner_path(folder).name])
-        record, winner = run_sweep(loaded, read_table(loaded.config.data), out=folder, workers=pool)
+        record, winner = run_sweep(
+            loaded, read_table(loaded.config.data, frame=loaded.frame), out=folder, workers=pool
+        )
         write_sweep(folder, record, winner=winner)
     log(
         f"Next: {shlex.join(['pastcast', 'build', str(winner_path(folder)), '--out', str(folder)])}"

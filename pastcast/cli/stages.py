@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from pastcast.api import stages
+from pastcast.api.runs import open_run
 from pastcast.cli.options import (
     DataOption,
     FolderArgument,
@@ -89,9 +90,8 @@ def serve(
 def report(folder: FolderArgument = None, as_json: JsonOption = False) -> None:
     """Print a run's verdict, scores and diagnosis."""
     from pastcast import reporting, study_reporting
-    from pastcast.formats.run import Run
 
-    manifest = Run.open(output_folder(folder)).manifest
+    manifest = open_run(output_folder(folder)).manifest
     if as_json:
         print(json.dumps(reporting.report_json(manifest), indent=2))
     else:
@@ -104,24 +104,29 @@ def report(folder: FolderArgument = None, as_json: JsonOption = False) -> None:
 def predict(
     data: Annotated[Path, typer.Option(help="A file like the one that the run was trained on.")],
     folder: FolderArgument = None,
-    model: Annotated[str | None, typer.Option(help="Default: the headline network.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="Any model of the run. Default: the headline.")
+    ] = None,
+    totals: Annotated[
+        bool, typer.Option("--totals", help="Give the total over the horizon.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Forecast past the end of a file with a stored run, as CSV or JSON."""
     from pastcast.spreadsheets import to_safe_csv
 
-    forecasts = stages.predict(output_folder(folder), data, model=model)
+    forecasts = stages.predict(output_folder(folder), data, model=model, totals=totals)
     if as_json:
-        print(json.dumps(forecasts.to_dict(orient="records"), indent=2))
+        rows = forecasts.astype(object).where(forecasts.notna(), None).to_dict(orient="records")
+        print(json.dumps(rows, indent=2))
     else:
         print(to_safe_csv(forecasts), end="")
 
 
 def _print_summary(folder: Path) -> None:
-    from pastcast.formats.run import Run
     from pastcast.reporting import print_summary
 
-    print_summary(Run.open(folder).manifest)
+    print_summary(open_run(folder).manifest)
 
 
 def _suggest(command: str, folder: Path) -> None:

@@ -1,8 +1,8 @@
 """The config file: its schema, and how a SOURCE and `--set` options become one."""
 
 from pastcast.config.data import DataConfig
-from pastcast.config.loading import Source, load_source
+from pastcast.config.loading import Data, Settings, Source, load_source
 from pastcast.config.models import ModelConfig
 from pastcast.config.schema import Config
 
-__all__ = ["Config", "DataConfig", "ModelConfig", "Source", "load_source"]
+__all__ = ["Config", "Data", "DataConfig", "ModelConfig", "Settings", "Source", "load_source"]

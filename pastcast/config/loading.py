@@ -1,27 +1,37 @@
 """From a SOURCE and command-line options to a checked config."""
 
+import json
 import re
 import shlex
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from datetime import date
+from os import PathLike
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from pastcast.config.models import KIND_SETTINGS, kind_of
+from pastcast.config.models import DEFAULT_KINDS, KINDS, kind_of, settings_class
 from pastcast.config.schema import Config
 from pastcast.config.section import Section
 from pastcast.errors import UserError, did_you_mean
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+Data: TypeAlias = "str | Path | pd.DataFrame"
+# `KEY=VALUE` as for `--set`, or values by key, which may be dotted or hold a table.
+Settings = Sequence[str] | Mapping[str, Any]
+
+FRAME_NAME = "data"
 RECIPES = Path(__file__).parent.parent / "recipes"
 DEFAULT_RECIPE = "stocks"
 DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".gz", ".zip", ".parquet", ".xlsx"}
 DATA_SUFFIXES |= {".json", ".jsonl", ".ndjson"}
-DEFAULT_KINDS = {"lstm": "stacked-lstm", "mlp": "mlp"}
 _QUOTED = re.compile(r"""(\b(?:path|templates)["']?\s*=\s*)?(["'])(.*?)\2""")
 
 
@@ -30,26 +40,68 @@ class Source:
     name: str  # names the default output folder
     config: Config  # with absolute paths
     command: str  # builds this again, and names no local folder
+    frame: "pd.DataFrame | None" = None  # the data, in place of a file
 
 
 def load_source(
-    source: str | Path | None = None, *, data: Path | None = None, settings: Sequence[str] = ()
+    source: "Data | None" = None, *, data: "Data | None" = None, settings: Settings = ()
 ) -> Source:
-    """Reads a TOML file, a data file or folder, or a recipe's name, then applies `settings`."""
+    """Reads a TOML file, a recipe's name or data, then applies `settings`."""
     if source is None and data is not None:
-        source, data = data.expanduser().absolute(), None  # never the name of a recipe
-    path = _locate(source)
-    is_config = path.suffix.lower() == ".toml"
-    raw = _read_toml(path) if is_config else {"data": {"path": str(path)}}
-    _anchor_paths(raw, path.parent)
-    changes = dict(map(_parse_setting, settings))
-    words = ["pastcast", "build", path.stem if path.parent == RECIPES else path.name]
+        # A file is then never taken for the recipe of its name.
+        source, data = Path(data).expanduser().absolute() if _is_path(data) else data, None
+    frame = next((x for x in (data, source) if x is not None and not _is_path(x)), None)
+    if source is None or _is_path(source):
+        path, name = _locate(source), source_name(source)
+        is_config = path.suffix.lower() == ".toml"
+        raw = _read_toml(path) if is_config else {"data": {"path": str(path)}}
+        _anchor_paths(raw, path.parent)
+        words = ["pastcast", "build", path.stem if path.parent == RECIPES else path.name]
+    else:
+        raw, name, words = {}, FRAME_NAME, ["pastcast", "build", f"{FRAME_NAME}.csv"]
+    if isinstance(settings, Mapping):
+        changes = dict(_by_dotted_key(settings))
+        settings = [f"{key}={_as_toml(value)}" for key, value in changes.items()]
+    else:
+        settings = [settings] if isinstance(settings, str) else settings
+        changes = dict(map(_parse_setting, settings))
     for setting in settings:
         words += ["--set", _without_folders(setting)]
-    if data is not None:
+    if data is not None and frame is None:
         changes["data.path"] = str(data)
-        words += ["--data", data.resolve().name]
-    return Source(source_name(source), _changed(raw, changes), shlex.join(words))
+        words += ["--data", Path(data).resolve().name]
+    elif data is not None:
+        raw.get("data", {}).pop("path", None)
+        words += ["--data", f"{FRAME_NAME}.csv"]
+    return Source(name, _changed(raw, changes), shlex.join(words), frame)
+
+
+def _is_path(data: Any) -> bool:
+    if isinstance(data, str | PathLike):
+        return True
+    if not hasattr(data, "columns"):
+        raise UserError(f"Give a path or a pandas DataFrame, not a {type(data).__name__}.")
+    return False
+
+
+def _by_dotted_key(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """A section's table changes only the settings that it names."""
+    for key, value in settings.items():
+        is_section = "." not in key or (key.startswith("models.") and key.count(".") == 1)
+        if isinstance(value, Mapping) and value and is_section:
+            yield from _by_dotted_key({f"{key}.{name}": inner for name, inner in value.items()})
+        elif value is not None:
+            yield key, str(value) if isinstance(value, PathLike) else value
+
+
+def _as_toml(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return f"{{{', '.join(f'{json.dumps(k)} = {_as_toml(v)}' for k, v in value.items())}}}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_as_toml, value))}]"
+    if isinstance(value, date):
+        return value.isoformat()
+    return json.dumps(value, default=str, ensure_ascii=False)
 
 
 def source_name(source: str | Path | None) -> str:
@@ -160,8 +212,7 @@ def _anchor_paths(raw: dict[str, Any], folder: Path) -> None:
 
 def _key(problem: ErrorDetails) -> str:
     parts = [str(part) for part in problem["loc"]]
-    # After a model's name, pydantic puts its kind.
-    return ".".join(parts[:2] + parts[3:4] if parts[0] == "models" else parts[:2])
+    return ".".join(parts[: 3 if parts[0] == "models" else 2])
 
 
 def _explain(problem: ErrorDetails, raw: dict[str, Any]) -> str:
@@ -171,9 +222,9 @@ def _explain(problem: ErrorDetails, raw: dict[str, Any]) -> str:
         misplaced = [name for name in known if name.split(".")[-1] == key.split(".")[-1]]
         hint = f"Did you mean {misplaced[0]}?" if misplaced else did_you_mean(key, known)
         return f"{key} is not a setting. {hint}"
-    if problem["type"].startswith("union_tag"):
-        kinds = [kind for kind in KIND_SETTINGS if kind != "custom"] + ["file.py:function"]
-        given = problem.get("ctx", {}).get("tag", "")
+    if problem["type"] == "unknown_kind":
+        kinds = [kind for kind in KINDS if kind != "custom"] + ["file.py:function"]
+        given = problem.get("ctx", {}).get("kind", "")
         return f"{key}.kind must name a kind of network. {did_you_mean(given, kinds)}"
     if key.startswith("split."):
         return f"{key} must be a date, such as 2024-01-31, or a step number."
@@ -188,5 +239,5 @@ def _known_keys(raw: dict[str, Any]) -> Iterator[str]:
         if isinstance(field.default, Section):
             yield from (f"{name}.{key}" for key in type(field.default).model_fields)
     for name, model in _model_tables(raw) or [("lstm", {"kind": DEFAULT_KINDS["lstm"]})]:
-        if settings := KIND_SETTINGS.get(kind_of(model) or ""):
-            yield from (f"models.{name}.{key}" for key in settings.model_fields)
+        if (kind := kind_of(model) or "") in KINDS:
+            yield from (f"models.{name}.{key}" for key in settings_class(kind).model_fields)

@@ -16,6 +16,8 @@ from pastcast.config.studies import BacktestConfig, SweepConfig
 Moment = Annotated[StrictInt | datetime | date, Field(union_mode="left_to_right")]
 Transform = Literal["log-return", "difference", "seasonal", "standard", "minmax"]
 Volatility = Literal["changes", "range"]
+Refit = Literal["never", "ahead", "always"]
+LONGEST_HORIZON = 10_000
 
 
 class SplitConfig(Section):
@@ -27,7 +29,7 @@ class SplitConfig(Section):
 
 class ForecastConfig(Section):
     window: Annotated[int, Field(ge=2)] | None = None
-    horizon: PositiveInt = 1
+    horizon: Annotated[int, Field(ge=1, le=LONGEST_HORIZON)] = 1
     transform: Transform | None = None
     volatility: Volatility = "changes"
     season: Annotated[int, Field(ge=2)] | None = None
@@ -46,6 +48,7 @@ class TrainConfig(Section):
     loss: Literal["mae", "mse"] = "mae"
     quantile_weight: NonNegativeFloat = 4.0
     select: Literal["loss", "mse", "pearson"] = "loss"
+    refit: Refit | None = None
 
 
 class Config(Section):

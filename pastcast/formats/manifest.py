@@ -5,8 +5,9 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from pastcast.clock import Clock
-from pastcast.config.schema import Transform, Volatility
+from pastcast.config.schema import Refit, Transform, Volatility
 from pastcast.formats.audit import Audit
+from pastcast.timing import Timing
 
 NO_CHANGE = "no-change"  # the baseline that every run has
 
@@ -38,10 +39,16 @@ class Plan(BaseModel, frozen=True):
     # then the origin itself, and not the one after it.
     lookahead: int | None = None
     transform: Transform
-    seasons: list[int] = []  # in rows, shortest first
+    prices: bool = False  # whether the target is a market's close
+    seasons: list[int] = []  # in rows, shortest first: those that the data is long enough for
+    cycles: list[int] = []  # the calendar's seasons, however short the data is
+    most_rows: int | None = None  # that a model may read, where the config gives a window
+    refit: Refit = "never"
     features: list[str] = []  # built in; one may give several inputs
     columns: list[str] = []  # of the file, as they are
     column_changes: list[str] = []  # of the file, as changes from the row before
+    known: list[str] = []
+    static: list[str] = []
     holidays: str | None = None
     half_life: int = 20
     volatility: Volatility = "changes"
@@ -51,14 +58,8 @@ class Plan(BaseModel, frozen=True):
         return self.transform == "log-return"
 
     @property
-    def from_last_value(self) -> bool:
-        """Whether an output of zero means no change."""
-        return self.transform in ("log-return", "difference")
-
-    @property
-    def starts_with_targets(self) -> bool:
-        """Whether the first inputs are the targets, in the units of the output."""
-        return self.features[:1] == ["target"] and not self.from_last_value
+    def timing(self) -> Timing:
+        return Timing.of(horizon=self.horizon, lookahead=self.lookahead)
 
     @property
     def correlates_changes(self) -> bool:
@@ -66,12 +67,10 @@ class Plan(BaseModel, frozen=True):
         return not self.lookahead and self.transform != "seasonal"
 
 
-class Scalers(BaseModel):
-    """Everything that was fitted on training rows, but for weights."""
-
-    # By column, then instrument: (centre, scale). "" serves instruments with no training rows.
-    columns: dict[str, dict[str, tuple[float, float]]] = {}
-    spread: list[list[float]] = []  # [step, target]
+class ColumnUse(BaseModel):
+    name: str
+    used: bool
+    note: str  # how it is used, or why not and the setting that adds it
 
 
 class Skill(BaseModel):
@@ -172,16 +171,18 @@ class Diagnosis(BaseModel):
 
 
 class Network(BaseModel):
+    """Any model but a baseline."""
+
     kind: str
-    # window: each forecast needs its own window. carried: the run checked that carrying state
-    # agrees with that. stateful: a forecast depends on its whole sequence.
-    mode: Literal["window", "carried", "stateful"]
+    # A `Mode` of a network that reads a window. Others work a step at a time, or are blends.
+    mode: Literal["window", "carried", "stateful", "steps", "blend"]
     carried_gap: float | None = None
     parameters: int
-    layers: list[LayerSummary]
-    history: list[Epoch]
-    best_epoch: int  # counts from 1
-    shrinkage: list[float]  # [target]
+    layers: list[LayerSummary] = []
+    history: list[Epoch] = []
+    best_epoch: int = 0  # counts from 1
+    members: dict[str, float] = {}  # of a blend, with their weights
+    shrinkage: list[float] = []  # [target]
     diagnosis: Diagnosis | None = None
 
 
@@ -208,9 +209,12 @@ class Manifest(BaseModel):
     periods: Periods
     plan: Plan
     inputs: list[str]  # the name of each column of a window
-    scalers: Scalers
+    columns: list[ColumnUse] = []
+    # Where scoring every origin would cost too much, only every so many are scored.
+    scored_every: int = 1
     audit: Audit
     headline: str
+    fallback: str | None = None  # forecasts a series that is too new for the headline
     point_baseline: str
     interval_baseline: str | None
     models: dict[str, ModelRecord]

@@ -16,89 +16,94 @@ import pyarrow.parquet as pq
 from pastcast.arrays import Array
 from pastcast.clock import Clock
 from pastcast.decoding import QUANTILE_NAMES
-from pastcast.errors import UserError
+from pastcast.errors import UserError, reading_stored
+from pastcast.formats.files import TRAIN_AGAIN, load_arrays, save_arrays
+from pastcast.formats.forecaster import ForecasterFolder
+from pastcast.formats.history import History
 from pastcast.formats.manifest import Manifest
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
-class Replay:
-    """The rows that test forecasts see or are scored on, by instrument and then time."""
-
-    instrument: Array  # [row], an index into the manifest's instruments
-    time: Array  # [row]
-    sequence: Array  # [row]; rows are consecutive steps while this stays the same
-    observed: Array  # [row, target]; False where the value was filled
-    values: Array  # [row, target]
-    anchor: Array  # [row, target]
-    scale: Array  # [row, target], exact in float32
-    features: Array  # [row, input], float32; most columns are exact in float16
-    origins: Array  # [origin], ascending rows
+class ScoredOrigins:
+    origins: Array  # [origin], ascending rows of the run's history
     weights: Array  # [origin, step, target]; 0 where a forecast is not scored
 
 
 @dataclass(frozen=True)
-class NetworkReplay:
-    """What one network needs, beside its weights, to give the run's test forecasts again."""
+class Checks:
+    """A model's outputs at a few test origins, for the browser to compare its own with."""
 
-    widening: Array  # [origin, target, band], exact in float32; constant over long stretches
-    check_origins: Array  # [check], rows of the replay
-    check_outputs: Array  # [check, step, target, statistic], as the network gave them
-    # For a stateful network, the state before each of these rows, which include the first row
-    # of every sequence in the replay. Layers are joined in order. Otherwise empty.
-    state_rows: Array  # [state]
-    states: Array  # [state, unit]
+    origins: Array  # [check], rows of the run's history
+    outputs: Array  # [check, step, target, statistic]
 
 
 class Run:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.manifest_path = folder / "run.json"
         self.predictions_path = folder / "predictions.parquet"
+        self.history_path = folder / "history.npz"
 
     @classmethod
     def open(cls, out: Path) -> "Run":
         """The run in an output folder."""
         run = cls(out / "run")
-        if not (run.folder / "run.json").is_file():
+        if not run.manifest_path.is_file():
             raise UserError(
                 f"There is no run in {out}. Train first: pastcast train, or make train."
             )
         return run
 
     @cached_property
-    def manifest(self) -> Manifest:
-        stored = json.loads((self.folder / "run.json").read_text(encoding="utf-8"))
-        if stored["format"] > FORMAT:
+    def stored(self) -> dict[str, Any]:
+        """`run.json`, in any format up to this release's."""
+        with reading_stored(self.manifest_path, fix=TRAIN_AGAIN):
+            stored: dict[str, Any] = json.loads(self.manifest_path.read_bytes())
+            is_newer = stored["format"] > FORMAT
+        if is_newer:
             raise UserError(f"{self.folder} was written by a newer pastcast. Upgrade to open it.")
-        return Manifest.model_validate(stored)
+        return stored
 
-    def model_path(self, name: str) -> Path:
-        """A Keras model from [batch, row, input] to [batch, step, target, statistic]."""
-        return self.folder / "models" / name / "model.keras"
+    @cached_property
+    def manifest(self) -> Manifest:
+        with reading_stored(self.manifest_path, fix=TRAIN_AGAIN):
+            return Manifest.model_validate(self.stored)
 
-    def replay(self) -> Replay:
-        return Replay(**_load_arrays(self.folder / "replay.npz"))
+    def tested(self, name: str) -> ForecasterFolder:
+        """A model as the test period scored it. A migrated run has only its networks."""
+        return ForecasterFolder(self.folder / "models" / name)
 
-    def network_replay(self, name: str) -> NetworkReplay:
-        return NetworkReplay(**_load_arrays(self.model_path(name).with_name("replay.npz")))
+    def latest(self, name: str) -> ForecasterFolder:
+        """The same after it has learnt from the newest rows too, or else as it was tested."""
+        folder = self.folder / "ahead" / name
+        return ForecasterFolder(folder) if folder.is_dir() else self.tested(name)
+
+    def history(self) -> History:
+        """Of each series, the rows from those that the first test forecast reads, to its end."""
+        return History.load(self.history_path)
+
+    def test_origins(self) -> ScoredOrigins:
+        return ScoredOrigins(**load_arrays(self.folder / "test-origins.npz"))
+
+    def checks(self, name: str) -> Checks:
+        return Checks(**load_arrays(self.tested(name).folder / "checks.npz"))
 
     def predictions(self, model: str, split: str = "test") -> pd.DataFrame:
-        """In the order of `np.nonzero(replay.weights)`, for the test split."""
+        """In the order of `np.nonzero(test_origins().weights)`, for the test split."""
         wanted = [("model", "=", model), ("split", "=", split)]
-        return pd.read_parquet(self.predictions_path, filters=wanted)
+        with reading_stored(self.predictions_path, fix=TRAIN_AGAIN):
+            return pd.read_parquet(self.predictions_path, filters=wanted)
 
     def write_manifest(self, manifest: Manifest) -> None:
-        (self.folder / "run.json").write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
+        self.manifest_path.write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
 
-    def write_replay(self, replay: Replay) -> None:
-        np.savez_compressed(self.folder / "replay.npz", **vars(replay))
+    def write_test_origins(self, origins: ScoredOrigins) -> None:
+        save_arrays(self.folder / "test-origins.npz", vars(origins))
 
-    def write_network(self, name: str, model: Any, replay: NetworkReplay) -> None:
-        path = self.model_path(name)
-        path.parent.mkdir(parents=True)
-        model.save(path)
-        np.savez_compressed(path.with_name("replay.npz"), **vars(replay))
+    def write_checks(self, name: str, checks: Checks) -> None:
+        save_arrays(self.tested(name).folder / "checks.npz", vars(checks))
 
     @contextmanager
     def predictions_writer(self, clock: Clock) -> Iterator[pq.ParquetWriter]:
@@ -114,8 +119,3 @@ class Run:
             self.predictions_path, schema, compression="zstd", use_dictionary=repeated
         ) as writer:
             yield writer
-
-
-def _load_arrays(path: Path) -> dict[str, Array]:
-    with np.load(path) as stored:
-        return dict(stored)

@@ -14,8 +14,8 @@ from pastcast.config.loading import with_settings
 from pastcast.config.studies import BacktestConfig, SweepConfig
 from pastcast.errors import UserError
 from pastcast.trainer.data.reading import read_table
-from pastcast.trainer.planning import choose_periods
 from pastcast.trainer.problem import prepare
+from pastcast.trainer.task.planning import choose_periods
 from pastcast.trainer.workflows.studies.folds import before, make_folds, without_test
 from pastcast.trainer.workflows.studies.jobs import FoldFit, Job, kept_paths
 from pastcast.trainer.workflows.studies.search import search
@@ -25,7 +25,7 @@ from tests.series import bars, panel, saved
 def loaded(frame, folder, *settings):
     config = load_source(saved(frame, folder), settings=["forecast.window=8", *settings]).config
     table = read_table(config.data)
-    return config, table, choose_periods(table, config.split)
+    return config, table, choose_periods(table, config)
 
 
 @pytest.fixture(scope="module")

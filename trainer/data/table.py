@@ -1,6 +1,6 @@
-"""A user's data as it was read, and then as a model gets it."""
+"""A user's data as it was read."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -64,6 +64,23 @@ class Table:
         """The first time and the last."""
         return int(self.time.min()), int(self.time.max())
 
+    def before(self, end: int) -> "Table":
+        """The table as it stood before the time `end`. Later rows give only their plan."""
+        kept = self.time < end
+        if kept.all():
+            return self
+        return replace(
+            self,
+            series=self.series[kept],
+            time=self.time[kept],
+            columns=self.columns[kept].reset_index(drop=True),
+            weight=None if self.weight is None else self.weight[kept],
+            sequence=None if self.sequence is None else self.sequence[kept],
+            empty_times={index: times[times < end] for index, times in self.empty_times.items()},
+            findings=[],
+            ahead=RowsAhead(self.series[~kept], self.time[~kept], self.columns[~kept][self.known]),
+        )
+
 
 def distinct_times(time: Array) -> Array:
     """As `np.unique`, whose hashing is fifty times slower on times that are nearly in order."""
@@ -75,21 +92,3 @@ def series_slices(series: Array) -> list[slice]:
     """The rows of each series. series: [row], ascending."""
     edges = [0, *(np.flatnonzero(np.diff(series)) + 1).tolist(), len(series)]
     return [slice(start, stop) for start, stop in pairwise(edges)]
-
-
-@dataclass(frozen=True)
-class Grid:
-    """Rows that are one step apart within each sequence, by instrument and then time."""
-
-    clock: Clock
-    instruments: list[str]
-    instrument: Array  # [row]
-    time: Array  # [row]
-    sequence: Array  # [row], ascending; a new one at each instrument, long gap or user's boundary
-    # Filled forward within a sequence, so NaN only before a column's first value there.
-    # In a filled row, open, high and low equal the last close, and volume is 0.
-    columns: pd.DataFrame
-    targets: list[str]
-    roles: dict[str, str]
-    observed: Array  # [row, target]; False where the value was filled or is NaN
-    weight: Array  # [row]

@@ -5,12 +5,12 @@ from pastcast.errors import UserError
 from pastcast.formats.audit import Audit
 from pastcast.trainer.data.audit import audit_table
 from pastcast.trainer.data.table import Table
-from pastcast.trainer.planning import choose_periods, choose_window
+from pastcast.trainer.task.planning import choose_periods, choose_window
 
 
 def audit(table: Table, config: Config) -> Audit:
     try:
-        periods = choose_periods(table, config.split)
+        periods = choose_periods(table, config)
     except UserError:
         periods = None
     return audit_table(table, periods=periods, window=choose_window(table, config))

@@ -9,10 +9,10 @@ from pastcast.config import Config
 from pastcast.formats.manifest import Periods
 from pastcast.trainer.data.calendar import describe
 from pastcast.trainer.data.table import Table
-from pastcast.trainer.planning import choose_periods, choose_window
+from pastcast.trainer.task.planning import choose_periods, choose_window
 
 
-def starter_config(table: Table, config: Config, *, title: str, data_path: str) -> str:
+def starter_config(table: Table, config: Config, *, title: str, data_path: str | None) -> str:
     """TOML text that keeps every setting that `config` was given."""
     settings = config.model_dump(exclude_unset=True, exclude_none=True)
     clock = table.clock
@@ -35,14 +35,15 @@ def starter_config(table: Table, config: Config, *, title: str, data_path: str) 
     if "split" in settings:
         notes["split"] = []
     else:
-        notes["split"] += _boundaries(table, choose_periods(table, config.split))
+        notes["split"] += _boundaries(table, choose_periods(table, config))
+    file = {"path": data_path} if data_path else {}
     found: dict[str, dict[str, Any]] = {
-        "data": {"path": "", "target": table.targets if table.targets[1:] else table.targets[0]},
+        "data": file | {"target": table.targets if table.targets[1:] else table.targets[0]},
         "split": {},
         "forecast": {"window": choose_window(table, config), "horizon": 1},
         "train": {"epochs": config.train.epochs, "seed": config.train.seed},
     }
-    settings["data"]["path"] = data_path
+    settings.setdefault("data", {}).update(file)
     if config.site.templates:
         settings["site"]["templates"] = str(config.site.templates)
     blocks = [tomli_w.dumps({"title": settings.pop("title", title)})]

@@ -4,11 +4,11 @@ import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.formats.audit import Finding
+from pastcast.trainer.data.calendar import longest_bridged_gap
 from pastcast.trainer.data.findings import findings_at, first_few
 from pastcast.trainer.data.reading.rows import gaps_between
 from pastcast.trainer.data.reading.timing import suggested_step
 from pastcast.trainer.data.table import Table, series_slices
-from pastcast.trainer.grid import longest_bridged_gap
 
 COVERAGE_SLICES = 100
 

@@ -7,7 +7,12 @@ from pastcast.trainer.data.calendar.inference import (
     numbered_clock,
     usual_gap,
 )
-from pastcast.trainer.data.calendar.stepping import absent_before, absent_rows, later_times
+from pastcast.trainer.data.calendar.stepping import (
+    absent_before,
+    absent_rows,
+    later_times,
+    longest_bridged_gap,
+)
 from pastcast.trainer.data.calendar.timetable import month_number, weekday
 from pastcast.trainer.data.calendar.words import describe, in_words
 
@@ -20,6 +25,7 @@ __all__ = [
     "in_words",
     "intraday_clock",
     "later_times",
+    "longest_bridged_gap",
     "month_number",
     "numbered_clock",
     "usual_gap",

@@ -73,3 +73,8 @@ def absent_rows(clock: Clock, *, series: Array, time: Array) -> Array:
         between *= is_pause | (between > LONGEST_HOLIDAY * fullest_day)
     absent[rows + 1] = between
     return absent
+
+
+def longest_bridged_gap(window: int) -> int:
+    """In rows. A longer gap starts a new sequence."""
+    return window // 4

@@ -1,5 +1,6 @@
 """Fits a config afresh on each fold, and pools the scores."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,17 +11,17 @@ from pastcast.formats.manifest import Skill
 from pastcast.formats.studies import Backtest, Fold, FoldPeriods, FoldScores
 from pastcast.judge import judge
 from pastcast.trainer.data.table import Table
-from pastcast.trainer.identity import subject_of
-from pastcast.trainer.planning import choose_periods
-from pastcast.trainer.workflows.studies.folds import Cut, before, make_folds
+from pastcast.trainer.task.planning import choose_periods
+from pastcast.trainer.workflows.identity import subject_of
+from pastcast.trainer.workflows.studies.folds import Cut, make_folds
 from pastcast.trainer.workflows.studies.jobs import Failure, FoldFit, Job, Losses, NetworkFold
 from pastcast.trainer.workflows.studies.workers import Workers, run_jobs
 
 
 def run_backtest(source: Source, table: Table, *, out: Path, workers: Workers) -> Backtest:
     config = source.config
-    periods = choose_periods(table, config.split)
-    past = before(table, periods.test_start)
+    periods = choose_periods(table, config)
+    past = replace(table.before(periods.test_start), ahead=None)
     cuts = make_folds(past, periods, config.backtest)
     jobs = [Job.of(FoldFit, config, cut) for cut in cuts]
     fits = run_jobs(jobs, past, out=out, workers=workers)
@@ -41,13 +42,13 @@ def run_backtest(source: Source, table: Table, *, out: Path, workers: Workers) -
 
 
 def _fold(number: int, cut: Cut, fit: FoldFit, table: Table) -> Fold:
-    labels = [table.clock.spell(time) for _, time in cut.periods]
+    times = [table.clock.spell(time) for _, time in cut.periods]
     return Fold(
         number=number,
-        periods=FoldPeriods(**dict(zip(FoldPeriods.model_fields, labels, strict=True))),
+        periods=FoldPeriods(**dict(zip(FoldPeriods.model_fields, times, strict=True))),
         held_out=[table.series_names[index] for index in cut.held_out],
         headline=fit.headline,
-        models={name: own.scores for name, own in fit.networks.items()},
+        models={name: network.scores for name, network in fit.networks.items()},
     )
 
 
@@ -56,25 +57,27 @@ def pool(folds: list[NetworkFold], *, reach: int) -> FoldScores:
     scores = [fold.scores for fold in folds]
 
     def mean(values: list[float]) -> float:
-        return float(np.average(values, weights=[own.weight for own in scores]))
+        return float(np.average(values, weights=[score.weight for score in scores]))
 
     bands = [fold.quantile for fold in folds if fold.quantile]
-    band_skills = [own.quantile_skill for own in scores if own.quantile_skill]
+    band_skills = [score.quantile_skill for score in scores if score.quantile_skill]
     return FoldScores(
-        count=sum(own.count for own in scores),
-        weight=sum(own.weight for own in scores),
-        mae=mean([own.mae for own in scores]),
-        baseline_mae=mean([own.baseline_mae for own in scores]),
-        rmse=mean([own.rmse**2 for own in scores]) ** 0.5,
-        coverage=mean([own.coverage or 0.0 for own in scores]),
-        skill=_pooled_skill([fold.point for fold in folds], [own.skill for own in scores], reach),
+        count=sum(score.count for score in scores),
+        weight=sum(score.weight for score in scores),
+        mae=mean([score.mae for score in scores]),
+        baseline_mae=mean([score.baseline_mae for score in scores]),
+        rmse=mean([score.rmse**2 for score in scores]) ** 0.5,
+        coverage=mean([score.coverage or 0.0 for score in scores]),
+        skill=_pooled_skill(
+            [fold.point for fold in folds], [score.skill for score in scores], reach
+        ),
         quantile_skill=_pooled_skill(bands, band_skills, reach) if bands else None,
     )
 
 
 def _pooled_skill(losses: list[Losses], skills: list[Skill], reach: int) -> Skill:
     return judge(
-        losses=np.concatenate([fold.own for fold in losses]),
+        losses=np.concatenate([fold.network for fold in losses]),
         baseline_losses=np.concatenate([fold.baseline for fold in losses]),
         horizon=reach,
         baseline=" or ".join(dict.fromkeys(skill.baseline for skill in skills)),

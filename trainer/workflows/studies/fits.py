@@ -6,45 +6,42 @@ from threadpoolctl import threadpool_limits
 
 from pastcast import metrics
 from pastcast.arrays import Array
-from pastcast.config import Config
-from pastcast.formats.manifest import Split
 from pastcast.formats.studies import FoldScores
 from pastcast.trainer.data.table import Table
-from pastcast.trainer.diagnosis.learning import Learning
-from pastcast.trainer.evaluation import Outcomes
-from pastcast.trainer.experiment import assess_split, run_experiment
-from pastcast.trainer.fitting.network import untrained
-from pastcast.trainer.forecast import Forecast
-from pastcast.trainer.problem import Problem, prepare
-from pastcast.trainer.samples import reach
-from pastcast.trainer.workflows.studies.folds import before
+from pastcast.trainer.features.dataset import Dataset
+from pastcast.trainer.forecaster import Forecast
+from pastcast.trainer.models.defaults import as_methods
+from pastcast.trainer.models.networks.fitting.device import prepare_device
+from pastcast.trainer.task.task import Holdout, prepare
+from pastcast.trainer.workflows.experiment import Experiment, run_experiment
 from pastcast.trainer.workflows.studies.jobs import FoldFit, Job, Losses, NetworkFold, TrialFit
 
 
 def fit(job: Job, table: Table) -> FoldFit | TrialFit:
     keras.utils.clear_session()
+    prepare_device()
     cut = job.cut
     with job.unpacked() as config, threadpool_limits(1):
-        problem = prepare(
-            before(table, cut.periods.test_end),
+        task, holdout = prepare(
+            table.before(cut.periods.test_end),
             config,
             cut.periods,
             held_out=cut.held_out,
             tested=cut.is_fold,
         )
+        dataset, methods = Dataset.of(task, config.forecast), as_methods(dict(config.models))
         for name in job.code:  # refuses a false claim to be causal, which would flatter a score
-            untrained(problem, name, config.models[name])
+            methods[name].check(dataset, name, lambda model: None)
+        experiment = run_experiment(dataset, config)
         if job.result is FoldFit:
-            return _fold(problem, config)
-        return _trial(problem, config, "test" if cut.is_fold else "validation")
+            return _fold(experiment, holdout)
+        return _trial(experiment, holdout if cut.is_fold else None)
 
 
-def _fold(problem: Problem, config: Config) -> FoldFit:
-    experiment = run_experiment(problem, config)
+def _fold(experiment: Experiment, holdout: Holdout) -> FoldFit:
     point, interval = experiment.point_baseline, experiment.interval_baseline
-    needed = {*experiment.networks, point, interval}
-    forecasters = {name: own for name, own in experiment.forecasters.items() if name in needed}
-    assessed = assess_split(problem, forecasters, "test")
+    needed = [*experiment.networks, point, interval or point]
+    assessed = experiment.test(holdout, only=needed).assessments
     evaluations = experiment.evaluate(assessed)
     bands = assessed[interval].quantile_losses if interval else None
     networks = {
@@ -55,36 +52,39 @@ def _fold(problem: Problem, config: Config) -> FoldFit:
         )
         for name in experiment.networks
     }
-    return FoldFit(headline=experiment.headline, reach=reach(problem.plan), networks=networks)
+    return FoldFit(headline=experiment.headline, reach=holdout.outcomes.overlap, networks=networks)
 
 
-def _losses(own: Array | None, baseline: Array) -> Losses:
-    return Losses(own=np.asarray(own).tolist(), baseline=baseline.tolist())
+def _losses(network: Array | None, baseline: Array) -> Losses:
+    return Losses(network=np.asarray(network).tolist(), baseline=baseline.tolist())
 
 
-def _trial(problem: Problem, config: Config, split: Split) -> TrialFit:
-    experiment = run_experiment(problem, config)
-    outcomes, name = Outcomes(problem, split), experiment.headline
-    forecast = experiment.forecasters[name](split)
-    learning = Learning.of(experiment.networks[name], config.train)
+def _trial(experiment: Experiment, holdout: Holdout | None) -> TrialFit:
+    task, names = experiment.task, [experiment.headline, "ewma"]
+    task.require_training()
+    outcomes, forecasters = task.validation, experiment.forecasters
+    if holdout:
+        outcomes, forecasters = holdout.outcomes, experiment.test(holdout, only=names).forecasters
+    forecast, ewma = (forecasters[name].forecast(task.history, outcomes.origins) for name in names)
+    learning = experiment.learning(experiment.headline)
 
     def by_origin(losses: Array) -> list[float]:
         totals: list[float] = (losses * outcomes.point_weights).sum(axis=(1, 2)).tolist()
         return totals
 
-    def pinball(own: Forecast) -> list[float]:
+    def pinball(banded: Forecast) -> list[float]:
         """Doubled, so that for a forecast without bands it would be the absolute error."""
-        quantiles = np.asarray(own.quantiles)
+        quantiles = np.asarray(banded.quantiles)
         return by_origin(2 * metrics.pinball_losses(actual=outcomes.actual, quantiles=quantiles))
 
     return TrialFit(
-        instrument=outcomes.instrument.tolist(),
-        time=outcomes.time.tolist(),
+        series=outcomes.series.tolist(),
+        time=outcomes.origin_time.tolist(),
         losses={
             "pinball": pinball(forecast),
             "mae": by_origin(np.abs(forecast.point - outcomes.actual)),
             "no-change": by_origin(np.abs(outcomes.last - outcomes.actual)),
-            "baseline pinball": pinball(experiment.forecasters["ewma"](split)),
+            "baseline pinball": pinball(ewma),
         },
         gap=learning.gap,
         baseline_gap=learning.baseline_gap,

@@ -21,7 +21,7 @@ class Cut:
     """The rows of one fit. Its "test" period is a fold's scored rows, or else empty."""
 
     periods: Periods
-    held_out: tuple[int, ...] = ()  # indices into the table's instruments
+    held_out: tuple[int, ...] = ()  # indices into the table's series
 
     @property
     def is_fold(self) -> bool:
@@ -29,21 +29,6 @@ class Cut:
 
     def from_time(self, start: int) -> "Cut":
         return replace(self, periods=self.periods.model_copy(update={"train_start": start}))
-
-
-def before(table: Table, end: int) -> Table:
-    """The table as it stood before the time `end`."""
-    kept = table.time < end
-    return replace(
-        table,
-        series=table.series[kept],
-        time=table.time[kept],
-        columns=table.columns[kept].reset_index(drop=True),
-        weight=None if table.weight is None else table.weight[kept],
-        sequence=None if table.sequence is None else table.sequence[kept],
-        empty_times={own: times[times < end] for own, times in table.empty_times.items()},
-        findings=[],
-    )
 
 
 def without_test(periods: Periods) -> Cut:
@@ -64,13 +49,13 @@ def make_folds(table: Table, periods: Periods, config: BacktestConfig) -> list[C
     times = np.append(times, periods.test_start)
     folds = []
     for index, (start, end) in enumerate(pairwise(edges)):
-        own = Periods(
+        fold = Periods(
             train_start=times[start - edges[0] if config.mode == "sliding" else 0],
             validation_start=times[start - validation],
             test_start=times[start],
             test_end=times[end],
         )
-        folds.append(Cut(own, _held_out(table, own, config, index)))
+        folds.append(Cut(fold, _held_out(table, fold, config, index)))
     return folds
 
 

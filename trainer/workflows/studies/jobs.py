@@ -1,5 +1,6 @@
 """What a worker gets and gives, and the finished fits that an output folder keeps."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,18 +13,17 @@ from typing import Literal
 from pydantic import BaseModel
 
 from pastcast.config import Config
-from pastcast.config.models import CustomConfig
 from pastcast.errors import UserError
 from pastcast.formats.studies import FoldScores
-from pastcast.trainer import identity
 from pastcast.trainer.data.table import Table
+from pastcast.trainer.workflows import identity
 from pastcast.trainer.workflows.studies.folds import Cut
 
 
 class Losses(BaseModel):
     """A network's losses and the baseline's, by time."""
 
-    own: list[float]
+    network: list[float]
     baseline: list[float]
 
 
@@ -42,7 +42,7 @@ class FoldFit(BaseModel):
 class TrialFit(BaseModel):
     """Lists are [origin]. Losses are in the target's units, evened across series."""
 
-    instrument: list[int]
+    series: list[int]
     time: list[int]
     losses: dict[Literal["pinball", "mae", "no-change", "baseline pinball"], list[float]]
     gap: float
@@ -69,8 +69,7 @@ class Job:
     def of(cls, result: type[FoldFit] | type[TrialFit], config: Config, cut: Cut) -> "Job":
         code = {}
         for name, model in config.models.items():
-            if isinstance(model, CustomConfig):
-                file = model.file
+            if file := model.file:
                 if not file.is_file():
                     raise UserError(
                         f"There is no file {file.name}. A model's file is relative to the config, "
@@ -85,11 +84,13 @@ class Job:
         with TemporaryDirectory() as temporary:
             models = dict(self.config.models)
             for name, model in self.config.models.items():
-                if isinstance(model, CustomConfig):
+                if model.file:
                     copy = Path(temporary, name, model.file.name)
                     copy.parent.mkdir()
                     copy.write_bytes(self.code[name])
-                    models[name] = model.model_copy(update={"kind": f"{copy}:{model.function}"})
+                    models[name] = model.model_copy(
+                        update={"kind": f"{copy}:{model.kind.rpartition(':')[2]}"}
+                    )
             yield self.config.model_copy(update={"models": models})
 
 
@@ -105,5 +106,8 @@ def _software() -> str:
     import pastcast.trainer
 
     sources = sorted(Path(pastcast.trainer.__file__).parent.rglob("*.py"))
-    versions = [version(name) for name in ("pastcast", "keras", "tensorflow")]
+    versions = [
+        version(name)
+        for name in ("pastcast", "keras", os.environ.get("KERAS_BACKEND", "tensorflow"))
+    ]
     return identity.digest(versions, [path.read_text(encoding="utf-8") for path in sources])

@@ -1,5 +1,6 @@
 """Fits each trial with several seeds, and ranks the trials on the rows that they share."""
 
+from dataclasses import replace
 from datetime import datetime
 from functools import reduce
 from itertools import islice
@@ -16,12 +17,15 @@ from pastcast.errors import UserError
 from pastcast.formats.manifest import Periods
 from pastcast.formats.studies import Measures, Sweep, Trial
 from pastcast.trainer.data.table import Table
-from pastcast.trainer.identity import subject_of
-from pastcast.trainer.planning import choose_periods
-from pastcast.trainer.workflows.studies.folds import Cut, before, make_folds, without_test
+from pastcast.trainer.models.defaults import as_methods
+from pastcast.trainer.task.planning import choose_periods
+from pastcast.trainer.workflows.identity import subject_of
+from pastcast.trainer.workflows.studies.folds import Cut, make_folds, without_test
 from pastcast.trainer.workflows.studies.jobs import Failure, Job, TrialFit
 from pastcast.trainer.workflows.studies.search import search
 from pastcast.trainer.workflows.studies.workers import Workers, run_jobs
+
+BLENDED = ["seasonal-naive", "drift", "ridge", "ewma"]
 
 Seeds = list[list[TrialFit]]  # [seed][fold]
 
@@ -30,18 +34,20 @@ def run_sweep(source: Source, table: Table, *, out: Path, workers: Workers) -> t
     """The record, and the winner's config as TOML."""
     config = source.config
     points = search(config.sweep, seed=config.train.seed)
-    periods = choose_periods(table, config.split)
-    past = before(table, periods.test_start)
+    periods = choose_periods(table, config)
+    past = replace(table.before(periods.test_start), ahead=None)
     is_on_folds = config.sweep.on == "folds"
     cuts = make_folds(past, periods, config.backtest) if is_on_folds else [without_test(periods)]
     planned = [_jobs(config, point, cuts, past) for point in points]
-    jobs = [job for own in planned if not isinstance(own, Failure) for job in own]
+    jobs = [job for attempt in planned if not isinstance(attempt, Failure) for job in attempt]
     results = iter(run_jobs(jobs, past, out=out, workers=workers))
     outcomes = [
-        own if isinstance(own, Failure) else _by_seed(list(islice(results, len(own))), len(cuts))
-        for own in planned
+        attempt
+        if isinstance(attempt, Failure)
+        else _by_seed(list(islice(results, len(attempt))), len(cuts))
+        for attempt in planned
     ]
-    fitted = [own for own in outcomes if not isinstance(own, Failure)]
+    fitted = [attempt for attempt in outcomes if not isinstance(attempt, Failure)]
     if not fitted:
         raise UserError(f"Every trial failed. The first: {_error(outcomes[0])}")
     shared = _shared_origins(fitted)
@@ -71,10 +77,19 @@ def _jobs(
 ) -> list[Job] | Failure:
     """By seed, and then by fold."""
     try:
-        trial = with_settings(config, point | {"forecast.baselines": ["ewma"]})
+        trial = with_settings(config, point)
+        # A blend may need any baseline, and any other model.
+        blends = not trial.models or any(
+            x.combines_others for x in as_methods(trial.models).values()
+        )
+        trial = with_settings(trial, {"forecast.baselines": BLENDED if blends else ["ewma"]})
         # A network that no setting touches would cost time, and could hide the one that is swept.
         named = {key.split(".")[1] for key in point if key.startswith("models.")}
-        models = {name: own for name, own in trial.models.items() if name in named or not named}
+        models = {
+            name: model
+            for name, model in trial.models.items()
+            if name in named or not named or blends
+        }
         if "split.train_start" in point and trial.split.train_start is not None:
             start = past.clock.parse(trial.split.train_start, setting="split.train_start")
             cuts = [cut.from_time(start) for cut in cuts]
@@ -98,7 +113,7 @@ def _error(outcome: Seeds | Failure) -> str | None:
 
 
 def _by_origin(folds: list[TrialFit]) -> pd.DataFrame:
-    return pd.concat(pd.DataFrame(fit.losses, [fit.instrument, fit.time]) for fit in folds)
+    return pd.concat(pd.DataFrame(fit.losses, [fit.series, fit.time]) for fit in folds)
 
 
 def _shared_origins(trials: list[Seeds]) -> pd.Index:
@@ -153,7 +168,7 @@ def _winner(source: Source, settings: dict[str, Any], periods: Periods, table: T
             raw[section][key] = str(raw[section][key])
     if "split.train_start" in settings:  # or the default boundaries would move along with it
         for name in ("validation_start", "test_start"):
-            label = table.clock.spell(getattr(periods, name))
-            moment = datetime.fromisoformat(label) if isinstance(label, str) else label
+            spelt = table.clock.spell(getattr(periods, name))
+            moment = datetime.fromisoformat(spelt) if isinstance(spelt, str) else spelt
             raw["split"].setdefault(name, moment)
     return tomli_w.dumps(raw)

@@ -1,0 +1,1 @@
+"""Calibration, scores, the verdict and the diagnosis."""

@@ -1,0 +1,147 @@
+"""How far a forecast may leave no-change, and conformal calibration of its bands."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pastcast import decoding
+from pastcast.arrays import Array
+from pastcast.decoding import BANDS, MEDIAN, NORMAL_QUANTILES, QUANTILES
+from pastcast.formats.history import History
+from pastcast.formats.manifest import Periods
+from pastcast.judge import margin_of_mean, totals_by_time
+from pastcast.trainer.features.feed import Feed
+from pastcast.trainer.forecaster import Forecaster
+from pastcast.trainer.task.origins import evenly
+from pastcast.trainer.task.outcomes import Outcomes
+
+REFRESHES_PER_VALIDATION = 20
+FEWEST_REMEMBERED = 250
+CALIBRATED_STEPS = 8
+WIDENING_LIMITS = (0.02, 50.0)
+NEAR_THE_FLOOR = 0.02  # as a share of the 90% band's width
+TOTALS_TO_TRUST = 10  # with so many independent totals, they count as much as the normal curve
+
+
+def calibrated(forecaster: Forecaster, history: History, validation: Outcomes) -> Forecaster:
+    if forecaster.description.frame.from_last_value:
+        framing = Feed(history, forecaster.description).framing(validation.origins)
+        point = forecaster.outputs(history, validation.origins)[..., 0]
+        shares = fit_shrinkage(validation, scaled=framing.to_learn(validation.actual), point=point)
+        forecaster = forecaster.calibrated(shrinkage=shares.tolist())
+    widening = Conformity.of(forecaster, history, validation).widening()
+    start = int(validation.origin_time.min())
+    forecaster = forecaster.calibrated(times=[start], widening=[widening.tolist()])
+    return forecaster.calibrated(total_scores=_total_scores(forecaster, history, validation))
+
+
+def fit_shrinkage(outcomes: Outcomes, *, scaled: Array, point: Array) -> Array:
+    """For each target, the share of a forecast change that the outcomes support.
+
+    scaled (the outcomes) and point are [origin, step, target], in the model's units.
+    """
+    shares, shrinkage = np.linspace(0, 1, 21), np.zeros(point.shape[-1])
+    for k in range(len(shrinkage)):
+        weights = outcomes.lively_weights[..., k]
+        losses = np.array(
+            [(np.abs(scaled[..., k] - share * point[..., k]) * weights).sum(1) for share in shares]
+        )
+        best = losses.sum(axis=1).argmin()
+        gain = totals_by_time(losses[0] - losses[best], time=outcomes.origin_time)
+        margin = margin_of_mean(gain, outcomes.overlap)
+        if best:
+            # A gain at the edge of significance, or too short to test, earns half the best share.
+            doubt = 1 if margin is None else margin / gain.mean()
+            shrinkage[k] = shares[best] / (1 + doubt**4)
+    return shrinkage
+
+
+@dataclass(frozen=True)
+class Conformity:
+    """How far each edge of each band had to stretch to hold the outcome, oldest first."""
+
+    known_at: Array  # [origin]
+    # [origin, step, target, band, edge], for a few steps. It is below 0 on the side that the
+    # outcome did not take, and NaN where it says nothing: the outcome is not scored, the series
+    # stands still, or the edge lies on the floor at 0, where it can never be crossed.
+    scores: Array
+
+    @classmethod
+    def of(cls, forecaster: Forecaster, history: History, outcomes: Outcomes) -> "Conformity":
+        feed, origins = Feed(history, forecaster.description), outcomes.origins
+        steps = evenly(np.arange(outcomes.plan.horizon), CALIBRATED_STEPS)
+        framing = feed.framing(origins, steps[None])
+        quantiles = np.asarray(forecaster.uncalibrated(history, origins)[1])[:, steps]
+        median = quantiles[..., MEDIAN, None]
+        miss = framing.to_learn(outcomes.actual[:, steps])[..., None] - median
+        values = framing.to_units(quantiles)
+        margin = NEAR_THE_FLOOR * (values[..., -1:] - values[..., :1])
+        scores = np.sign(np.arange(len(QUANTILES)) - MEDIAN) * miss
+        scores /= np.maximum(np.abs(quantiles - median), 1e-12)
+        silent = values <= feed.floor(origins)[..., None] + margin
+        silent |= (outcomes.weights[:, steps] * ~outcomes.flat)[..., None] == 0
+        scores[silent] = np.nan
+        edges = np.stack([scores[..., :MEDIAN], scores[..., :MEDIAN:-1]], axis=-1, dtype=np.float32)
+        order = np.argsort(outcomes.known_at, kind="stable")
+        return cls(outcomes.known_at[order], edges[order])
+
+    def then(self, later: "Conformity") -> "Conformity":
+        known_at = np.concatenate([self.known_at, later.known_at])
+        order = np.argsort(known_at, kind="stable")
+        return Conformity(known_at[order], np.concatenate([self.scores, later.scores])[order])
+
+    def latest(self, count: int, *, by: int) -> "Conformity":
+        """The last so many that were known by a time."""
+        end = np.searchsorted(self.known_at, by, side="right")
+        kept = slice(max(end - count, 0), end)
+        return Conformity(self.known_at[kept], self.scores[kept])
+
+    def widening(self) -> Array:
+        """The stretch [target, band] at which each band holds its share of the outcomes."""
+        widening = np.ones(self.scores.shape[2:4])
+        for k, band in np.ndindex(widening.shape):
+            scores, share = self.scores[:, :, k, band], BANDS[band]
+            if len(seen := scores[np.isfinite(scores)]):
+                # A miscoverage that chance explains is mostly left alone.
+                chance = share * (1 - share) / np.isfinite(scores).any(axis=(1, 2)).sum()
+                evidence = (1 - 2 * (seen > 1).mean() - share) ** 2 / chance
+                exact = np.clip(np.quantile(seen, (1 + share) / 2), *WIDENING_LIMITS)
+                widening[k, band] = exact ** (evidence / (evidence + 2))
+        return widening
+
+
+def remembered(validation: Outcomes) -> int:
+    """How many origins' scores a refreshed calibration rests on."""
+    return max(len(validation.origins), FEWEST_REMEMBERED)
+
+
+def refreshed(
+    forecaster: Forecaster, scores: Conformity, *, periods: Periods, origin_times: Array, count: int
+) -> Forecaster:
+    """Through the test period and at its end, from the latest outcomes known at each origin."""
+    interval = max((periods.test_start - periods.validation_start) // REFRESHES_PER_VALIDATION, 1)
+    # Refreshes fall on fixed times, so that no later row can move one.
+    start = periods.test_start - 1
+    due = start + np.maximum(origin_times - start, 0) // interval * interval
+    times = np.unique([*np.unique(due), scores.known_at[-1]]).tolist()
+    widening = [scores.latest(count, by=time).widening().tolist() for time in times]
+    return forecaster.calibrated(times=times, widening=widening)
+
+
+def _total_scores(
+    forecaster: Forecaster, history: History, outcomes: Outcomes
+) -> list[list[float]]:
+    if outcomes.plan.horizon == 1:
+        return []
+    forecast = forecaster.forecast(history, outcomes.origins)
+    deviation = decoding.total_deviation(np.asarray(forecast.quantiles))
+    miss = (outcomes.actual - forecast.expected).sum(axis=1)
+    usable = (outcomes.weights > 0).all(axis=1) & ~outcomes.flat[:, 0] & (deviation > 0)
+    found = []
+    for k, rows in enumerate(usable.T):
+        independent = rows.sum() / outcomes.overlap
+        scores = miss[rows, k] / deviation[rows, k]
+        seen = np.quantile(scores, QUANTILES) if rows.any() else NORMAL_QUANTILES
+        trust = independent / (independent + TOTALS_TO_TRUST)
+        found.append((trust * seen + (1 - trust) * NORMAL_QUANTILES).tolist())
+    return found

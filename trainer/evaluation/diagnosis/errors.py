@@ -1,0 +1,73 @@
+"""A network's errors beside the baseline's, in units that compare across periods."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pastcast.arrays import Array
+from pastcast.formats.manifest import Split
+from pastcast.trainer.evaluation.diagnosis.learning import Learning
+from pastcast.trainer.forecaster import Forecaster
+from pastcast.trainer.task.outcomes import Outcomes
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Weighted absolute errors, added up over steps and targets. Arrays are [origin]."""
+
+    series: Array
+    time: Array  # of the first row forecast
+    weight: Array
+    network: Array
+    baseline: Array
+    no_change: Array
+
+    def where(self, chosen: Array) -> "Errors":
+        return Errors(**{name: values[chosen] for name, values in vars(self).items()})
+
+    def by_series(self, values: Array, *, count: int) -> Array:
+        """The weighted mean of one of the errors, as [series]; NaN where there is none."""
+        totals, weights = (np.bincount(self.series, x, count) for x in (values, self.weight))
+        return np.asarray(totals / np.where(weights > 0, weights, np.nan))
+
+
+def compare_errors(learning: Learning, baseline: Forecaster) -> dict[Split, Errors]:
+    task, forecaster = learning.task, learning.fit.forecaster
+    # These outputs are at hand, where a window of its own for each origin could take minutes.
+    sample, first = np.unique(learning.origins["train"], return_index=True)
+    shrunk = learning.outputs["train"][first, ..., 0] * (
+        forecaster.description.calibration.shrinkage or 1
+    )
+    points: dict[Split, tuple[Outcomes, Array]] = {
+        "train": (
+            task.actuals.after(sample),
+            learning.examples.feed.framing(sample).to_units(shrunk),
+        ),
+        "validation": (
+            task.validation,
+            forecaster.forecast(task.history, task.validation.origins).point,
+        ),
+    }
+    return {
+        split: _errors(outcomes, point, baseline.forecast(task.history, outcomes.origins).point)
+        for split, (outcomes, point) in points.items()
+    }
+
+
+def _errors(outcomes: Outcomes, network: Array, baseline: Array) -> Errors:
+    happened = outcomes.change(outcomes.actual)
+    # Log returns compare as they are. Other errors count in the series' usual training change.
+    unit = 1.0 if outcomes.plan.logarithmic else outcomes.naive_error
+    weights = outcomes.weights / np.where(np.greater(unit, 0), unit, np.inf)
+
+    def total(point: Array) -> Array:
+        return np.asarray((np.abs(outcomes.change(point) - happened) * weights).sum(axis=(1, 2)))
+
+    return Errors(
+        series=outcomes.series,
+        time=outcomes.time[:, 0],
+        weight=outcomes.weights.sum(axis=(1, 2)),
+        network=total(network),
+        baseline=total(baseline),
+        no_change=total(outcomes.last),
+    )

@@ -1,0 +1,140 @@
+"""A forecast's scores by period, series and target."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from pastcast import metrics
+from pastcast.arrays import Array
+from pastcast.clock import DAY, Clock
+from pastcast.formats.manifest import Group
+from pastcast.judge import totals_by_time
+from pastcast.trainer.data.table import distinct_times, series_slices
+from pastcast.trainer.task.outcomes import Outcomes
+
+PERIODS = 4
+FEWEST_TIMES, FEWEST_HORIZONS = 30, 5
+FEWEST_MOVES = 0.2  # as a share of a group's outcomes
+
+
+@dataclass(frozen=True)
+class Entries:
+    """What a group is scored from. All are [origin, step, target]."""
+
+    time: Array
+    weights: Array
+    even_weights: Array  # put each series in units of its own no-change error
+    actual: Array
+    forecast: Array
+    baseline: Array
+    moved: Array
+    # What a correlation is taken on.
+    comparable_actual: Array
+    comparable_forecast: Array
+
+    def part(self, index: Any) -> "Entries":
+        return Entries(**{name: values[index] for name, values in vars(self).items()})
+
+
+def break_down(
+    outcomes: Outcomes, *, forecast: Array, baseline: Array, clock: Clock, names: list[str]
+) -> list[Group]:
+    """Of two point forecasts [origin, step, target]. `names` are those of the series."""
+    time = outcomes.time[:, 0]
+    comparable_actual, comparable_forecast = _in_one_unit(outcomes, forecast)
+    entries = Entries(
+        time=np.broadcast_to(time[:, None, None], forecast.shape),
+        weights=outcomes.weights,
+        even_weights=outcomes.point_weights,
+        actual=outcomes.actual,
+        forecast=forecast,
+        baseline=baseline,
+        moved=outcomes.actual != outcomes.last,
+        comparable_actual=comparable_actual,
+        comparable_forecast=comparable_forecast,
+    )
+    series = [(names[outcomes.series[rows.start]], rows) for rows in series_slices(outcomes.series)]
+    parts: dict[Literal["period", "instrument", "target"], list[tuple[str, Any]]] = {
+        "period": list(periods(time, clock)),
+        "instrument": list(series),
+        "target": [(name, np.s_[..., k : k + 1]) for k, name in enumerate(outcomes.plan.targets)],
+    }
+    return [
+        Group(by=by, name=name, **_figures(entries.part(index), outcomes.overlap))
+        for by, named in parts.items()
+        for name, index in named
+        if entries.weights[index].any()
+    ]
+
+
+def periods(time: Array, clock: Clock) -> Iterator[tuple[str, Array]]:
+    """Equal parts of the distinct times in `time` [origin], each as its name and a mask."""
+    times = distinct_times(time)
+    for part in np.array_split(times, min(PERIODS, len(times))):
+        yield period_name(part, clock), (time >= part[0]) & (time <= part[-1])
+
+
+def period_name(time: Array, clock: Clock) -> str:
+    first, last = int(time.min()), int(time.max())
+    if clock.kind == "steps":
+        return f"steps {first} to {last}"
+    by_date = clock.dates_only or last - first >= 3 * DAY
+    stamps = clock.local(np.array([first, last]))
+    return " to ".join(stamps.strftime("%Y-%m-%d" if by_date else "%Y-%m-%d %H:%M:%S"))
+
+
+def enough_times(count: Any, overlap: int) -> Any:
+    """Whether forecasts at so many times can be judged. Overlapping ones count for less."""
+    return count >= max(FEWEST_TIMES, FEWEST_HORIZONS * overlap)
+
+
+def _in_one_unit(outcomes: Outcomes, forecast: Array) -> tuple[Array, Array]:
+    """Centres and scales each target, so that one correlation can be taken over several."""
+    actual, forecast = outcomes.comparable(outcomes.actual), outcomes.comparable(forecast)
+    if actual.shape[-1] == 1:
+        return actual, forecast
+    weights = outcomes.weights + 1e-30
+
+    def centred(values: Array) -> Array:
+        return np.asarray(values - np.average(values, axis=(0, 1), weights=weights))
+
+    size = np.sqrt(np.average(centred(actual) ** 2, axis=(0, 1), weights=weights)) + 1e-30
+    return centred(actual) / size, centred(forecast) / size
+
+
+def _figures(group: Entries, overlap: int) -> dict[str, Any]:
+    def errors(weights: Array) -> tuple[float, float]:
+        return (
+            metrics.mae(actual=group.actual, forecast=group.forecast, weights=weights),
+            metrics.mae(actual=group.actual, forecast=group.baseline, weights=weights),
+        )
+
+    (mae, baseline_mae), (evened, baseline_evened) = (
+        errors(group.weights),
+        errors(group.even_weights),
+    )
+    return {
+        "count": np.count_nonzero(group.weights),
+        "weight": group.weights.sum(),
+        "mae": mae,
+        "baseline_mae": baseline_mae,
+        "skill": 1 - evened / baseline_evened if baseline_evened > 0 else None,
+        "pearson": metrics.pearson(
+            actual=group.comparable_actual,
+            forecast=group.comparable_forecast,
+            weights=group.weights,
+        ),
+        "caution": _caution(group, overlap),
+    }
+
+
+def _caution(group: Entries, overlap: int) -> str | None:
+    by_time = totals_by_time(group.weights.sum(axis=(1, 2)), time=group.time[:, 0, 0])
+    # Where a few rows hold most of the weight, the group is as small as those few.
+    if not enough_times(round(by_time.sum() ** 2 / (by_time**2).sum()), overlap):
+        return "too small"
+    if metrics.weighted_mean(group.moved, weights=group.weights) < FEWEST_MOVES:
+        return "too flat"
+    return None

@@ -1,0 +1,123 @@
+"""Gives a model the inputs that it declared, and nothing else."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+import numpy as np
+
+from pastcast.arrays import Array
+from pastcast.decoding import to_change, to_units
+from pastcast.formats.forecaster import Description, Input
+from pastcast.formats.history import History
+from pastcast.trainer.features.rows import row_values
+from pastcast.trainer.features.steps import joined, step_values
+
+LARGEST_OUTCOME = 50.0  # in a model's own units
+
+
+@dataclass(frozen=True)
+class Framing:
+    """A frame at some origins. Each is [origin, step, target], or broadcasts to that."""
+
+    anchor: Array
+    unit: Array  # what an output of 1 stands for
+    logarithmic: bool
+
+    def to_units(self, outputs: Array) -> Array:
+        """From [origin, step, target] or [origin, step, target, quantile]."""
+        anchor, unit = self._like(outputs)
+        return to_units(outputs * unit, anchor=anchor, logarithmic=self.logarithmic)
+
+    def to_outputs(self, values: Array) -> Array:
+        anchor, unit = self._like(values)
+        return np.asarray(to_change(values, anchor=anchor, logarithmic=self.logarithmic) / unit)
+
+    def to_learn(self, actual: Array) -> Array:
+        """Outcomes as outputs, bounded so that no single one rules a fit."""
+        return np.nan_to_num(self.to_outputs(actual)).clip(-LARGEST_OUTCOME, LARGEST_OUTCOME)
+
+    def _like(self, values: Array) -> tuple[Array, Array]:
+        if values.ndim == 4:
+            return self.anchor[..., None], self.unit[..., None]
+        return self.anchor, self.unit
+
+
+@dataclass(frozen=True)
+class Feed:
+    """Methods take origins as [origin] rows, and steps as [origin, step], by default all."""
+
+    history: History
+    description: Description
+
+    @property
+    def output_shape(self) -> tuple[int, int]:
+        """Steps and targets."""
+        return self.description.layout.horizon, len(self.description.layout.targets)
+
+    @property
+    def past(self) -> Array:
+        """[row, input], as float32."""
+        memo, nodes = self.history.memo, tuple(entry.node for entry in self.description.inputs.past)
+        if nodes not in memo:
+            clock, graph = self.description.layout.clock, self.description.graph
+            columns = row_values(self.history, clock, graph, nodes)
+            memo[nodes] = np.stack(columns, axis=-1, dtype=np.float32)
+        return np.asarray(memo[nodes])
+
+    def windows(self, origins: Array, *, length: int) -> Array:
+        """[origin, row, input]"""
+        gathered: Array = self.past[origins[:, None] + np.arange(1 - length, 1)]
+        return gathered
+
+    def values(
+        self, inputs: list[Input], origins: Array, steps: Array | None = None
+    ) -> list[Array]:
+        """Each input as [origin, step, value]. An axis that changes nothing has a length of 1."""
+        return self._nodes([entry.node for entry in inputs], origins, steps)
+
+    def at_origin(self, origins: Array, target: int) -> Array:
+        """[origin, value]"""
+        inputs = self.description.inputs.origin[target : target + 1] or [[]]
+        return joined(self.values(inputs[0], origins), shape=(len(origins), 1))[:, 0]
+
+    def at_steps(self, origins: Array, target: int, steps: Array | None = None) -> Array:
+        """[origin, step, value]"""
+        inputs = self.description.inputs.steps[target : target + 1] or [[]]
+        return joined(self.values(inputs[0], origins, steps), shape=self._shape(origins, steps))
+
+    def ports(self, origins: Array, target: int, steps: Array | None = None) -> dict[str, Array]:
+        """The step inputs of a Keras model, each as float32 [origin * step, value]."""
+        inputs = sorted(self.description.inputs.steps[target], key=lambda entry: entry.port)
+        values, ports = iter(self.values(inputs, origins, steps)), {}
+        for port, entries in groupby(inputs, key=lambda entry: entry.port):
+            parts = [next(values) for _ in entries]
+            table = joined(parts, shape=self._shape(origins, steps), dtype=np.float32)
+            ports[port] = table.reshape(-1, table.shape[-1])
+        return ports
+
+    def framing(self, origins: Array, steps: Array | None = None) -> Framing:
+        frame, targets = self.description.frame, self.output_shape[1]
+        both = self._nodes([*frame.anchor, *frame.scale], origins, steps)
+        anchor, unit = (
+            joined(x, shape=(len(origins), 1)) for x in (both[:targets], both[targets:])
+        )
+        if frame.growth:
+            unit = unit * (self._growth if steps is None else self._growth[steps])
+        return Framing(anchor, unit, frame.logarithmic)
+
+    def floor(self, origins: Array) -> Array:
+        """[origin, 1, target]: 0 for a series that has never been negative, and otherwise -inf."""
+        nonnegative = joined(self._nodes(self.description.frame.nonnegative, origins, None))
+        return np.where(nonnegative > 0, 0, -np.inf)
+
+    @cached_property
+    def _growth(self) -> Array:
+        return np.array(self.description.frame.growth)
+
+    def _shape(self, origins: Array, steps: Array | None) -> tuple[int, int]:
+        return len(origins), self.output_shape[0] if steps is None else steps.shape[1]
+
+    def _nodes(self, nodes: list[str], origins: Array, steps: Array | None) -> list[Array]:
+        layout, graph = self.description.layout, self.description.graph
+        return step_values(self.history, layout, graph, nodes, origins=origins, steps=steps)

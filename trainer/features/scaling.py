@@ -1,0 +1,64 @@
+"""Centres and scales of columns, fitted on training rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from pastcast.arrays import Array
+from pastcast.trainer.features.expressions import Expression, by_series, graph_of
+from pastcast.trainer.features.rows import row_values
+from pastcast.trainer.features.transforms import TRANSFORMS
+from pastcast.trainer.task.origins import runs
+from pastcast.trainer.task.task import Task, training_spikes
+
+POOLED = ""  # serves a series with too few training rows
+
+
+def scaler_nodes(fitted: Mapping[str, tuple[float, float]]) -> tuple[Expression, Expression]:
+    """fitted: the centre and the scale by series."""
+    centre, scale = (
+        by_series({name: pair[part] for name, pair in fitted.items()}, fitted[POOLED][part])
+        for part in (0, 1)
+    )
+    return centre, scale
+
+
+def values_of(task: Task, expression: Expression) -> Array:
+    """[row]"""
+    graph = graph_of([expression])
+    return row_values(task.history, task.layout.clock, graph, [expression.id])[0].astype(float)
+
+
+@dataclass(frozen=True)
+class TrainingScaler:
+    task: Task
+
+    def __call__(self, name: str, expression: Expression) -> tuple[Expression, Expression]:
+        memo, key = self.task.history.memo, ("scaler", self.task, expression.id)
+        if key not in memo:
+            memo[key] = self._fit(name, values_of(self.task, expression))
+        return scaler_nodes(memo[key])
+
+    def _fit(self, name: str, values: Array) -> dict[str, tuple[float, float]]:
+        history, plan = self.task.history, self.task.plan
+        # A filled row would count twice, and would hide the spike that it repeats.
+        training = self.task.training_rows & history.observed.any(axis=1) & np.isfinite(values)
+        if name in plan.known and np.isin(values[training], (0, 1)).all():
+            return {POOLED: (0.0, 1.0)}  # a flag means the same in every series
+        if name not in (*plan.known, *plan.static):
+            training &= ~training_spikes(values, series=history.series, training=training)
+        rows = np.flatnonzero(training)
+        fitted = {POOLED: self._centre_and_scale(values[rows])}
+        for series_rows in [] if name in plan.static else runs(rows, by=history.series):
+            if len(series_rows) >= plan.window:
+                series = history.names[history.series[series_rows[0]]]
+                fitted[series] = self._centre_and_scale(values[series_rows])
+        return fitted
+
+    def _centre_and_scale(self, values: Array) -> tuple[float, float]:
+        if not len(values):
+            return 0.0, 1.0
+        if np.ptp(values) == 0:
+            return float(values[0]), float(abs(values[0])) or 1.0
+        return TRANSFORMS[self.task.plan.transform].centre_and_scale(values)

@@ -1,1 +1,0 @@
-"""Fits one network. Importing this starts Keras."""

@@ -1,0 +1,166 @@
+"""The one path to a forecast: inputs, a model and its calibration, saved and loaded whole."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from pastcast import decoding
+from pastcast.arrays import Array
+from pastcast.errors import UserError
+from pastcast.formats.features import Lookback
+from pastcast.formats.forecaster import Description, ForecasterFolder, ForecasterRecord, ModelRecord
+from pastcast.formats.history import History
+from pastcast.trainer.features.feed import Feed
+from pastcast.trainer.features.rows import states_before
+
+# By the `type` of a stored model. They are named, so that only a network starts Keras.
+MODELS = {
+    "linear": "linear:Linear",
+    "trees": "trees:Trees",
+    "window-network": "networks.window_network:WindowNetwork",
+    "step-network": "networks.step_network:StepNetwork",
+    "blend": "blend:Blend",
+}
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """In the targets' own units."""
+
+    point: Array  # [origin, step, target]
+    quantiles: Array | None = None  # [origin, step, target, quantile]
+
+    @property
+    def expected(self) -> Array:
+        return decoding.expected_value(point=self.point, quantiles=self.quantiles)
+
+    def part(self, origins: Any) -> "Forecast":
+        bands = None if self.quantiles is None else self.quantiles[origins]
+        return Forecast(self.point[origins], bands)
+
+
+class Model(ABC):
+    """What networks, baselines and blends share."""
+
+    is_costly: ClassVar[bool] = True  # whether its outputs are worth remembering
+
+    @abstractmethod
+    def outputs(self, feed: Feed, origins: Array) -> Array:
+        """[origin, step, target, statistic] in the frame: the point alone, or all eight.
+
+        origins [origin], ascending
+        """
+
+    @abstractmethod
+    def save(self, folder: ForecasterFolder) -> ModelRecord: ...
+
+    @classmethod
+    @abstractmethod
+    def load(cls, folder: ForecasterFolder, members: Callable[[str], "Forecaster"]) -> Self: ...
+
+    @property
+    def members(self) -> dict[str, "Forecaster"]:
+        """The other forecasters that it is made of."""
+        return {}
+
+    def states_before(self, feed: Feed, rows: Array) -> dict[str, Array]:
+        """What a model with a memory of its own holds before these rows, as [row, unit] by key."""
+        return {}
+
+
+@dataclass(frozen=True, eq=False)
+class Forecaster:
+    description: Description
+    model: Model
+
+    def forecast(self, history: History, origins: Array) -> Forecast:
+        """From ascending rows of a history. A forecast reads no later row, but for known inputs."""
+        feed, calibration = Feed(history, self.description), self.description.calibration
+        point, quantiles = self.uncalibrated(history, origins)
+        framing, floor = feed.framing(origins), feed.floor(origins)
+        point = np.maximum(framing.to_units(point), floor)
+        if quantiles is None:
+            return Forecast(point)
+        if calibration.widening:
+            latest = np.searchsorted(calibration.times, history.time[origins], side="right") - 1
+            widening = np.array(calibration.widening)[latest.clip(0)]
+            quantiles = decoding.widened(quantiles, widening=widening)
+        return Forecast(point, np.maximum(framing.to_units(quantiles), floor[..., None]))
+
+    def totals(self, history: History, origins: Array) -> Forecast:
+        """The expected total over the horizon and its quantiles, as a forecast of one step."""
+        steps = self.forecast(history, origins)
+        total = steps.expected.sum(axis=1, keepdims=True)
+        if steps.quantiles is None:
+            return Forecast(total)
+        if steps.point.shape[1] == 1:
+            return Forecast(total, steps.quantiles)
+        scores = np.array(self.description.calibration.total_scores or decoding.NORMAL_QUANTILES)
+        deviation = decoding.total_deviation(steps.quantiles)[:, None, :, None]
+        floor = Feed(history, self.description).floor(origins)[..., None]
+        return Forecast(total, np.maximum(total[..., None] + deviation * scores, floor))
+
+    def uncalibrated(self, history: History, origins: Array) -> tuple[Array, Array | None]:
+        """The shrunk point forecast and the ordered quantiles, in the frame."""
+        shrinkage = np.array(self.description.calibration.shrinkage or 1.0)
+        return decoding.shrunk(self.outputs(history, origins), shrinkage=shrinkage)
+
+    def outputs(self, history: History, origins: Array) -> Array:
+        key = (self.model, origins.tobytes())
+        if (outputs := history.memo.get(key)) is None:
+            outputs = self.model.outputs(Feed(history, self.description), origins)
+            if not np.isfinite(outputs).all():
+                raise UserError("A model gave NaN. Lower its learning_rate, and train again.")
+            if self.model.is_costly:
+                history.memo[key] = outputs
+        return np.asarray(outputs)
+
+    def described(self, **changes: Any) -> "Forecaster":
+        """The same model, with some of its description changed."""
+        return replace(self, description=Description(**dict(self.description) | changes))
+
+    def calibrated(self, **changes: Any) -> "Forecaster":
+        return self.described(calibration=self.description.calibration.model_copy(update=changes))
+
+    @property
+    def parts(self) -> list["Forecaster"]:
+        """Itself, and all that it is made of."""
+        return [self, *(part for member in self.model.members.values() for part in member.parts)]
+
+    @property
+    def lookback(self) -> Lookback:
+        together = Lookback()
+        for part in self.parts:
+            together |= part.description.lookback()
+        return together
+
+    def states_before(self, history: History, rows: Array) -> dict[str, Array]:
+        """All that it needs to go on from these rows without the earlier ones."""
+        states: dict[str, Array] = {}
+        for part in self.parts:
+            description = part.description
+            states |= states_before(history, description.layout.clock, description.graph, rows)
+            states |= part.model.states_before(Feed(history, description), rows)
+        return states
+
+    def save(self, path: Path) -> None:
+        """A blend's members are saved apart, under their own names."""
+        path.mkdir(parents=True)
+        folder = ForecasterFolder(path)
+        model = self.model.save(folder)
+        folder.write_record(ForecasterRecord(description=self.description, model=model))
+
+    @classmethod
+    def load(cls, name: str, folders: Callable[[str], ForecasterFolder]) -> "Forecaster":
+        folder = folders(name)
+        model: type[Model] = resolve_name(
+            f"pastcast.trainer.models.{MODELS[folder.record.model.type]}"
+        )
+        return cls(
+            folder.record.description, model.load(folder, lambda name: cls.load(name, folders))
+        )

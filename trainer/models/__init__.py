@@ -1,0 +1,1 @@
+"""Baselines, networks and blends. Each is fitted into a `Forecaster`."""

@@ -1,0 +1,179 @@
+"""Baselines that are fitted on the networks' inputs, and calibrated as the networks are."""
+
+from dataclasses import replace
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.linear_model import Ridge
+
+from pastcast.arrays import Array
+from pastcast.trainer.features.dataset import Dataset, Examples
+from pastcast.trainer.features.describing import Reading, bounded
+from pastcast.trainer.features.expressions import Expression, constant, step
+from pastcast.trainer.features.feed import LARGEST_OUTCOME
+from pastcast.trainer.features.signals import Target
+from pastcast.trainer.forecaster import Forecaster
+from pastcast.trainer.models.baselines.intervals import scored_quantiles
+from pastcast.trainer.models.baselines.naive import season_earlier
+from pastcast.trainer.models.linear import Linear
+from pastcast.trainer.models.method import Context, Fit, Method
+from pastcast.trainer.models.trees import LEAVES, Trees
+from pastcast.trainer.task.origins import at_random
+from pastcast.trainer.task.task import Task
+
+RIDGE_ORIGINS, TREE_ENTRIES, BAND_ENTRIES = 50_000, 100_000, 200_000
+RIDGE_STRENGTHS = (1e-4, 1e-2, 1e-1, 1.0)  # for each row
+MOST_STEP_VALUES = 10_000_000
+BACKFITS = 2
+
+
+class RidgeRegression(Method):
+    """For each target and step: linear in the target's past and the origin's inputs. What is
+    known ahead has one weight for all steps.
+    """
+
+    def fit(self, dataset: Dataset, context: Context) -> Fit | None:
+        task, targets = dataset.task, dataset.signals.targets
+        if not task.can_train:
+            return None
+        lags = min(task.plan.window, 16 if dataset.signals.transform.from_last_value else 512)
+        # A target's own level is among its lags. The others' levels drift, and mislead a line.
+        others = _at_origin(dataset.past[len(targets) * dataset.starts_with_targets :])
+        description = dataset.describe(
+            origin=[[*_latest(target, lags), *others] for target in targets],
+            steps=[dataset.ahead for _ in targets],
+        )
+        examples = Examples(task, description)
+        held_out = at_random(task.origins["validation"], RIDGE_ORIGINS // 5)
+        candidates = [_ridge(examples, (alpha,) * len(targets)) for alpha in RIDGE_STRENGTHS]
+        outcomes, weights = examples.outcomes(held_out), examples.weights(held_out)
+        errors = [
+            (np.abs(model.outputs(examples.feed, held_out)[..., 0] - outcomes) * weights).sum(
+                (0, 1)
+            )
+            for model in candidates
+        ]
+        best = np.argmin(errors, axis=0)
+        model = Linear(
+            bias=np.column_stack([candidates[n].bias[:, k] for k, n in enumerate(best)]),
+            origin_weights=np.array([candidates[n].origin_weights[k] for k, n in enumerate(best)]),
+            step_weights=np.array([candidates[n].step_weights[k] for k, n in enumerate(best)]),
+            strengths=tuple(RIDGE_STRENGTHS[n] for n in best),
+        )
+        return Fit(Forecaster(description, replace(model, offsets=_misses(model, examples))))
+
+    def refit(self, forecaster: Forecaster, task: Task, context: Context) -> Forecaster:
+        before = forecaster.model
+        assert isinstance(before, Linear)
+        model = _ridge(Examples(task, forecaster.description), before.strengths)
+        return replace(forecaster, model=replace(model, offsets=before.offsets))
+
+
+def _ridge(examples: Examples, strengths: tuple[float, ...]) -> Linear:
+    feed, task = examples.feed, examples.task
+    step_values = feed.at_steps(task.training_sample[:1], 0).size
+    sample = at_random(
+        task.training_sample, min(RIDGE_ORIGINS, MOST_STEP_VALUES // (step_values or 1))
+    )
+    outcomes, weights, fits = examples.outcomes(sample), examples.weights(sample), []
+    for target, strength in enumerate(strengths):
+        x, z = feed.at_origin(sample, target), feed.at_steps(sample, target)
+        y, weight = outcomes[..., target], weights[..., target].mean(axis=1) + 1e-12
+        by_origin, shared = Ridge(strength * weight.sum()), np.zeros(z.shape[-1])
+        by_origin.fit(x, y, weight)
+        for _ in range(BACKFITS if step_values else 0):
+            left = y - by_origin.predict(x).reshape(y.shape)
+            each = weights[..., target].ravel() + 1e-12
+            by_step = Ridge(RIDGE_STRENGTHS[0] * each.sum())
+            shared = by_step.fit(z.reshape(left.size, -1), left.ravel(), each).coef_
+            by_origin.fit(x, y - z @ shared, weight)
+        coefficients = by_origin.coef_.reshape(y.shape[1], -1).T
+        fits.append((np.ravel(by_origin.intercept_), coefficients, shared))
+    bias, origin_weights, step_weights = map(np.array, zip(*fits, strict=True))
+    return Linear(bias.T, origin_weights, step_weights, strengths=strengths)
+
+
+class BoostedTrees(Method):
+    """One model for all steps and targets, which are among its inputs."""
+
+    def fit(self, dataset: Dataset, context: Context) -> Fit | None:
+        task, targets = dataset.task, dataset.signals.targets
+        if not task.can_train:
+            return None
+
+        def for_each_step(target: Target) -> list[Reading]:
+            readings = [
+                Reading("step", step(), "step"),
+                Reading("target", constant(target.number), ""),
+            ]
+            for season in task.plan.seasons:
+                earlier = season_earlier(target.values, season)
+                readings.append(_framed(target, f"{season} rows earlier", earlier))
+            return [*readings, *dataset.ahead]
+
+        others = _at_origin(dataset.past)
+        description = dataset.describe(
+            origin=[[*_latest(target, min(task.plan.window, 4)), *others] for target in targets],
+            steps=list(map(for_each_step, targets)),
+        )
+        model = _trees(examples := Examples(task, description))
+        return Fit(Forecaster(description, replace(model, offsets=_misses(model, examples))))
+
+    def refit(self, forecaster: Forecaster, task: Task, context: Context) -> Forecaster:
+        before = forecaster.model
+        assert isinstance(before, Trees)
+        model = _trees(Examples(task, forecaster.description))
+        return replace(forecaster, model=replace(model, offsets=before.offsets))
+
+
+def _trees(examples: Examples) -> Trees:
+    feed, sample = examples.feed, examples.task.training_sample
+    weights = examples.weights(sample)
+    chosen = at_random(np.flatnonzero(weights), TREE_ENTRIES)
+    index, steps, targets = np.unravel_index(chosen, weights.shape)
+    parts = []
+    for target in np.unique(targets).tolist():
+        origins, at = sample[index[targets == target]], steps[targets == target, None]
+        x = np.hstack([feed.at_origin(origins, target), feed.at_steps(origins, target, at)[:, 0]])
+        parts.append(
+            (x, *(of(origins, at)[:, 0, target] for of in (examples.outcomes, examples.weights)))
+        )
+    x, y, weight = map(np.concatenate, zip(*parts, strict=True))
+    model = HistGradientBoostingRegressor(
+        loss="absolute_error",
+        max_iter=100,
+        max_leaf_nodes=LEAVES - 1,
+        min_samples_leaf=max(len(chosen) // 1000, 20),
+        early_stopping=len(chosen) >= 100,
+        random_state=0,
+    )
+    return Trees.of(
+        model.fit(x, y, weight if np.ptp(weight) else None)
+    )  # unweighted is far quicker
+
+
+def _at_origin(readings: list[Reading]) -> list[Reading]:
+    return [replace(reading, values=reading.values.past()) for reading in readings]
+
+
+def _latest(target: Target, lags: int) -> list[Reading]:
+    """The target's latest values. Labels are not inputs."""
+    if target.signals.plan.timing.delay:
+        return []
+    return [_framed(target, f"latest {lags}", target.values.past(range(lags)))]
+
+
+def _framed(target: Target, name: str, values: Expression) -> Reading:
+    framed = bounded(target.framed(values), LARGEST_OUTCOME)
+    return Reading(f"{target.name} {name}", framed, "recent values")
+
+
+def _misses(model: Linear | Trees, examples: Examples) -> Array:
+    """The quantiles of its errors in training, as [step, target, quantile]."""
+    task = examples.task
+    entries = task.plan.horizon * len(task.plan.targets)
+    sample = task.actuals.after(at_random(task.training_sample, max(BAND_ENTRIES // entries, 300)))
+    point = model.outputs(examples.feed, sample.origins)[..., 0]
+    return scored_quantiles(
+        examples.outcomes(sample.origins) - point, weights=sample.lively_weights
+    )

@@ -1,0 +1,1 @@
+"""Fits a network that reads a window: batches, the loss, the epochs and checkpoints."""

@@ -1,0 +1,53 @@
+"""All that a fit needs to go on from the end of an epoch."""
+
+import io
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import keras
+import numpy as np
+from pydantic import TypeAdapter
+
+from pastcast.arrays import Array
+from pastcast.formats.files import START_AFRESH, load_arrays
+from pastcast.formats.manifest import Epoch
+from pastcast.staging import write_whole
+
+_HISTORY = TypeAdapter(list[Epoch])
+
+
+@dataclass
+class Progress:
+    average: list[Array]  # the running average of the weights, which is what gets scored
+    best: list[Array]
+    history: list[Epoch] = field(default_factory=list)
+
+    @property
+    def best_epoch(self) -> int:
+        return 1 + int(np.argmin([epoch.criterion for epoch in self.history]))
+
+    @property
+    def epochs_since_best(self) -> int:
+        return len(self.history) - self.best_epoch if self.history else 0
+
+
+def save_checkpoint(path: Path, model: keras.Model, progress: Progress) -> None:
+    state = [keras.ops.convert_to_numpy(variable) for variable in _variables(model)]
+    history = np.frombuffer(_HISTORY.dump_json(progress.history), np.uint8)
+    packed = io.BytesIO()
+    np.savez(packed, history, *progress.average, *progress.best, *state)
+    write_whole(path, packed.getvalue())
+
+
+def load_checkpoint(path: Path, model: keras.Model) -> Progress:
+    """Restores the weights, the optimiser and the dropout seeds."""
+    history, *arrays = load_arrays(path, fix=START_AFRESH).values()
+    count = len(model.weights)
+    for variable, value in zip(_variables(model), arrays[2 * count :], strict=True):
+        variable.assign(value)
+    epochs = _HISTORY.validate_json(history.tobytes())
+    return Progress(arrays[:count], arrays[count : 2 * count], epochs)
+
+
+def _variables(model: keras.Model) -> list[keras.Variable]:
+    return [*model.variables, *model.optimizer.variables]

@@ -1,0 +1,165 @@
+"""What the kinds that read a window share: their settings, and how they are fitted."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from pastcast.arrays import Array
+from pastcast.config.models import ModelSettings
+from pastcast.decoding import QUANTILES, STATISTICS
+from pastcast.formats.manifest import LayerSummary, Network
+from pastcast.trainer.features.dataset import Dataset, Examples
+from pastcast.trainer.forecaster import Forecaster
+from pastcast.trainer.models.method import Context, Fit, Method, Stretch
+from pastcast.trainer.models.networks import inference
+from pastcast.trainer.models.networks.fitting.label_swap import LabelSwap
+from pastcast.trainer.models.networks.fitting.regimes import Regime, Windows
+from pastcast.trainer.models.networks.shape import Shape
+from pastcast.trainer.models.networks.window_network import WindowNetwork
+from pastcast.trainer.task.origins import evenly
+from pastcast.trainer.task.task import Task
+
+Rate = Annotated[float, Field(ge=0, lt=1)]
+Sizes = Annotated[list[PositiveInt], Field(min_length=1)]
+
+# A fifth of what the browser may differ from Python by.
+CARRIED_TOLERANCE = 2e-5
+CARRIED_CHECKS = 128
+
+
+class NetworkSettings(ModelSettings, Method):
+    optimizer: Literal["adam", "adamw"] = "adamw"
+    learning_rate: PositiveFloat = 2e-3
+    weight_decay: NonNegativeFloat = 1e-4
+    clip_norm: PositiveFloat = 1.0
+    patience: PositiveInt = 7
+    plateau: PositiveInt = 2
+    averaging: Rate = 0.99
+    batch_size: PositiveInt | None = None
+    batches: PositiveInt | None = None
+    chunk: PositiveInt = 128
+    burn_in: NonNegativeInt = 16
+
+    def build(self, shape: Shape) -> Any:
+        """A Keras model from [batch, row, input] to `shape.outputs` numbers."""
+        raise NotImplementedError
+
+    @property
+    def regime(self) -> type[Regime]:
+        return Windows
+
+    @property
+    def rows_per_output(self) -> int:
+        """Where it is built to give outputs all along its window."""
+        return 1
+
+    def shape(self, dataset: Dataset) -> Shape:
+        examples = Examples(dataset.task, dataset.describe(past=dataset.past))
+        sample = evenly(dataset.task.training_sample, 20_000)
+        outcomes = examples.outcomes(sample)[dataset.task.actuals.after(sample).lively_weights > 0]
+        quantiles = np.quantile(outcomes, QUANTILES)
+        if (
+            not dataset.signals.transform.from_last_value
+        ):  # most of a level's range can be explained
+            quantiles = 0.2 * (quantiles - np.median(outcomes))
+        return replace(_plain_shape(examples), prior=(0.0, *quantiles.tolist()))
+
+    def build_for_export(self, shape: Shape) -> Any:
+        """From one window to [step, target, statistic]."""
+        import keras
+
+        model = self.build(replace(shape, window=None) if self.regime.mode == "stateful" else shape)
+        shaped = keras.layers.Reshape((shape.horizon, shape.targets, STATISTICS), name="forecast")
+        return keras.Model(model.inputs[0], shaped(model.outputs[0]), name="forecaster")
+
+    def check(self, dataset: Dataset, name: str, exportable: Callable[[Any], None]) -> None:
+        dataset.task.require_training()
+        exportable(self.build_for_export(self.shape(dataset)))
+
+    def fit(self, dataset: Dataset, context: Context) -> Fit:
+        from pastcast.keras_internals import seeded
+        from pastcast.trainer.models.networks.fitting.loop import run_epochs
+
+        task, train = dataset.task, context.train
+        task.require_training()
+        examples = Examples(task, dataset.describe(past=dataset.past))
+        swap = LabelSwap.of(dataset, share=train.label_swap)
+        regime = self.regime(examples, self.shape(dataset), self, train.stride, swap)
+        with seeded(train.seed):
+            progress = run_epochs(regime, train, context.hooks)
+        model, gap = self._exported(regime, checked=task.origins["validation"])
+        summary = Network(
+            kind=Path(self.kind).name,
+            mode=model.mode,
+            carried_gap=gap,
+            parameters=model.network.count_params(),
+            layers=summarise(model.network),
+            history=progress.history,
+            best_epoch=progress.best_epoch,
+        )
+        whole = Stretch(model.network.predict_on_batch, task.plan.window, np.zeros(1, int))
+        forecaster = Forecaster(examples.description, model)
+        return Fit(
+            forecaster, summary, monitored=regime.monitor, stretches=(*regime.shortcuts, whole)
+        )
+
+    def refit(self, forecaster: Forecaster, task: Task, context: Context) -> Forecaster:
+        from pastcast.keras_internals import seeded
+        from pastcast.trainer.models.networks.fitting.loop import train_further
+
+        before = forecaster.model
+        assert isinstance(before, WindowNetwork)
+        examples = Examples(task, forecaster.description)
+        regime = self.regime(examples, _plain_shape(examples), self, context.train.stride)
+        with seeded(context.train.seed):
+            regime.model.set_weights(before.network.get_weights())
+            train_further(regime, context.train)
+        model = self._exported(regime, checked=task.origins["train"][-4 * CARRIED_CHECKS :])[0]
+        return replace(forecaster, model=replace(model, covariates=before.covariates))
+
+    def _exported(self, regime: Regime, *, checked: Array) -> tuple[WindowNetwork, float | None]:
+        """Also gives how far carrying the state is from separate windows, where it was tried."""
+        network, feed = self.build_for_export(regime.shape), regime.examples.feed
+        network.set_weights(regime.model.get_weights())
+        if regime.mode == "stateful":
+            digest = hashlib.sha256(b"".join(array.tobytes() for array in network.get_weights()))
+            return WindowNetwork(network, "stateful", f"network-{digest.hexdigest()[:10]}"), None
+        if regime.mode == "window" or not inference.can_carry(feed):
+            return WindowNetwork(network, "window"), None
+        origins = evenly(checked, CARRIED_CHECKS)
+        quick = inference.carried(regime.model, feed, origins=origins)
+        gap = float(np.abs(quick - inference.by_windows(network, feed, origins=origins)).max())
+        if gap > CARRIED_TOLERANCE:
+            return WindowNetwork(network, "window"), gap
+        return WindowNetwork(network, "carried", every_step=regime.model), gap
+
+
+def _plain_shape(examples: Examples) -> Shape:
+    description, plan = examples.description, examples.task.plan
+    return Shape(
+        window=plan.window,
+        features=len(description.inputs.past),
+        horizon=plan.horizon,
+        targets=len(plan.targets),
+        starts_with_targets=plan.features[:1] == ["target"]
+        and not description.frame.from_last_value,
+    )
+
+
+def summarise(model: Any) -> list[LayerSummary]:
+    import keras
+
+    return [
+        LayerSummary(
+            name=layer.name,
+            kind=type(layer).__name__,
+            output_shape=list(keras.tree.flatten(layer.output)[0].shape[1:]),
+            parameters=layer.count_params(),
+        )
+        for layer in model.layers
+    ]

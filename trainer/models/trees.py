@@ -1,0 +1,99 @@
+"""Boosted trees as plain arrays, so that a run holds no pickle.
+
+Each split has a mask of the leaves that stay possible when an input is above its threshold. The
+leftmost leaf that all such masks leave is the one reached (Lucchese et al., QuickScorer, 2015).
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from pastcast.arrays import Array
+from pastcast.formats.forecaster import ForecasterFolder, TreesRecord
+from pastcast.trainer.features.feed import Feed
+from pastcast.trainer.forecaster import Forecaster, Model
+from pastcast.trainer.models.linear import by_target, with_bands
+
+LEAVES = 32
+EVERY_LEAF = np.uint32(2**LEAVES - 1)
+ENTRIES_AT_ONCE = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Trees(Model):
+    """Its inputs are a target's origin inputs, and then its step inputs."""
+
+    leaves: Array  # [tree, leaf]
+    tree: Array  # [split]
+    input: Array  # [split]
+    threshold: Array  # [split]
+    mask: Array  # [split]
+    offsets: Array | None = None  # [step, target, quantile], from the point
+
+    @classmethod
+    def of(cls, fitted: Any) -> Self:
+        """From a HistGradientBoostingRegressor, which has no public way to give its trees."""
+        leaves, splits = np.zeros((len(fitted._predictors), LEAVES)), []
+
+        def walk(tree: int, nodes: Array, index: int, first: int) -> int:
+            """Numbers a subtree's leaves from `first`, and gives the next free number."""
+            node = nodes[index]
+            if node["is_leaf"]:
+                leaves[tree, first] = node["value"]
+                return first + 1
+            middle = walk(tree, nodes, node["left"], first)
+            mask = int(EVERY_LEAF) ^ (2**middle - 2**first)
+            splits.append((tree, node["feature_idx"], node["num_threshold"], mask))
+            return walk(tree, nodes, node["right"], middle)
+
+        for tree, (predictor,) in enumerate(fitted._predictors):
+            walk(tree, predictor.nodes, 0, 0)
+        leaves[0] += fitted._baseline_prediction.item()
+        tree_of, input_of, threshold, mask = np.reshape(splits, (-1, 4)).T
+        return cls(
+            leaves, tree_of.astype(int), input_of.astype(int), threshold, mask.astype(np.uint32)
+        )
+
+    def outputs(self, feed: Feed, origins: Array) -> Array:
+        def point(origins: Array, target: int) -> Array:
+            return self.predict(feed.at_origin(origins, target), feed.at_steps(origins, target))
+
+        return with_bands(by_target(point, feed, origins, at_once=ENTRIES_AT_ONCE), self.offsets)
+
+    def predict(self, at_origin: Array, at_steps: Array) -> Array:
+        """From [origin, input] and [origin, step, input] to [origin, step]."""
+        possible = self._possible(at_steps, first_input=at_origin.shape[-1])
+        possible &= self._possible(at_origin, first_input=0)[:, None]
+        leaf = np.bitwise_count(possible ^ (possible - np.uint32(1))) - np.uint8(1)
+        reached = self.leaves.take(leaf + np.arange(len(self.leaves)) * LEAVES)
+        return np.asarray(reached.sum(axis=-1))
+
+    def _possible(self, inputs: Array, *, first_input: int) -> Array:
+        possible = np.full((*inputs.shape[:-1], len(self.leaves)), EVERY_LEAF)
+        for number, (thresholds, masks) in self._tables.items():
+            if 0 <= number - first_input < inputs.shape[-1]:
+                possible &= masks[np.searchsorted(thresholds, inputs[..., number - first_input])]
+        return possible
+
+    @cached_property
+    def _tables(self) -> dict[int, tuple[Array, Array]]:
+        """By input: its thresholds, and the masks [passed, tree] after passing so many of them."""
+        tables = {}
+        for number in np.unique(self.input).tolist():
+            splits = self.input == number
+            thresholds, rank = np.unique(self.threshold[splits], return_inverse=True)
+            masks = np.full((len(thresholds) + 1, len(self.leaves)), EVERY_LEAF)
+            np.bitwise_and.at(masks, (rank + 1, self.tree[splits]), self.mask[splits])
+            tables[number] = thresholds, np.bitwise_and.accumulate(masks)
+        return tables
+
+    def save(self, folder: ForecasterFolder) -> TreesRecord:
+        folder.write_arrays({k: v for k, v in vars(self).items() if isinstance(v, np.ndarray)})
+        return TreesRecord()
+
+    @classmethod
+    def load(cls, folder: ForecasterFolder, members: Callable[[str], Forecaster]) -> Self:
+        return cls(**folder.arrays())

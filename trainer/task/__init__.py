@@ -1,0 +1,1 @@
+"""What is forecast, and when: plan, periods, origins; the history, and apart from it outcomes."""

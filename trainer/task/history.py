@@ -1,0 +1,120 @@
+"""From the rows that a file has to the evenly spaced rows that a model gets."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pastcast.arrays import Array
+from pastcast.config import DataConfig
+from pastcast.errors import UserError
+from pastcast.formats.forecaster import Layout
+from pastcast.formats.history import History
+from pastcast.formats.manifest import Plan
+from pastcast.trainer.data.calendar import absent_before, later_times, longest_bridged_gap
+from pastcast.trainer.data.reading.limits import MAX_ROWS
+from pastcast.trainer.data.table import Table
+
+
+def layout_of(table: Table, plan: Plan, data: DataConfig) -> Layout:
+    return Layout(
+        reading=data.model_copy(update={"path": None, "how_to_get": None}),
+        clock=table.clock,
+        targets=plan.targets,
+        horizon=plan.horizon,
+        lookahead=plan.lookahead,
+        longest_gap=longest_bridged_gap(plan.window),
+        time_columns=table.time_columns,
+        series_columns=table.series_columns,
+        sequence_column=table.setting_columns.get("data.sequence"),
+        roles=table.roles,
+        known=table.known,
+        static=table.static,
+        categories=table.categories,
+    )
+
+
+@dataclass(frozen=True)
+class _Copies:
+    """Each row of a history is a row of the table, or a copy of one, some steps on."""
+
+    source: Array  # [row]
+    steps_on: Array  # [row]
+    starts: Array  # [table row]; whether it starts a sequence
+    ahead: Array  # [row]
+
+
+def to_history(table: Table, layout: Layout) -> tuple[History, Array]:
+    """Fills short gaps forward, starts a sequence after each long one, and adds the rows ahead.
+
+    Sessions and step numbers keep their own rows, so there a short gap is only stepped over.
+    Also gives each row's weight, which is 0 where the file has no such row.
+    """
+    copies = _copies(table, layout)
+    source, is_copy = copies.source, copies.steps_on > 0
+    filled = is_copy & ~copies.ahead
+    time = table.time[source]
+    time[is_copy] = later_times(layout.clock, time=time[is_copy], steps=copies.steps_on[is_copy])
+    columns = {
+        name: _filled_forward(values=table.columns[name].to_numpy(), starts=copies.starts)[source]
+        for name in table.columns
+        if name not in table.rivals
+    }
+    for role, name in layout.roles.items():
+        if role != "close" and name in columns and name not in layout.targets:
+            columns[name][filled] = (
+                0 if role == "volume" else columns[layout.roles["close"]][filled]
+            )
+    series = table.series[source]
+    plan = _plan(table, layout, series=series[copies.ahead], time=time[copies.ahead])
+    for name in columns.keys() - layout.static:
+        columns[name][copies.ahead] = plan.get(name, np.nan)
+    history = History(
+        names=table.series_names,
+        series=series,
+        time=time,
+        sequence=(np.cumsum(copies.starts) - 1)[source],
+        columns=columns,
+        observed=table.columns[layout.targets].notna().to_numpy()[source] & ~is_copy[:, None],
+        filled=filled,
+        ahead=copies.ahead,
+    )
+    return history, ~is_copy * (1.0 if table.weight is None else table.weight[source])
+
+
+def _copies(table: Table, layout: Layout) -> _Copies:
+    absent, first = absent_before(table), np.diff(table.series, prepend=-1) != 0
+    starts = first | (absent > layout.longest_gap)
+    if table.sequence is not None:
+        starts[1:] |= np.diff(table.sequence) != 0
+    fills = layout.timing.fills_gaps and layout.clock.kind == "continuous"
+    last = np.roll(first, -1)
+    count = 1 + np.roll(np.where(starts, 0, absent) * fills, -1) + last * layout.timing.rows_ahead
+    if count.sum() > 2 * MAX_ROWS:
+        raise UserError(
+            f"Filling the gaps and the horizon would make {count.sum():,} rows, over the limit of "
+            f"{2 * MAX_ROWS:,}. Set data.step to a longer step, or shorten forecast.window or "
+            "forecast.horizon."
+        )
+    source = np.repeat(np.arange(len(count)), count)
+    steps_on = np.arange(len(source)) - (np.cumsum(count) - count)[source]
+    return _Copies(source, steps_on, starts, ahead=last[source] & (steps_on > 0))
+
+
+def _plan(table: Table, layout: Layout, *, series: Array, time: Array) -> dict[str, Array]:
+    """The known columns at these times of these series; NaN where the file has none."""
+    if table.ahead is None or not layout.known:
+        return {}
+    given = table.ahead.columns.reindex(columns=layout.known)
+    given.index = pd.MultiIndex.from_arrays([table.ahead.series, table.ahead.time])
+    wanted = given.reindex(pd.MultiIndex.from_arrays([series, time]))
+    return {name: wanted[name].to_numpy() for name in layout.known}
+
+
+def _filled_forward(*, values: Array, starts: Array) -> Array:
+    """values, starts: [row]. Nothing is carried into a row that starts a sequence."""
+    empty = np.isnan(values)
+    if not empty.any():
+        return values
+    latest = np.maximum.accumulate(np.where(~empty | starts, np.arange(len(values)), 0))
+    return np.asarray(values[latest])

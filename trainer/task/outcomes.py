@@ -1,0 +1,143 @@
+"""What forecasts are scored on. No model gets this at a forecast's time."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pastcast.arrays import Array
+from pastcast.decoding import to_change
+from pastcast.formats.history import History
+from pastcast.formats.manifest import Plan
+
+FLAT_ROWS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """What happened after some origins, by series and then time."""
+
+    plan: Plan
+    origins: Array  # [origin], rows of a history
+    series: Array  # [origin]
+    origin_time: Array  # [origin]
+    known_at: Array  # [origin]: the time by which its outcomes are all known
+    time: Array  # [origin, step]
+    actual: Array  # [origin, step, target]
+    weights: Array  # [origin, step, target]; 0 where an outcome is not scored
+    last: Array  # [origin, 1, target]: the last value known at the origin
+    naive_error: Array  # [origin, 1, target]: the mean change in training; 0 where there is none
+    flat: Array  # [origin, 1, target]: whether the series has stood still of late
+    overlap: int  # over how many successive origin times forecasts share an outcome
+
+    def change(self, values: Array) -> Array:
+        """From the last value: a log return or a difference, as the plan has it."""
+        since = self.last if values.ndim == 3 else self.last[..., None]
+        return to_change(values, anchor=since, logarithmic=self.plan.logarithmic)
+
+    def comparable(self, values: Array) -> Array:
+        """What a correlation is taken on."""
+        return self.change(values) if self.plan.correlates_changes else values
+
+    def part(self, origins: Any) -> "Outcomes":
+        arrays = {k: v[origins] for k, v in self._fields().items() if isinstance(v, np.ndarray)}
+        return replace(self, **arrays)
+
+    def _fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    @cached_property
+    def lively_weights(self) -> Array:
+        """For what is pooled over series. One that stands still says nothing about the others."""
+        weights: Array = self.weights * ~self.flat
+        return np.where(weights.any(axis=(0, 1)), weights, self.weights)
+
+    @cached_property
+    def point_weights(self) -> Array:
+        """Weights that put each series in units of its own no-change error."""
+        return self._evened(np.abs(self.actual - self.last), group=self.series)
+
+    @cached_property
+    def quantile_weights(self) -> Array:
+        if not self.plan.logarithmic:
+            return self.point_weights
+        # Log returns already compare across series.
+        return self._evened(np.abs(self.change(self.actual)), group=np.zeros_like(self.series))
+
+    def _evened(self, sizes: Array, *, group: Array) -> Array:
+        totals = ((sizes * self.weights).sum(axis=1), self.weights.sum(axis=1))
+        unit = group_means(*totals, group=group, groups=group.max() + 1)
+        # A series that never moved has no such unit, so it borrows the largest.
+        evened: Array = self.weights / np.where(unit > 0, unit, unit.max() or 1)[group, None]
+        return evened
+
+
+def group_means(totals: Array, weights: Array, *, group: Array, groups: int) -> Array:
+    """From weighted totals and weights [item, target] to [group, target]; 0 with no weight."""
+    total, weight = (
+        np.column_stack([np.bincount(group, column, groups) for column in table.T])
+        for table in (totals, weights)
+    )
+    return np.asarray(total / np.where(weight > 0, weight, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Actuals:
+    """The targets' values up to some time, row by row as in a history.
+
+    Methods take origins as [origin] rows, and steps as [origin, step], by default all.
+    """
+
+    history: History  # only for its rows' times and series
+    plan: Plan
+    values: Array  # [row, target]; NaN from `end` on
+    row_weights: Array  # [row, target]; 0 where a row is filled, ineligible, or from `end` on
+    naive_error: Array  # [series, target]
+    end: int
+
+    def before(self, end: int) -> "Actuals":
+        later = self.history.time[:, None] >= end
+        values, weights = np.where(later, np.nan, self.values), self.row_weights * ~later
+        return replace(self, values=values, row_weights=weights, end=min(end, self.end))
+
+    def rows_forecast(self, origins: Array, steps: Array | None = None) -> Array:
+        leads = self.plan.timing.leads
+        return np.asarray(origins[:, None] + (leads if steps is None else leads[steps]))
+
+    def actual(self, origins: Array, steps: Array | None = None) -> Array:
+        """[origin, step, target]"""
+        return np.nan_to_num(self.values[self.rows_forecast(origins, steps)])
+
+    def weights(self, origins: Array, steps: Array | None = None) -> Array:
+        """[origin, step, target]"""
+        return np.asarray(self.row_weights[self.rows_forecast(origins, steps)])
+
+    @cached_property
+    def last(self) -> Array:
+        """[row, target]: the last value known at each row."""
+        delay = self.plan.timing.delay
+        earlier = np.roll(self.values, delay, axis=0)
+        return np.where(self.history.position[:, None] >= delay, earlier, np.nan)
+
+    def after(self, origins: Array, *, stride: int = 1) -> Outcomes:
+        history, timing = self.history, self.plan.timing
+        earlier = np.maximum(origins - FLAT_ROWS, history.start[origins])
+        return Outcomes(
+            plan=self.plan,
+            origins=origins,
+            series=history.series[origins],
+            origin_time=history.time[origins],
+            known_at=np.minimum(history.time[origins + timing.reach], self.end - 1),
+            time=history.time[self.rows_forecast(origins)],
+            actual=self.actual(origins),
+            weights=self.weights(origins),
+            last=self.last[origins, None],
+            naive_error=self.naive_error[history.series[origins], None],
+            flat=(self._moves_so_far[origins] == self._moves_so_far[earlier])[:, None],
+            overlap=-(-timing.reach // stride),
+        )
+
+    @cached_property
+    def _moves_so_far(self) -> Array:
+        return np.asarray((np.diff(self.last, axis=0, prepend=np.nan) != 0).cumsum(axis=0))

@@ -1,0 +1,132 @@
+"""Forecasts from the end of each series, by the first of some forecasters that can make one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pastcast.arrays import Array
+from pastcast.errors import UserError, did_you_mean
+from pastcast.formats.forecaster import Layout
+from pastcast.formats.history import History
+from pastcast.formats.run import Run
+from pastcast.trainer.forecaster import Forecast, Forecaster
+from pastcast.trainer.workflows import tables
+from pastcast.trainer.workflows.keeping import columns_read
+
+Candidates = Sequence[tuple[str, Forecaster]]
+
+
+def stored_candidates(run: Run, model: str | None = None) -> Candidates:
+    """The model named, or else the headline and then its stand-in for new series.
+
+    Each comes with its newest weights first, and then those that were tested.
+    """
+    manifest = run.manifest
+    if model and model not in manifest.models:
+        raise UserError(f"The run has no model {model}. {did_you_mean(model, manifest.models)}")
+    candidates = []
+    for name in [model] if model else filter(None, [manifest.headline, manifest.fallback]):
+        if name not in manifest.networks and not run.tested(name).folder.is_dir():
+            raise UserError(
+                f"The run holds the scores of {name}, but no forecaster: it is a rival, or an "
+                "earlier pastcast did not save its baselines. For a baseline, build again."
+            )
+        if run.latest(name).folder != run.tested(name).folder:
+            candidates.append((name, Forecaster.load(name, run.latest)))
+        candidates.append((name, Forecaster.load(name, run.tested)))
+    return candidates
+
+
+@dataclass(frozen=True)
+class Ahead:
+    history: History
+    origins: list[tuple[str, Forecaster, Array]]  # the rows that each candidate forecasts from
+    skipped: dict[str, str]  # by series, why it gets no forecast
+    unplanned: str | None  # what the plan lacks for the first series that is still going
+
+    @classmethod
+    def of(cls, history: History, candidates: Candidates) -> "Ahead":
+        layout, ends = candidates[0][1].description.layout, history.last_rows
+        known = [x for x in columns_read(f for _, f in candidates) if x in layout.known]
+        lacks = plan_gaps(history, layout, known)
+        latest = history.time[ends].max()
+        going = [reason for row, reason in lacks.items() if history.time[row] == latest]
+        left, origins = ends[~np.isin(ends, list(lacks))], []
+        for name, forecaster in candidates:
+            able = _is_ready(forecaster, history, left)
+            if able.any():
+                origins.append((name, forecaster, left[able]))
+            left = left[~able]
+        lacks |= {row: _too_short(candidates[-1][1], history, row) for row in left.tolist()}
+        skipped = {history.names[history.series[row]]: lacks[row] for row in sorted(lacks)}
+        return cls(history, origins, skipped, going[0] if going else None)
+
+    def steps(self) -> pd.DataFrame:
+        return self._table(tables.steps_ahead, Forecaster.forecast)
+
+    def totals(self) -> pd.DataFrame:
+        return self._table(tables.totals_ahead, Forecaster.totals)
+
+    def _table(
+        self,
+        tabulate: Callable[[str, Forecast, History, Layout, Array], pd.DataFrame],
+        forecast: Callable[[Forecaster, History, Array], Forecast],
+    ) -> pd.DataFrame:
+        history = self.history
+        parts = [
+            tabulate(name, forecast(model, history, rows), history, model.description.layout, rows)
+            for name, model, rows in self.origins
+        ]
+        table = pd.concat(parts, ignore_index=True)
+        order = pd.Index(history.names).get_indexer(table["instrument"]).argsort(kind="stable")
+        return table.take(order).reset_index(drop=True)
+
+
+def plan_gaps(history: History, layout: Layout, known: list[str]) -> dict[int, str]:
+    """By the last row of each series whose plan falls short: the column and the times needed."""
+    ends, lacks = history.last_rows, {}
+    rows = ends[:, None] + layout.timing.leads
+    for name in reversed(known):
+        empty = np.isnan(history.columns[name][rows])
+        for index in np.flatnonzero(empty.any(axis=1)).tolist():
+            first, last = map(layout.clock.spell, history.time[rows[index, empty[index]][[0, -1]]])
+            when = f"at {first}" if first == last else f"from {first} to {last}"
+            series = history.names[history.series[ends[index]]]
+            lacks[int(ends[index])] = (
+                f"{name} is known ahead, and {series} has no value for it {when}. Add a row for "
+                f"each step ahead, with {name} filled in and {layout.targets[0]} empty."
+            )
+    return lacks
+
+
+def _is_ready(forecaster: Forecaster, history: History, ends: Array) -> Array:
+    description = forecaster.description
+    rows = ends + 1 - np.searchsorted(history.series, history.series[ends])
+    delay = description.layout.timing.delay
+    ready = (rows >= description.fewest_rows) & (
+        history.position[ends] >= max(description.inputs.window - 1, delay)
+    )
+    for name in description.layout.targets:
+        ready &= np.isfinite(history.columns[name][ends - delay * ready])
+    learnt = [description.learnt_until.get(name, -np.inf) for name in history.names]
+    ready &= history.time[ends] >= np.array(learnt)[history.series[ends]]
+    return np.asarray(ready)
+
+
+def _too_short(forecaster: Forecaster, history: History, end: int) -> str:
+    description, name = forecaster.description, history.names[history.series[end]]
+    rows = end + 1 - np.searchsorted(history.series, history.series[end])
+    window = description.inputs.window
+    if rows < description.fewest_rows:
+        return (
+            f"A forecast needs the last {description.fewest_rows:,} rows, and {name} has {rows:,}. "
+            "Give a longer file, or one that goes on from the run's own data."
+        )
+    if history.position[end] + 1 < window:
+        return (
+            f"A forecast needs the last {window:,} rows with no long gap, and {name} has "
+            f"{history.position[end] + 1:,} since its last."
+        )
+    return f"{name} has no known value of every target since its last long gap."

@@ -1,0 +1,65 @@
+"""The part of a history that is stored: what some forecasts read, and states for the rest."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from pastcast.arrays import Array
+from pastcast.formats.features import Across, Lookback
+from pastcast.formats.history import History
+from pastcast.trainer.features.rows import row_values
+from pastcast.trainer.forecaster import Forecaster
+
+STATE_INTERVAL = 256
+
+
+def kept_history(
+    history: History, forecasters: Iterable[Forecaster], origins: Array
+) -> tuple[History, Array]:
+    """Enough to forecast from these origins and from each series' end. Also gives the rows kept."""
+    parts = [part for forecaster in forecasters for part in forecaster.parts]
+    lookback = Lookback(rows=max(part.description.fewest_rows for part in parts) - 1)
+    for part in parts:
+        lookback |= part.lookback
+    ends = history.last_rows
+    beginnings = np.searchsorted(history.series, history.series[ends])
+    earliest = np.union1d(origins, ends)
+    earliest = earliest[np.searchsorted(earliest, beginnings)]
+    # A stored history starts at a row of the file, so that its gaps can be filled again.
+    unfilled = np.maximum.accumulate(np.arange(len(history.time)) * ~history.filled)
+    firsts = unfilled[np.maximum(earliest - lookback.in_all, beginnings)]
+    stops = np.searchsorted(history.series, history.series[ends], side="right")
+    rows = np.concatenate(list(map(np.arange, firsts, stops)))
+    first_states = np.maximum(earliest - lookback.state, beginnings)
+    spans = zip(first_states, ends + 1, strict=True)
+    state_rows = np.concatenate([np.arange(*span, STATE_INTERVAL) for span in spans])
+    states: dict[str, Array] = {}
+    given: dict[str, Array] = {}
+    for part in parts:
+        graph, clock = part.description.graph, part.description.layout.clock
+        states |= part.states_before(history, state_rows)
+        # The page loads one series at a time.
+        shared = [node for node, operation in graph.items() if isinstance(operation, Across)]
+        given |= zip(shared, row_values(history, clock, graph, shared), strict=True)
+    began = np.zeros(len(history.names), np.int64)
+    began[history.series[ends]] = history.time[beginnings]
+    whole = replace(
+        history,
+        columns={name: history.columns[name] for name in columns_read(parts)},
+        began=history.began if len(history.began) else began,
+        given=given,
+        state_rows=state_rows,
+        states=states,
+    )
+    return whole.take(rows), rows
+
+
+def columns_read(forecasters: Iterable[Forecaster]) -> list[str]:
+    """The targets first. A filled bar takes its prices from the close, so that goes with them."""
+    descriptions = [part.description for forecaster in forecasters for part in forecaster.parts]
+    layout = descriptions[0].layout
+    names = [*layout.targets, *(name for x in descriptions for name in x.columns())]
+    if any(layout.roles.get(role) in names for role in ("open", "high", "low")):
+        names.append(layout.roles["close"])
+    return list(dict.fromkeys(names))

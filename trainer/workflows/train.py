@@ -1,0 +1,228 @@
+"""The train stage: from a config to a run directory."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from platform import python_version
+from typing import Any
+
+import numpy as np
+import tomli_w
+
+from pastcast.config import Source
+from pastcast.errors import UserError
+from pastcast.formats.files import START_AFRESH, load_arrays
+from pastcast.formats.manifest import ColumnUse, Diagnosis, Manifest, ModelRecord
+from pastcast.formats.run import FORMAT, Checks, Run, ScoredOrigins
+from pastcast.staging import staged
+from pastcast.terminal import log
+from pastcast.trainer.data.audit import audit_table
+from pastcast.trainer.data.reading import read_table
+from pastcast.trainer.data.table import Table
+from pastcast.trainer.evaluation.verdict import sentence
+from pastcast.trainer.features.dataset import Dataset
+from pastcast.trainer.forecaster import Forecaster
+from pastcast.trainer.models.baselines import chosen_baselines
+from pastcast.trainer.models.defaults import as_methods, chosen_models
+from pastcast.trainer.task.origins import evenly
+from pastcast.trainer.task.planning import choose_periods
+from pastcast.trainer.task.task import Holdout, prepare
+from pastcast.trainer.workflows import columns, identity
+from pastcast.trainer.workflows.ahead import plan_gaps
+from pastcast.trainer.workflows.experiment import (
+    Experiment,
+    Tested,
+    refit,
+    run_experiment,
+    with_members,
+)
+from pastcast.trainer.workflows.keeping import kept_history
+from pastcast.trainer.workflows.progress import watch
+from pastcast.trainer.workflows.tables import write_predictions
+
+CHECKS = 4
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """All that is settled before Keras starts, which takes seconds."""
+
+    source: Source
+    table: Table
+    dataset: Dataset
+    holdout: Holdout
+    columns: list[ColumnUse]
+
+    @classmethod
+    def of(cls, source: Source) -> "Prepared":
+        config = source.config
+        chosen_baselines(config.forecast.baselines)
+        table = read_table(config.data, frame=source.frame)
+        task, holdout = prepare(table, config, choose_periods(table, config))
+        config.site.units_of(task.plan.targets)
+        dataset = Dataset.of(task, config.forecast)
+        prepared = cls(
+            source, table, dataset, holdout, columns.column_uses(table, dataset, config.forecast)
+        )
+        prepared._check_plan()
+        return prepared
+
+    def _check_plan(self) -> None:
+        """A file with no plan can still be tested on. One whose plan stops short is a mistake."""
+        task, ahead = self.dataset.task, self.table.ahead
+        if ahead is None or task.periods.test_end <= self.table.span[1]:
+            return
+        planned = ahead.series[ahead.columns[task.plan.known].notna().any(axis=1).to_numpy()]
+        latest = task.history.time[task.history.last_rows].max()
+        for row, reason in plan_gaps(task.history, task.layout, task.plan.known).items():
+            if task.history.series[row] in planned and task.history.time[row] == latest:
+                raise UserError(reason)
+
+    def introduce(self) -> None:
+        task, plan = self.dataset.task, self.dataset.task.plan
+        counts = (f"{len(x):,}" for x in (*task.origins.values(), self.holdout.outcomes.origins))
+        log(
+            f"Forecasting {', '.join(plan.targets)} ({plan.transform}) {plan.horizon} ahead, from "
+            f"{plan.window:,} rows of {len(self.dataset.past)} inputs. "
+            f"Training, validation and test origins: {' / '.join(counts)}."
+        )
+        if task.stride > 1:
+            log(f"Scoring every origin would cost too much, so one in {task.stride} is scored.")
+        for line in columns.in_words(self.columns):
+            log(line)
+
+
+def write_run(prepared: Prepared, out: Path, *, exportable: Callable[[Any], None]) -> None:
+    import keras
+
+    from pastcast.trainer.models.networks.fitting.device import prepare_device
+
+    source, dataset, holdout = prepared.source, prepared.dataset, prepared.holdout
+    config, task = source.config, dataset.task
+    models = as_methods(chosen_models(config, dataset))
+    for name, method in models.items():
+        method.check(dataset, name, exportable)
+    data, settings = (
+        identity.data_fingerprint(prepared.table),
+        identity.settings_fingerprint(config),
+    )
+    versions = {"python": python_version()}
+    versions |= {name: version(name) for name in ("pastcast", "keras", keras.backend.backend())}
+    device = prepare_device()
+    fit_id = identity.digest(data, settings, versions, device, FORMAT)
+    checkpoints = {
+        name: out / f".checkpoint-{identity.digest(fit_id, name)}.npz" for name in models
+    }
+    identity.read_looks(out)
+    for checkpoint in filter(Path.exists, checkpoints.values()):
+        load_arrays(checkpoint, fix=START_AFRESH)
+    log(f"Device: {device}. Fitting the baselines.")
+    with staged(out / "run") as folder:
+        run, clock = Run(folder), task.layout.clock
+        with run.predictions_writer(clock) as writer:
+            record = partial(write_predictions, writer, clock, task.history.names)
+            experiment = run_experiment(
+                dataset, config, watch=lambda name: watch(name, checkpoints[name]), record=record
+            )
+            log("Diagnosing each network.")
+            diagnoses = experiment.diagnoses()
+            log("Scoring the test period.")
+            looks = identity.count_look(out, settings=settings, periods=task.periods)
+            tested = experiment.test(holdout, record=record)
+        _write_forecasters(run, experiment, tested, holdout)
+        manifest = Manifest(
+            format=FORMAT,
+            run_id="",
+            title=config.title or source.name,
+            config=tomli_w.dumps(config.public()),
+            site=config.site.model_dump(mode="json"),
+            command=source.command,
+            versions=versions,
+            device=device,
+            fingerprint=data,
+            clock=clock,
+            instruments=task.history.names,
+            series_noun=_series_noun(prepared.table),
+            periods=task.periods,
+            plan=task.plan,
+            inputs=[reading.name for reading in dataset.past],
+            columns=prepared.columns,
+            scored_every=task.stride,
+            audit=audit_table(prepared.table, periods=task.periods, window=task.plan.window),
+            headline=experiment.headline,
+            fallback=experiment.fallback,
+            point_baseline=experiment.point_baseline,
+            interval_baseline=experiment.interval_baseline,
+            models=_model_records(experiment, tested, diagnoses),
+            groups={
+                "validation": experiment.groups(experiment.forecasters, task.validation),
+                "test": experiment.groups(tested.forecasters, holdout.outcomes),
+            },
+            looks=looks,
+        )
+        run_id = identity.digest(manifest.model_dump_json())
+        run.write_manifest(manifest.model_copy(update={"run_id": run_id}))
+    for checkpoint in checkpoints.values():
+        checkpoint.unlink(missing_ok=True)
+
+
+def _series_noun(table: Table) -> str:
+    """The data's own word for a series, where a column has one."""
+    words = (
+        table.series_columns[0].replace("_", " ").lower().split() if table.series_columns else []
+    )
+    words = [word for word in words if word not in ("id", "name", "code", "nbr", "no", "unique")]
+    is_plain = len(table.series_columns) == 1 and 0 < len(words) < 3 and "".join(words).isalpha()
+    return " ".join(words) if is_plain else "series"
+
+
+def _model_records(
+    experiment: Experiment, tested: Tested, diagnoses: dict[str, Diagnosis]
+) -> dict[str, ModelRecord]:
+    """The networks, and then the baselines."""
+    validation, test = map(experiment.evaluate, (experiment.validation, tested.assessments))
+    records = {}
+    for name in sorted(experiment.fits, key=lambda name: name not in experiment.networks):
+        fit, targets = experiment.fits[name], experiment.task.plan.targets
+        shrinkage = fit.forecaster.description.calibration.shrinkage or [1.0] * len(targets)
+        found = {"shrinkage": shrinkage, "diagnosis": diagnoses.get(name)}
+        records[name] = ModelRecord(
+            validation=validation[name],
+            test=test[name],
+            network=fit.summary and fit.summary.model_copy(update=found),
+            sentence=sentence(name, test[name]) if fit.summary else "",
+        )
+    return records
+
+
+def _write_forecasters(run: Run, experiment: Experiment, tested: Tested, holdout: Holdout) -> None:
+    history, origins = experiment.task.history, holdout.outcomes.origins
+    newest = _learnt_from_all_rows(experiment, tested, holdout)
+    for edition, forecasters in (("models", tested.forecasters), ("ahead", newest)):
+        for name, forecaster in forecasters.items():
+            forecaster.save(run.folder / edition / name)
+    kept, rows = kept_history(history, [*tested.forecasters.values(), *newest.values()], origins)
+    kept.save(run.history_path)
+    run.write_test_origins(ScoredOrigins(np.searchsorted(rows, origins), holdout.outcomes.weights))
+    checked = evenly(np.arange(len(origins)), CHECKS)
+    for name in experiment.networks:
+        outputs = tested.forecasters[name].outputs(history, origins)[checked]
+        run.write_checks(name, Checks(np.searchsorted(rows, origins[checked]), outputs))
+
+
+def _learnt_from_all_rows(
+    experiment: Experiment, tested: Tested, holdout: Holdout
+) -> dict[str, Forecaster]:
+    """The forecasters of the forecast ahead, where they differ from those tested."""
+    task = experiment.task
+    if task.plan.refit == "never":
+        return {}
+    log("Learning from the newest rows, for the forecast ahead.")
+    before = with_members(tested.forecasters, [experiment.headline, experiment.fallback or ""])
+    after = refit(before, experiment.methods, task.learning_from(holdout.actuals), experiment.train)
+    until = task.history.last_times
+    return {
+        name: x.described(learnt_until=until) for name, x in after.items() if x is not before[name]
+    }
