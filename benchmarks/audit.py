@@ -56,10 +56,10 @@ def main() -> None:
             # In a process of its own, since a child's peak memory starts at its parent's.
             measure("-c", WRITER, path, str(rows))
             peer_time, peer_memory = measure("-c", PEER, path)
-            own_time, own_memory = measure("-m", "pastcast", "audit", path, "--json")
+            audit_time, audit_memory = measure("-m", "pastcast", "audit", path, "--json")
         print(
-            f"| {rows:,} | {peer_time:.1f} | {own_time:.1f} | {own_time / peer_time:.1f} "
-            f"| {peer_memory:,.0f} | {own_memory:,.0f} | {own_memory / peer_memory:.1f} |"
+            f"| {rows:,} | {peer_time:.1f} | {audit_time:.1f} | {audit_time / peer_time:.1f} "
+            f"| {peer_memory:,.0f} | {audit_memory:,.0f} | {audit_memory / peer_memory:.1f} |"
         )
 
 

@@ -44,6 +44,12 @@ def test_an_undeclared_plan_stays_past_and_says_how_to_declare_it(read):
     assert 'data.known = ["Promo"]' in table.findings[0].message
 
 
+@pytest.mark.parametrize("mark", ["yes", "1"])
+def test_a_flag_may_be_blank_for_no(read, mark):
+    table = read(f"day,y,promo\n2024-01-29,5,{mark}\n2024-01-30,6,\n", known="promo")
+    assert table.columns.promo.tolist() == [1, 0]
+
+
 def test_a_column_that_names_the_series_may_be_static_too(read):
     table = read(SHOPS, target="sales", instrument="shop", static="shop")
     assert (table.categories, table.columns.Shop.tolist()) == ({"Shop": ["A", "B"]}, [0, 0, 1, 1])

@@ -137,6 +137,9 @@ FORMATS = {
         ]
     ),
     "lists.json": json.dumps({"prices": list(zip(DAYS, CLOSES, strict=True))}),
+    "keyed.json": json.dumps(
+        {day: {"4. close": close} for day, close in zip(DAYS, CLOSES, strict=True)}
+    ),
     "columns.json": json.dumps({"lat": 5, "daily": {"time": DAYS, "rain": CLOSES}}),
     "nested.parquet": FRAME.assign(tags=[["a"]] * 3, Date=pd.Categorical(DAYS)).to_parquet(),
     "delta.parquet": FRAME.assign(Date=DAYS).to_parquet(
@@ -325,8 +328,12 @@ REFUSALS = {
         "Date,Store,Sales\n" + "".join(f"{DAYS[n // 2]},{n % 2 + 7},\n" for n in range(6)),
         "Sales has no values",
     ),
-    "two unnamed series and no sales": (
+    "named series and no sales": (
         "Date,Line,Sales\n" + "".join(f"{DAYS[n // 2]},{'AB'[n % 2]},\n" for n in range(6)),
+        "Sales has no values",
+    ),
+    "numbered series and no sales": (
+        "Date,Line,Sales\n" + "".join(f"{DAYS[n // 2]},{n % 2 + 7},\n" for n in range(6)),
         "Sales has no values",
     ),
     "no time": ("a,b\n5.5,2\n3.5,7\n", r"data\.time"),

@@ -45,6 +45,8 @@ def test_orders_are_refused_with_advice_that_gives_their_totals():
     table = read(orders(), aggregate="sum")
     totals = orders().groupby("Order Date").Sales.sum().reindex(DAYS, fill_value=0)
     assert (table.series_names, values(table)) == (["data"], list(totals.round(2)))
+    weekly = read(orders(), aggregate="sum", step="1w")
+    assert [finding.kind for finding in weekly.findings] == ["unfinished-period"]
 
 
 @settings(max_examples=25)
@@ -154,6 +156,12 @@ def test_a_till_that_omits_its_zeros_is_asked_about(rate):
     )
     assert len(read(sold, absent="last").time) == len(sold)
     assert values(read(sold, clock=table.clock, absent="zero")) == list(frame.units)
+
+
+def test_a_slip_in_one_of_two_labels_makes_no_new_series():
+    frame = till()
+    frame.loc[5, "item"] = "POT"
+    assert read(frame).series_names == ["N pot", "N tea", "S pot", "S tea"]
 
 
 def test_gaps_among_zeros_or_large_counts_are_no_question():

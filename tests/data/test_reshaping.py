@@ -71,6 +71,11 @@ def test_the_fewest_labels_name_a_row_and_its_total_is_no_input(read):
     assert (table.series_names, list(table.columns)) == (["N Y", "S Y", "X"], ["Lat", "value"])
 
 
+def test_a_row_of_units_is_no_series_and_the_made_up_column_may_be_named(read):
+    table = read("Land,2020,2021,2022\n,kg,kg,kg\nA,1,2,3\nB,4,5,6\n", instrument="series")
+    assert (table.series_names, table.series_columns) == (["A", "B"], ["series"])
+
+
 def test_eurostats_flags_are_no_units(read):
     table = read(
         "unit,geo\\TIME_PERIOD\t2020 \t2021 \t2022 \nPC,AT\t1.5 b\t: \t2.5 p\nPC,BE\t3 \t4 \t5 \n"
@@ -103,7 +108,10 @@ GRIDS = {
 
 @pytest.mark.parametrize(("first", "header", "rows", "times"), GRIDS.values(), ids=GRIDS)
 def test_a_grid_is_one_series_at_its_finest_step(read, first, header, rows, times):
-    table = read(grid(first, header, rows))
+    table = read(
+        grid(first, header, rows)
+        + (grid("", header, ["Total"]).splitlines()[1] if first == "Year" else "")
+    )
     assert (labels(table), values(table)) == (times, counted(len(times)))
 
 

@@ -68,7 +68,9 @@ def _with_targets(rows: Rows, data: DataConfig) -> Table:
     declared = covariates.declared_columns(rows.columns, data)
     free = rows.columns.drop(columns=[name for group in declared.values() for name in group])
     roles = targets.choose_roles(free, declared=declared["known"])
-    choice = targets.choose_targets(free, roles, data, blank=rows.sources.blank)
+    choice = targets.choose_targets(
+        free, roles, data, blank=rows.sources.blank, time=rows.stamps.wall
+    )
     is_summed = data.aggregate == "sum" or data.absent == "zero"
     if is_summed and roles.get("close") in choice.targets and "high" not in roles:
         roles = {}  # the prices of orders

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pastcast.errors import UserError
 from pastcast.trainer.data.reading import layout
+from pastcast.trainer.data.reading.dates import looks_like_date
 from pastcast.trainer.data.reading.limits import check_density, check_rows, check_width
 from pastcast.trainer.data.reading.names import unique_names
 from pastcast.trainer.data.reading.typed_cells import cell_text, typed_column
@@ -57,6 +58,10 @@ def _lists_of_rows(value: Any) -> Iterator[list[Any]]:
         if nested and len(nested) == len(value) and len(set(map(type, value))) == 1:
             yield value
         return
+    if len(nested) == len(value) > 1 and all(
+        isinstance(child, dict) and looks_like_date(key) for key, child in value.items()
+    ):
+        yield [{"date": key, **child} for key, child in value.items()]
     lengths = [len(child) for child in children if isinstance(child, list)]
     if len(lengths) == len(value) > 1 and len(set(lengths)) == 1:  # a list for each column
         yield [dict(zip(value, row, strict=True)) for row in zip(*children, strict=True)]

@@ -27,7 +27,8 @@ def empty_missing_codes(
             real = np.where(is_code, np.nan, values) if named else values
             is_code[_usual_codes(real, time)] = True
             if data.aggregate != "sum":  # among orders, -200 is a refund
-                is_code[_possible_codes(np.where(is_code, np.nan, real), time)] = True
+                real = np.where(is_code, np.nan, real) if is_code.any() else real
+                is_code[_possible_codes(real, time)] = True
         if is_code.any():
             columns[name] = columns[name].mask(is_code)
             found[name] = np.flatnonzero(is_code)

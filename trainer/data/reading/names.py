@@ -36,7 +36,7 @@ INSTRUMENT = _words(
 # A column of numbers with one of these words may name instruments.
 IDENTIFIER = INSTRUMENT | _words(
     "id code name store item station sensor site meter permno stock shop sku product dept "
-    "department branch outlet warehouse location filiale artikel"
+    "department branch outlet warehouse location customer filiale artikel"
 )
 # Of an order's times, these are not when it was made.
 LATER_TIME = _words(

@@ -114,6 +114,9 @@ def read_part(sheet: Sheet, data: DataConfig) -> Part:
         cells, dict.fromkeys(declared["rivals"], ".") | marks, sheet.file
     )
     texts = _take_texts(covariates, numbers, unreadable)
+    for name in numbers.keys() & set(declared["known"]):
+        if set(pd.Series(numbers[name]).dropna().unique()) == {1}:  # a flag that is blank for no
+            numbers[name] = np.nan_to_num(numbers[name])
     choices += [
         f"In {name}, a cell that says less than some bound counts as half of it."
         for name in numbers
@@ -152,7 +155,15 @@ def _take_series(
     cells: pd.DataFrame, keys: list[str], time: Array, sheet: Sheet
 ) -> tuple[pd.Categorical, list[str]]:
     """Removes `keys`, and gives each row's series and the columns that name it."""
-    labels = {name: read_labels(cells.pop(name), time) for name in keys}
+    # Two spellings are one label unless they share a time, and every other label.
+    shared = {
+        name: cells.groupby([time, *(key for key in keys if key != name)], dropna=False).ngroup()
+        for name in keys
+        if len(keys) > 1
+    }
+    labels = {
+        name: read_labels(cells.pop(name), np.asarray(shared.get(name, time))) for name in keys
+    }
     labels = {name: one for name, one in labels.items() if len(one.categories)}
     series = joined_labels(list(labels.values())) if labels else None
     if series is None or (sheet.one_of_many and len(series.categories) == 1):

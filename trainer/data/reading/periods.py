@@ -38,12 +38,17 @@ def spell_periods(cells: pd.DataFrame, data: DataConfig) -> pd.DataFrame:
     return cells
 
 
+def _ungrouped(column: pd.Series) -> pd.Series:
+    """A spreadsheet may show 201923 as 201,923."""
+    return as_digits(column).str.replace(r"^(\d{3})\D(\d{3})$", r"\1\2", regex=True)
+
+
 def _spelt(column: pd.Series, name: str) -> pd.Series | None:
-    sample = sample_of(as_digits(column.iloc[:2000]), 30)
+    sample = sample_of(_ungrouped(column.iloc[:2000]), 30)
     fitting = [form for form in (_YEAR_FIRST, _YEAR_LAST) if share_of(sample, form.fullmatch) > 0.8]
     if not fitting:
         return None
-    text = as_digits(column)
+    text = _ungrouped(column)
     found = text.str.extract(f"^{fitting[0].pattern}$")
     year, part = (pd.to_numeric(found[field]).dropna() for field in ("year", "part"))
     if year.nunique() > 2 and (part == (year + 1) % 100).all():  # 2019-20, a financial year

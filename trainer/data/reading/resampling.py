@@ -107,7 +107,8 @@ def aggregate(table: Table, data: DataConfig, *, among: Array) -> tuple[Table, A
     has_row = np.ones(len(result.time), bool)
     for start, which in _unfinished(table.clock, rows.time[has_value]) if data.step else []:
         if summed:
-            result.columns.loc[result.time == start, summed] = np.nan
+            past = result.columns.columns.difference([*table.known, *table.static])
+            result.columns.loc[result.time == start, past] = np.nan
             has_row &= (result.time != start) | (which == "last")  # the last may hold a plan
         action = "It is left out of the sum." if summed else "It is kept."
         message = f"The file covers only a part of its {which} period. {action}"

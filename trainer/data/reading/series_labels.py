@@ -68,7 +68,11 @@ def series_columns(
     cells: pd.DataFrame, time: Array, marks: dict[str, str], data: DataConfig
 ) -> list[str]:
     if data.instrument is not None:
-        wanted = data.listed("instrument")
+        wanted = [
+            name
+            for name in data.listed("instrument")
+            if name.casefold() != (data.sequence or "").casefold()
+        ]
         found = (names.find_column(name, cells, setting="data.instrument") for name in wanted)
         return list(dict.fromkeys(found))
     return _guessed_columns(cells, time, marks, data)

@@ -10,6 +10,7 @@ from pastcast.config import DataConfig
 from pastcast.errors import UserError
 from pastcast.trainer.data.reading import names
 from pastcast.trainer.data.reading.numbers import counts_rows
+from pastcast.trainer.data.table import distinct_times
 
 # `NO` is also a gas, `Index` a price, `T` a temperature and `HR` a heart rate.
 _MAY_COUNT_ROWS = frozenset(["index", "n", "no"])
@@ -60,7 +61,7 @@ def _may_stand_beside_a_quote(name: str) -> bool:
 
 
 def choose_targets(
-    columns: pd.DataFrame, roles: dict[str, str], data: DataConfig, *, blank: list[str]
+    columns: pd.DataFrame, roles: dict[str, str], data: DataConfig, *, blank: list[str], time: Array
 ) -> Choice:
     """columns: those that no other setting declares. blank: those that hold nothing at all."""
     for setting in ("known", "static", "rivals"):
@@ -89,7 +90,7 @@ def choose_targets(
         return Choice([roles["close"]], "it is the close", candidates)
     filled = [name for name in columns if columns[name].notna().any()] or list(columns)
     measured = [name for name in filled if _is_a_measurement(name, columns[name].to_numpy())]
-    if blank and measured and all(map(names.is_id, measured)):
+    if blank and measured and all(_numbers_series(columns[name], time) for name in measured):
         _refuse_blank(blank)
     candidates = measured or filled
     if len(candidates) == 1:
@@ -100,6 +101,16 @@ def choose_targets(
     if len(named) == 1:
         return Choice(named, "of its name")
     return Choice(candidates[:1], "", candidates)
+
+
+def _numbers_series(column: pd.Series, time: Array) -> bool:
+    """Whether the same few whole numbers come at each time."""
+    if names.is_id(str(column.name)):
+        return True
+    count = column.nunique()
+    if (column % 1).any() or len(column) < 0.8 * count * len(distinct_times(time)):
+        return False
+    return not pd.DataFrame({"time": time, "label": column}).duplicated().any()
 
 
 def _refuse_blank(blank: list[str]) -> None:

@@ -58,11 +58,17 @@ def reshape(cells: pd.DataFrame, data: DataConfig) -> Reshaped | None:
         return None
     if any(name.casefold() in {"y", "target", "close"} for name in cells):
         return None
-    cells = cells[(cells[across].notna() & (cells[across] != "")).any(axis=1)]
+    # Notes and units hold no number.
+    cells = cells[cells[across].apply(_has_digits).any(axis=1)]
     labels = cells.drop(columns=across)
     when = _time_columns(labels, data)
     if cells.empty or (times := _times(run, labels, when)) is None:
         return None
+    if times.by_row is not None:  # a row of totals has no time
+        is_timed = _has_digits(times.by_row) | times.by_row.map(part_of_year).notna()
+        is_timed |= times.by_row == ""
+        cells, labels = cells[is_timed], labels[is_timed]
+        times = replace(times, by_row=times.by_row[is_timed])
     # A total over a row holds its future, so of numbers only labels are kept.
     wanted = {name.casefold() for name in [*data.listed("static"), *data.listed("instrument")]}
     labels = labels[
@@ -74,7 +80,10 @@ def reshape(cells: pd.DataFrame, data: DataConfig) -> Reshaped | None:
     ]
     settings: dict[str, object] = {"time": ["date", "time"] if times.is_clock else [times.name]}
     is_eurostat = any("\\TIME" in name.upper() for name in labels)
-    if times.by_row is None and data.instrument is None:
+    is_given = data.instrument is not None and (
+        "series" in labels or data.listed("instrument") != ["series"]
+    )
+    if times.by_row is None and not is_given:
         series = _series_names(labels[[name for name in labels if _is_label(labels[name])]])
         labels = labels[[name for name in labels if name.casefold() in wanted]]
         labels = labels.assign(series=series) if len(series) > 1 else labels
@@ -90,6 +99,10 @@ def reshape(cells: pd.DataFrame, data: DataConfig) -> Reshaped | None:
         f"Time comes from {sources}, {first} to {last}.{'' if when else ' Each row is a series.'}"
     )
     return Reshaped(long, data.model_copy(update=settings), choice)
+
+
+def _has_digits(column: pd.Series) -> pd.Series:
+    return column.str.contains(r"\d") if column.dtype == "str" else column.notna()
 
 
 def _holds_words(column: pd.Series) -> bool:
@@ -151,7 +164,7 @@ def _times(run: Run, labels: pd.DataFrame, when: list[str]) -> _Times | None:
     first, *others = (as_digits(labels[name]) for name in when)
     rows = first.str.cat(others, sep="-") if others else first
     sample = sample_of(rows, 20)
-    are_years = share_of(sample, _is_year) > 0.7
+    are_years = share_of(sample, _is_year) > 0.5
     spaced = {at: f" {label}" for at, label in run.labels.items()}
     if run.kind == "date":
         is_grid = share_of(sample, part_of_year) > 0.7 and all(map(_is_year, run.labels.values()))
