@@ -50,6 +50,11 @@ def test_a_flag_may_be_blank_for_no(read, mark):
     assert table.columns.promo.tolist() == [1, 0]
 
 
+def test_a_known_column_with_nothing_in_it_is_empty_and_no_category(read):
+    table = read("day,y,price\n2024-01-29,5,\n2024-01-30,6,\n", known="price")
+    assert (table.categories, table.columns.price.count()) == ({}, 0)
+
+
 def test_a_column_that_names_the_series_may_be_static_too(read):
     table = read(SHOPS, target="sales", instrument="shop", static="shop")
     assert (table.categories, table.columns.Shop.tolist()) == ({"Shop": ["A", "B"]}, [0, 0, 1, 1])

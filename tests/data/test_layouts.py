@@ -324,18 +324,13 @@ REFUSALS = {
         "Date,Block,Close\n" + "".join(f"{DAYS[n // 9]},{n % 9}:00 on,{n}\n" for n in range(27)),
         "repeat a time",
     ),
-    "two series and no sales": (
-        "Date,Store,Sales\n" + "".join(f"{DAYS[n // 2]},{n % 2 + 7},\n" for n in range(6)),
-        "Sales has no values",
-    ),
-    "named series and no sales": (
-        "Date,Line,Sales\n" + "".join(f"{DAYS[n // 2]},{'AB'[n % 2]},\n" for n in range(6)),
-        "Sales has no values",
-    ),
-    "numbered series and no sales": (
-        "Date,Line,Sales\n" + "".join(f"{DAYS[n // 2]},{n % 2 + 7},\n" for n in range(6)),
-        "Sales has no values",
-    ),
+    **{
+        f"no sales for {one}": (
+            f"Date,{name},Sales\n" + "".join(f"{day},{one},\n{day},{other},\n" for day in DAYS),
+            "Sales has no values",
+        )
+        for name, one, other in [("Store", 1, 2), ("Line", "A", "B"), ("Line", 7, 8)]
+    },
     "no time": ("a,b\n5.5,2\n3.5,7\n", r"data\.time"),
     "empty close": ("Date,Close,Volume\n2024-01-29,,7\n2024-01-30,,8\n", "Close has no values"),
     "two closes": ("Date,Close,Close\n" + ROWS, r"data\.target"),

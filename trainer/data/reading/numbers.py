@@ -50,7 +50,7 @@ _ONLY_DIGITS = re.compile(r"[-0-9.,:/]*[0-9]")
 _CONTINENTAL = re.compile(r"^\d\d?\.\d\d?\.\d\d+(?: |$)|\d\s*€")  # 29.01.2024 or 5 €
 _WITH_UNIT = re.compile(r"[-+−]?\d[\d.,]* ?([^\W\d_][^\s.,:]*)")  # 5 kWh or 3.2m/s
 LONGEST_VALUE = 200  # in characters; a longer cell is prose
-BELOW_A_BOUND = r"^\s*< ?[0-9.,]"  # `<1` is taken for 0.5
+_BELOW_A_BOUND = r"^\s*< ?[0-9.,]"  # `<1` is taken for 0.5
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -58,6 +58,7 @@ _OTHER_MARK = {".": ",", ",": "."}
 class Numbers:
     values: Array  # [row], NaN where empty or unreadable
     unreadable: pd.Series  # the cells that hold something else, by row position
+    has_bounds: bool  # such as `<1`
 
 
 def _bare(cell: str) -> str:
@@ -163,24 +164,27 @@ def _evident_mark(sample: list[str]) -> str | None:
 
 def read_numbers(column: pd.Series, *, mark: str | None) -> Numbers | None:
     """None for a column of words or dates. `mark` comes from `decimal_marks`."""
+    has_bounds = False
     if pd.api.types.is_numeric_dtype(column):
         values = column.to_numpy("float64", na_value=np.nan, copy=True)
     elif column.dtype != "str":
         return None
     elif mark is not None:
-        values = _parse(pa.array(column), mark)
+        values, has_bounds = _parse(pa.array(column), mark)
     elif share_of(sample_of(column), lambda cell: cell.lower() in TRUTH) > 0.9:
         values = column.str.strip().str.lower().map(TRUTH).to_numpy("float64")
     else:
         return None
     lost = ~np.isfinite(values)
     if not lost.any():
-        return Numbers(values, pd.Series())
+        return Numbers(values, pd.Series(), has_bounds)
     cells = column.reset_index(drop=True)[lost].dropna().astype("str").str.strip()
-    return Numbers(np.where(lost, np.nan, values), cells[~cells.str.lower().isin(MISSING)])
+    return Numbers(
+        np.where(lost, np.nan, values), cells[~cells.str.lower().isin(MISSING)], has_bounds
+    )
 
 
-def _parse(text: pa.Array, mark: str) -> Array:
+def _parse(text: pa.Array, mark: str) -> tuple[Array, bool]:
     # A comma fails the cast, but a point that groups thousands would pass it.
     if mark == "." or not compute.any(compute.match_substring(text, ".")).as_py():
         plain = text if mark == "." else compute.replace_substring(text, mark, ".")
@@ -188,7 +192,7 @@ def _parse(text: pa.Array, mark: str) -> Array:
             plain = compute.if_else(is_empty, None, plain)
         with suppress(pa.ArrowInvalid):
             _floats(plain[:1000])  # a failure is slow, so meet it early
-            return _floats(plain)
+            return _floats(plain), False
     whole = f"^(?:{_PATTERNS[mark].pattern})$"
     fits = compute.match_substring_regex(text, whole).fill_null(False)
     values = _floats(_ungrouped(compute.if_else(fits, text, None), mark))
@@ -198,9 +202,9 @@ def _parse(text: pa.Array, mark: str) -> Array:
         dressed = compute.replace_substring_regex(dressed, pattern, replacement)
     fits = compute.match_substring_regex(dressed, whole)
     values[others] = _floats(_ungrouped(compute.if_else(fits, dressed, None), mark))
-    is_below = compute.match_substring_regex(text.take(others), BELOW_A_BOUND).fill_null(False)
+    is_below = compute.match_substring_regex(text.take(others), _BELOW_A_BOUND).fill_null(False)
     values[others[np.asarray(is_below)]] /= 2
-    return values
+    return values, bool(compute.any(is_below).as_py())
 
 
 def _ungrouped(text: pa.Array, mark: str) -> pa.Array:

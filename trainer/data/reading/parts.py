@@ -105,23 +105,15 @@ def read_part(sheet: Sheet, data: DataConfig) -> Part:
     series, keys = _take_series(cells, keys, stamps.wall, sheet)
     if keys and not (wide and keys == ["series"]):
         choices.append(f"{' and '.join(keys)} name{'s' * (len(keys) == 1)} the series.")
-    # Only now, since `10Y` may name a series and `9 AM` a time.
-    bare = {name: without_unit(cells[name]) for name in cells if name not in marks}
-    if bare := {name: column for name, column in bare.items() if column is not None}:
-        cells = cells.assign(**bare)
-        marks = decimal_marks(cells.assign(**dates), separator=sheet.separator, given=data.decimal)
-    numbers, unreadable = _read_columns(
+    cells, marks = _without_units(
+        cells, dates, marks, separator=sheet.separator, given=data.decimal
+    )
+    numbers, unreadable, bounded = _read_columns(
         cells, dict.fromkeys(declared["rivals"], ".") | marks, sheet.file
     )
     texts = _take_texts(covariates, numbers, unreadable)
-    for name in numbers.keys() & set(declared["known"]):
-        if set(pd.Series(numbers[name]).dropna().unique()) == {1}:  # a flag that is blank for no
-            numbers[name] = np.nan_to_num(numbers[name])
-    choices += [
-        f"In {name}, a cell that says less than some bound counts as half of it."
-        for name in numbers
-        if name in marks and cells[name].str.startswith("<").any()
-    ]
+    _fill_flags(numbers, declared["known"])
+    choices += [f"In {name}, a cell below a bound counts as half of it." for name in bounded]
     words = [name for name in cells if not (name in numbers | texts or names.is_unnamed(name))]
     if words:
         choices.append(f"Not used, with no numbers: {', '.join(words[:10])}.")
@@ -171,6 +163,29 @@ def _take_series(
     return series, list(labels)
 
 
+def _without_units(
+    cells: pd.DataFrame,
+    dates: dict[str, pd.Series],
+    marks: dict[str, str],
+    *,
+    separator: str,
+    given: str | None,
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Only once series and times are taken, since `10Y` may name one and `9 AM` the other."""
+    found = {name: without_unit(cells[name]) for name in cells if name not in marks}
+    if not (bare := {name: column for name, column in found.items() if column is not None}):
+        return cells, marks
+    cells = cells.assign(**bare)
+    return cells, decimal_marks(cells.assign(**dates), separator=separator, given=given)
+
+
+def _fill_flags(numbers: dict[str, Array], known: list[str]) -> None:
+    """A flag may be blank for no."""
+    for name in numbers.keys() & set(known):
+        if set(pd.Series(numbers[name]).dropna().unique()) == {1}:
+            numbers[name] = np.nan_to_num(numbers[name])
+
+
 def _take_texts(
     cells: pd.DataFrame, numbers: dict[str, Array], unreadable: list[Unreadable]
 ) -> dict[str, pd.Categorical]:
@@ -180,17 +195,21 @@ def _take_texts(
         if is_too_many(bad.count, len(cells)) or pd.Series(numbers[bad.column]).nunique() < 2:
             del numbers[bad.column]
             unreadable.remove(bad)
-    return {
-        name: pd.Categorical(cells[name].astype("str").fillna("").str.strip())
-        for name in cells
-        if name not in numbers
-    }
+    texts = {}
+    for name in [name for name in cells if name not in numbers]:
+        text = pd.Categorical(cells[name].astype("str").fillna("").str.strip())
+        if list(text.categories) == [""]:
+            numbers[name] = np.full(len(cells), np.nan)
+        else:
+            texts[name] = text
+    return texts
 
 
 def _read_columns(
     cells: pd.DataFrame, marks: dict[str, str], file: str
-) -> tuple[dict[str, Array], list[Unreadable]]:
-    numbers, unreadable = {}, []
+) -> tuple[dict[str, Array], list[Unreadable], list[str]]:
+    """The numbers, the cells that are none, and the columns that have cells such as `<1`."""
+    numbers, unreadable, bounded = {}, [], []
     # A close that is empty or garbled must be refused, and not passed over for another column.
     marks = dict.fromkeys(names.role_columns(list(cells)).get("close", []), ".") | marks
     for name in cells:
@@ -198,11 +217,12 @@ def _read_columns(
         if column is None:
             continue
         numbers[name] = column.values
+        bounded += [name] * column.has_bounds
         if len(bad := column.unreadable):
             row = int(bad.index[0])
             example = f'"{bad.iloc[0][:40]}" on line {cells.index[row]} of {file}'
             unreadable.append(Unreadable(name, len(bad), example, row))
-    return numbers, unreadable
+    return numbers, unreadable, bounded
 
 
 def _refuse_second_table(untimed: pd.DataFrame, time_column: str, *, end: float) -> None:
