@@ -193,7 +193,7 @@ def test_mixed_steps_are_refused_with_a_step_that_works(stretches, step):
 
 
 def test_irregular_days_are_read_and_a_step_is_suggested():
-    gaps = np.random.default_rng(0).choice([1, 2, 5, 6, 6, 7], 100).cumsum()
+    gaps = np.random.default_rng(0).choice([1, 2, 5, 6, 6, 12], 100).cumsum()
     table = read(pd.DataFrame({"date": DAYS[0] + pd.to_timedelta(gaps, "D"), "y": 1.5}))
     found = audit_table(table, periods=None, window=8)
     assert found.step == "1 day, around the clock"
