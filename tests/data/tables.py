@@ -4,6 +4,11 @@ import numpy as np
 import pandas as pd
 from hypothesis import HealthCheck, settings
 
+from pastcast.config import DataConfig
+from pastcast.formats.forecaster import Layout
+from pastcast.trainer.data.calendar import longest_bridged_gap
+from pastcast.trainer.task.history import to_history
+
 rewrites_its_file = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
@@ -25,6 +30,20 @@ def bars(times, seed=0):
 
 def daily_bars(days=300, seed=0):
     return bars(pd.bdate_range("2021-01-04", periods=days), seed)
+
+
+def to_grid(table, *, window):
+    """The evenly spaced rows that a model gets, without those ahead."""
+    layout = Layout(
+        reading=DataConfig(),
+        clock=table.clock,
+        targets=table.targets,
+        horizon=1,
+        longest_gap=longest_bridged_gap(window),
+        roles=table.roles,
+    )
+    history, _ = to_history(table, layout)
+    return history.take(np.flatnonzero(~history.ahead))
 
 
 def labels(table):

@@ -6,7 +6,6 @@ import pytest
 
 from pastcast.clock import DAY, HOUR, MONTH, Clock
 from pastcast.trainer.data.calendar import absent_before, absent_rows, describe, later_times
-from pastcast.trainer.grid import to_grid
 from tests.data.calendars import (
     CALENDARS,
     NEW_YORK,
@@ -17,6 +16,7 @@ from tests.data.calendars import (
     micros,
     sessions,
 )
+from tests.data.tables import to_grid
 
 
 @pytest.mark.parametrize("name", CALENDARS)

@@ -8,8 +8,7 @@ from pastcast.clock import MINUTE, Clock
 from pastcast.errors import UserError
 from pastcast.trainer.data.calendar import describe
 from pastcast.trainer.data.table import Table
-from pastcast.trainer.grid import to_grid
-from tests.data.tables import bars, daily_bars, labels, values
+from tests.data.tables import bars, daily_bars, labels, to_grid, values
 
 MINUTES = pd.date_range("2024-01-01", periods=14 * 288, freq="5min")
 SESSIONS = MINUTES[(MINUTES.day_of_week < 5) & MINUTES.hour.isin([9, 10, 11, 13, 14])]
@@ -54,7 +53,7 @@ def test_the_grid_matches_a_slow_loop(gaps, window):
             ]
         wanted.append((now, sequence, now + 0.5, now + 9, 3, True))
     grid = to_grid(table, window=window)
-    found = (grid.time // MINUTE, grid.sequence, *grid.columns.T.to_numpy(), grid.observed[:, 0])
+    found = (grid.time // MINUTE, grid.sequence, *grid.columns.values(), grid.observed[:, 0])
     assert list(zip(*found, strict=True)) == wanted
 
 
@@ -62,7 +61,7 @@ def test_an_empty_cell_is_filled_forward_only_and_within_its_sequence(read):
     frame = pd.DataFrame({"step": range(6), "y": 1.5, "x": [None, 1, None, None, 2, None]})
     table = read(frame.assign(run=list("aaabbb")), target=["Y", "x"], sequence="run")
     grid = to_grid(table, window=8)
-    np.testing.assert_equal(grid.columns.x.to_numpy(), [np.nan, 1, 1, np.nan, 2, 2])
+    np.testing.assert_equal(grid.columns["x"], [np.nan, 1, 1, np.nan, 2, 2])
     assert grid.sequence.tolist() == [0, 0, 0, 1, 1, 1]
     assert grid.observed.sum(axis=0).tolist() == [6, 2]
 
@@ -70,7 +69,7 @@ def test_an_empty_cell_is_filled_forward_only_and_within_its_sequence(read):
 def test_an_absent_month_is_filled_at_its_own_end(read):
     months = pd.date_range("2024-01-01", periods=12, freq="ME")
     grid = to_grid(read(bars(months.delete(2))), window=8)
-    assert list(grid.clock.stamps(grid.time)) == list(months)
+    assert list(pd.to_datetime(grid.time, unit="us")) == list(months)
 
 
 @pytest.mark.parametrize(
@@ -147,6 +146,11 @@ def test_steps_that_restart_make_each_sequence_an_instrument(read):
     assert (table.series_names, labels(table)) == (["7", "10"], [0, 1, 2, 0, 1])
     assert table.weight.tolist() == [0, 2, 0, 4, 5]
     assert list(table.columns) == ["label", "x"]
+    assert table.setting_columns == {
+        "data.sequence": "seq_ix",
+        "data.eligible": "scored",
+        "data.weight": "w",
+    }
     with pytest.raises(UserError, match="0 or more"):
         read(frame.assign(w=-1), **settings)
 

@@ -64,7 +64,7 @@ def assemble(rows: Rows, data: DataConfig, clock: Clock | None) -> Table:
 def _with_targets(rows: Rows, data: DataConfig) -> Table:
     weight, setting_columns = targets.take_weights(rows.columns, data)
     if rows.sources.sequence:
-        setting_columns["sequence"] = rows.sources.sequence
+        setting_columns["data.sequence"] = rows.sources.sequence
     declared = covariates.declared_columns(rows.columns, data)
     free = rows.columns.drop(columns=[name for group in declared.values() for name in group])
     roles = targets.choose_roles(free, declared=declared["known"])

@@ -153,4 +153,4 @@ def take_weights(columns: pd.DataFrame, data: DataConfig) -> tuple[Array | None,
         weight = weight * values
     for name in set(found.values()):
         del columns[name]
-    return weight, {setting.removeprefix("data."): name for setting, name in found.items()}
+    return weight, found
