@@ -1,12 +1,17 @@
 """Generated data, and small configs to fit on it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from pastcast.config import load_source
-from pastcast.trainer.data.reading import read_table
-from pastcast.trainer.problem import prepare
-from pastcast.trainer.task.planning import choose_periods
+from pastcast.trainer.evaluation.calibration import calibrated
+from pastcast.trainer.features.dataset import Examples
+from pastcast.trainer.models.baselines import BASELINES
+from pastcast.trainer.models.method import Context
+from pastcast.trainer.workflows.experiment import Experiment, run_experiment
+from pastcast.trainer.workflows.train import Prepared
 
 TINY_MODELS = {
     "lstm": '{kind = "stacked-lstm", units = [7, 5]}',
@@ -14,13 +19,14 @@ TINY_MODELS = {
     "gru": '{kind = "stateful-gru", units = [6, 5], chunk = 8}',
     "transformer": '{kind = "transformer", patch = 5, width = 8, blocks = 1}',
     "mlp": '{kind = "mlp", units = [8]}',
+    "blend": '{kind = "blend", members = ["lstm", "gru", "mlp", "no-change"]}',
 }
 
 
 def tiny(*names):
     """Settings for a quick fit of these models."""
     models = [f"models.{name}={TINY_MODELS[name]}" for name in names]
-    rates = [f"models.{name}.learning_rate=0.01" for name in names]
+    rates = [f"models.{name}.learning_rate=0.01" for name in names if name != "blend"]
     return [*models, *rates, "forecast.window=16", "train.epochs=2"]
 
 
@@ -65,8 +71,42 @@ def saved(frame, folder, name="series.csv"):
     return folder / name
 
 
-def problem_of(frame, folder, *settings):
-    """The problem and the config that a run on this frame would have."""
-    config = load_source(saved(frame, folder), settings=settings).config
-    table = read_table(config.data)
-    return prepare(table, config, choose_periods(table, config)), config
+def counts(rows=500, *, mean=30, seed=0):
+    time = pd.date_range("2021-01-04", periods=rows)
+    return pd.DataFrame({"time": time, "orders": np.random.default_rng(seed).poisson(mean, rows)})
+
+
+def prepared(frame, *settings):
+    """What a run on this frame would start from."""
+    return Prepared.of(load_source(frame, settings=settings))
+
+
+def examples_of(run):
+    """As a network that reads a window sees them."""
+    return Examples(run.dataset.task, run.dataset.describe(past=run.dataset.past))
+
+
+def window_inputs(run):
+    """By name, for each row of the file."""
+    feed = examples_of(run).feed
+    names = [reading.name for reading in run.dataset.past]
+    return pd.DataFrame(feed.past[~feed.history.ahead], columns=names)
+
+
+def experiment_of(run):
+    return run_experiment(run.dataset, run.source.config)
+
+
+def baseline(run, name):
+    """The forecaster that the test period would score, with no network beside it; or None."""
+    task, train = run.dataset.task, run.source.config.train
+    if not (fit := BASELINES[name].fit(run.dataset, Context(train))):
+        return None
+    if fit.calibrates:
+        fit = replace(fit, forecaster=calibrated(fit.forecaster, task.history, task.validation))
+    alone = Experiment(run.dataset, train, {name: BASELINES[name]}, {name: fit}, {})
+    return alone.test(run.holdout).forecasters[name]
+
+
+def on_the_test(run, forecaster):
+    return forecaster.forecast(run.dataset.task.history, run.holdout.outcomes.origins)

@@ -12,10 +12,10 @@ from typer.testing import CliRunner
 from pastcast.cli import app
 from pastcast.config import Config, load_source
 from pastcast.config.loading import recipe_names
-from pastcast.config.models import KIND_SETTINGS
+from pastcast.config.models import KINDS, settings_class
 from pastcast.config.section import Section
-from pastcast.trainer.baselines import BASELINES
-from pastcast.trainer.features import FEATURES
+from pastcast.trainer.features.catalogue import FEATURES
+from pastcast.trainer.models.baselines import BASELINES
 from tests.series import bars, saved
 
 ROOT = Path(__file__).parents[2]
@@ -57,9 +57,9 @@ def test_every_command_and_option_is_documented():
 
 def test_every_setting_and_name_is_documented():
     tables = [type(own.default) for own in Config.model_fields.values()]
-    tables = [own for own in (*tables, *KIND_SETTINGS.values()) if issubclass(own, Section)]
+    tables = [own for own in (*tables, *map(settings_class, KINDS)) if issubclass(own, Section)]
     names = {name for table in tables for name in table.model_fields}
-    names |= {*FEATURES, *BASELINES, *KIND_SETTINGS, *recipe_names()} - {"custom"}
+    names |= {*FEATURES, *BASELINES, *KINDS, *recipe_names()} - {"custom"}
     mention = r"`(\w+\.)?{0}( = \w+)?`|^{0} = "
     assert [own for own in names if not re.search(mention.format(own), MANUAL, re.MULTILINE)] == []
 

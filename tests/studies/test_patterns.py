@@ -4,9 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pastcast.trainer.diagnosis import diagnose
-from pastcast.trainer.experiment import run_experiment
-from tests.series import problem_of
+from tests.series import experiment_of, prepared
 
 ROWS = 1500
 VALIDATION = slice(int(0.7 * ROWS), int(0.85 * ROWS))
@@ -35,9 +33,8 @@ def in_validation(value, usual):
     return values
 
 
-def diagnosis_of(frames, folder, *settings):
-    problem, config = problem_of(pd.concat(frames), folder, *SMALL, *settings)
-    return diagnose(run_experiment(problem, config), config)["net"]
+def diagnosis_of(frames, *settings):
+    return experiment_of(prepared(pd.concat(frames), *SMALL, *settings)).diagnoses()["net"]
 
 
 def only(diagnosis, name):
@@ -45,9 +42,9 @@ def only(diagnosis, name):
     return diagnosis.patterns[0]
 
 
-def test_a_healthy_fit_has_no_pattern_and_leans_on_the_planted_input(tmp_path):
+def test_a_healthy_fit_has_no_pattern_and_leans_on_the_planted_input():
     features = 'forecast.features=["returns", "weekday"]'
-    diagnosis = diagnosis_of(map(prices, "ABC"), tmp_path, features)
+    diagnosis = diagnosis_of(map(prices, "ABC"), features)
     assert diagnosis.patterns == []
     assert diagnosis.penalty_share == 0
     planted, *others = diagnosis.features
@@ -58,30 +55,30 @@ def test_a_healthy_fit_has_no_pattern_and_leans_on_the_planted_input(tmp_path):
     assert all(abs(own.loss_increase) < 5 for own in older)
 
 
-def test_a_random_walk_has_no_signal_and_no_fault(tmp_path):
-    only(diagnosis_of([prices(memory=0)], tmp_path), "no-signal")
+def test_a_random_walk_has_no_signal_and_no_fault():
+    only(diagnosis_of([prices(memory=0)]), "no-signal")
 
 
-def test_a_large_network_on_little_noise_overfits(tmp_path):
+def test_a_large_network_on_little_noise_overfits():
     large = ["models.net.units=[128]", "models.net.batches=40", "forecast.window=32"]
-    diagnosis = diagnosis_of([prices(memory=0, rows=400)], tmp_path, *large)
+    diagnosis = diagnosis_of([prices(memory=0, rows=400)], *large)
     assert "more L2" in only(diagnosis, "overfitting").next_step
 
 
-def test_heavy_l2_underfits_a_signal(tmp_path):
-    pattern = only(diagnosis_of([prices()], tmp_path, *HEAVY_L2), "underfitting")
+def test_heavy_l2_underfits_a_signal():
+    pattern = only(diagnosis_of([prices()], *HEAVY_L2), "underfitting")
     assert "constant" in pattern.evidence and "less L2" in pattern.next_step
 
 
-def test_heavy_l2_on_noise_is_a_constant_output_and_not_underfitting(tmp_path):
-    diagnosis = diagnosis_of([prices(memory=0)], tmp_path, *HEAVY_L2)
+def test_heavy_l2_on_noise_is_a_constant_output_and_not_underfitting():
+    diagnosis = diagnosis_of([prices(memory=0)], *HEAVY_L2)
     only(diagnosis, "constant-output")
     assert diagnosis.gap == pytest.approx(diagnosis.baseline_gap, abs=1)
 
 
-def test_a_gap_that_the_baseline_shares_is_a_shifted_period(tmp_path):
+def test_a_gap_that_the_baseline_shares_is_a_shifted_period():
     frames = [prices(name, size=in_validation(0.03, 0.01)) for name in "ABC"]
-    diagnosis = diagnosis_of(frames, tmp_path)
+    diagnosis = diagnosis_of(frames)
     assert "All 3 instruments" in only(diagnosis, "shifted-period").evidence
     assert diagnosis.gap > 5 and diagnosis.baseline_gap > 5
 
@@ -89,20 +86,20 @@ def test_a_gap_that_the_baseline_shares_is_a_shifted_period(tmp_path):
 @pytest.mark.parametrize(
     "odd", [{"memory": in_validation(-0.5, 0.7)}, {"size": in_validation(0.04, 0.01)}]
 )
-def test_one_instrument_fails(tmp_path, odd):
+def test_one_instrument_fails(odd):
     frames = [prices("A"), prices("B", **odd), prices("C")]
-    assert "rows of B" in only(diagnosis_of(frames, tmp_path), "failing-instrument").evidence
+    assert "rows of B" in only(diagnosis_of(frames), "failing-instrument").evidence
 
 
-def test_a_column_that_holds_the_next_close_is_named(tmp_path):
+def test_a_column_that_holds_the_next_close_is_named():
     frame = prices(memory=0).assign(hint=lambda own: own.close.shift(-1))
-    diagnosis = diagnosis_of([frame], tmp_path, 'forecast.extra_features=["hint"]')
+    diagnosis = diagnosis_of([frame], 'forecast.extra_features=["hint"]')
     assert "column hint" in only(diagnosis, "evaluation-mistake").evidence
 
 
-def test_skill_from_a_noisy_leak_is_implausible(tmp_path):
+def test_skill_from_a_noisy_leak_is_implausible():
     frame = prices(memory=0)
     noise = np.random.default_rng(1).normal(0, 0.003, ROWS)
     frame["hint"] = frame.close.pct_change().shift(-1) + noise
-    diagnosis = diagnosis_of([frame], tmp_path, 'forecast.extra_features=["hint"]')
+    diagnosis = diagnosis_of([frame], 'forecast.extra_features=["hint"]')
     assert "implausible" in only(diagnosis, "evaluation-mistake").evidence

@@ -14,9 +14,10 @@ from pastcast.config.loading import with_settings
 from pastcast.config.studies import BacktestConfig, SweepConfig
 from pastcast.errors import UserError
 from pastcast.trainer.data.reading import read_table
-from pastcast.trainer.problem import prepare
+from pastcast.trainer.features.dataset import Dataset
 from pastcast.trainer.task.planning import choose_periods
-from pastcast.trainer.workflows.studies.folds import before, make_folds, without_test
+from pastcast.trainer.task.task import prepare
+from pastcast.trainer.workflows.studies.folds import make_folds, without_test
 from pastcast.trainer.workflows.studies.jobs import FoldFit, Job, kept_paths
 from pastcast.trainer.workflows.studies.search import search
 from tests.series import bars, panel, saved
@@ -46,13 +47,15 @@ def test_folds_follow_each_other_and_no_label_crosses_a_boundary(four, folds, mo
     spans = [(cut.periods.train_start, cut.periods.validation_start) for cut in cuts]
     lengths = [int(np.ptp(np.searchsorted(table.time[:400], span))) for span in spans]
     assert len(set(lengths)) == (1 if mode == "sliding" else folds)
-    own, config = cuts[0].periods, with_settings(config, {"forecast.horizon": horizon})
-    problem = prepare(before(table, own.test_end), config, own)
-    for split, origins in problem.origins.items():
-        times, (start, end) = (
-            problem.inputs.grid.time[problem.rows_forecast(origins)],
-            own.bounds(split),
-        )
+    fold, config = cuts[0].periods, with_settings(config, {"forecast.horizon": horizon})
+    task, holdout = prepare(table, config, fold)
+    train = task.actuals.after(task.origins["train"])
+    for split, seen in (
+        ("train", train),
+        ("validation", task.validation),
+        ("test", holdout.outcomes),
+    ):
+        times, (start, end) = seen.time[seen.weights[..., 0] > 0], fold.bounds(split)
         assert start <= times.min() and times.max() < end
 
 
@@ -61,11 +64,12 @@ def test_held_out_instruments_take_turns_and_touch_no_fit(four):
     cuts = make_folds(table, periods, BacktestConfig(hold_out=True))
     assert [cut.held_out for cut in cuts] == [(0, 3), (1,), (2,)]
     config = with_settings(config, {"forecast.transform": "standard"})
-    problem = prepare(table, config, cuts[0].periods, held_out=(0, 3))
-    instrument = problem.inputs.grid.instrument
-    used = {split: set(instrument[origins]) for split, origins in problem.origins.items()}
+    task, holdout = prepare(table, config, cuts[0].periods, held_out=(0, 3))
+    origins = task.origins | {"test": holdout.outcomes.origins}
+    used = {split: set(task.history.series[rows]) for split, rows in origins.items()}
     assert used == {"train": {1, 2}, "validation": {1, 2}, "test": {0, 3}}
-    assert set(problem.inputs.scalers.columns["close"]) == {"", "B", "C"}
+    centre = Dataset.of(task, config.forecast).signals.close.anchor
+    assert set(centre.operation.values) == {"B", "C"}
 
 
 @pytest.mark.parametrize(

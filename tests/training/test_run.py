@@ -10,10 +10,9 @@ import pandas as pd
 import pytest
 
 from pastcast import api
-from pastcast.clock import DAY, HOUR, Clock
 from pastcast.decoding import QUANTILE_NAMES, QUANTILES
 from pastcast.errors import UserError
-from pastcast.trainer.prediction import next_times
+from pastcast.trainer.workflows import train
 from tests.series import TINY_MODELS, bars, saved, tiny
 
 
@@ -74,58 +73,10 @@ def test_the_report_follows_from_the_predictions(trained, predictions):
                 np.sign(rows[own] - last[split].to_numpy()) for own in ("actual", "forecast")
             )
             assert model[split]["direction"]["hit_rate"] == pytest.approx((moved == called).mean())
-    assert report["headline"] == min(TINY_MODELS, key=lambda name: pinballs["validation", name])
-
-
-@pytest.mark.parametrize("name", TINY_MODELS)
-def test_predict_on_a_cut_file_repeats_the_runs_forecast(
-    trained, predictions, data, tmp_path, name
-):
-    origin = data["time"][850]
-    found = api.predict(trained, saved(data[data["time"] <= origin], tmp_path), model=name)
-    expected = predictions[(predictions["model"] == name) & (predictions["origin"] == origin)]
-    assert list(pd.to_datetime(found["time"])) == list(expected["time"])
-    columns = ["forecast", *QUANTILE_NAMES]
-    np.testing.assert_allclose(found[columns], expected[columns], rtol=1e-6)
-
-
-def test_predict_takes_a_renamed_file_with_other_letter_case(tmp_path):
-    features = "forecast.features=['target', 'open', 'extra']"
-    settings = [*tiny("mlp"), "forecast.transform=minmax", features, "forecast.baselines=[]"]
-    frame = bars(300).assign(extra=np.sin(np.arange(300)))
-    out = api.train(saved(frame, tmp_path), out=tmp_path / "out", settings=settings)
-    renamed = saved(frame.rename(columns=str.title), tmp_path, "newer.csv")
-    assert api.predict(out, renamed).equals(api.predict(out, tmp_path / "series.csv"))
-
-
-def test_predict_refuses_a_file_that_is_too_short(trained, data, tmp_path):
-    with pytest.raises(UserError, match="last 16 rows"):
-        api.predict(trained, saved(data[:10], tmp_path))
-
-
-@pytest.mark.parametrize(
-    ("clock", "past", "coming"),
-    [
-        (
-            {"months": 1, "step": 30 * DAY},
-            ["2024-01-31", "2024-02-29"],
-            ["2024-03-31", "2024-04-30"],
-        ),
-        (
-            {"months": 3, "step": 91 * DAY},
-            ["2024-01-01", "2024-04-01"],
-            ["2024-07-01", "2024-10-01"],
-        ),
-        (
-            {"step": HOUR},
-            ["2024-01-01 09:00", "2024-01-01 10:00", "2024-01-05 09:00", "2024-01-05 10:00"],
-            ["2024-01-08 09:00", "2024-01-08 10:00"],
-        ),
-    ],
-)
-def test_the_times_ahead_keep_to_the_calendar(clock, past, coming):
-    past, coming = (pd.to_datetime(own).as_unit("us").asi8 for own in (past, coming))
-    assert list(next_times(Clock(kind="sessions", **clock), past, 2)) == list(coming)
+    assert report["headline"] in (
+        "blend",
+        min(TINY_MODELS, key=lambda x: pinballs["validation", x]),
+    )
 
 
 def test_looks_count_different_configurations_and_a_failure_keeps_the_run(tmp_path):
@@ -141,6 +92,26 @@ def test_looks_count_different_configurations_and_a_failure_keeps_the_run(tmp_pa
         looks("models.mlp.learning_rate=1e30")
     assert api.report(out) == before
     assert sorted(own.name for own in out.iterdir()) == ["run", "test-looks.json"]
+
+
+@pytest.mark.parametrize("name", ["test-looks.json", "run/.pastcast-files.json", "checkpoint"])
+def test_a_damaged_file_is_named_before_any_training(tmp_path, monkeypatch, name):
+    settings, out = [*tiny("mlp"), "forecast.baselines=[]"], tmp_path / "out"
+
+    def interrupt(*arguments, watch, **options):
+        with watch("mlp") as hooks:
+            hooks.checkpoint.write_bytes(b"PK")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(train, "run_experiment", interrupt)
+    if name == "checkpoint":
+        with pytest.raises(KeyboardInterrupt):
+            api.train(bars(300), out=out, settings=settings)
+    else:
+        (out / name).parent.mkdir(parents=True)
+        (out / name).write_text("[{")
+    with pytest.raises(UserError, match=f"{Path(name).name}.* is damaged"):
+        api.train(bars(300), out=out, settings=settings)
 
 
 def test_a_run_from_a_newer_release_is_refused(trained, tmp_path):

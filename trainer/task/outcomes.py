@@ -1,6 +1,6 @@
 """What forecasts are scored on. No model gets this at a forecast's time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -41,11 +41,9 @@ class Outcomes:
         return self.change(values) if self.plan.correlates_changes else values
 
     def part(self, origins: Any) -> "Outcomes":
-        arrays = {k: v[origins] for k, v in self._fields().items() if isinstance(v, np.ndarray)}
+        given = {field.name: getattr(self, field.name) for field in fields(self)}
+        arrays = {k: v[origins] for k, v in given.items() if isinstance(v, np.ndarray)}
         return replace(self, **arrays)
-
-    def _fields(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     @cached_property
     def lively_weights(self) -> Array:

@@ -207,9 +207,10 @@ def _too_little(task: Task, split: Split) -> str:
     if not task.can_train and split != "train" and held >= needed[split]:
         return _too_little(task, "train")  # no window fits before it
     cause = "" if held < needed[split] else ", but gaps or ineligible rows break them up"
+    longer = ' Irregular rows need a longer step, such as data.step="1w" with data.aggregate.'
     return (
         f"Too little data. With a window of {plan.window:,} and a horizon of {plan.horizon}, the "
         f"{split} period needs at least {needed[split]:,} rows in one run, and it has {held:,}"
         f"{cause}. With the default split, a file needs {in_all:,} rows. "
-        "Use more data, or lower forecast.window or forecast.horizon."
+        f"Use more data, or lower forecast.window or forecast.horizon.{longer if cause else ''}"
     )

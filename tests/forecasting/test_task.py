@@ -1,0 +1,215 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pastcast.errors import UserError
+from pastcast.formats.history import History
+from pastcast.timing import Timing
+from pastcast.trainer.features.scaling import values_of
+from pastcast.trainer.task import task as tasks
+from pastcast.trainer.task.origins import origins_between
+from tests.series import bars, counts, demand, examples_of, panel, prepared, window_inputs
+
+PRICES = ["open", "high", "low", "close"]
+
+
+@given(
+    lengths=st.lists(st.integers(1, 30), min_size=1, max_size=4),
+    window=st.integers(2, 6),
+    ahead=st.integers(1, 5),
+    labelled=st.booleans(),
+    start=st.integers(0, 20),
+    span=st.integers(1, 20),
+)
+def test_origins_equal_a_slow_loop(lengths, window, ahead, labelled, start, span):
+    time = np.concatenate([np.arange(length) for length in lengths])
+    timing = Timing.of(horizon=ahead, lookahead=ahead if labelled else None)
+    series, none = np.repeat(np.arange(len(lengths)), lengths), np.zeros(len(time), bool)
+    history = History([], series, time, series, {}, ~none[:, None], filled=none, ahead=none)
+    expected, offset = [], 0
+    for length in lengths:
+        for row in range(window - 1, length - ahead):
+            needed = range(row if labelled else row + 1, row + ahead + 1)
+            if all(start <= own < start + span for own in needed):
+                expected.append(offset + row)
+        offset += length
+    found = origins_between(start, start + span, history=history, timing=timing, window=window)
+    assert found.tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("frame", "transform"),
+    [
+        (bars(), "log-return"),
+        (bars(1500, memory=0.8), "log-return"),
+        (bars().assign(close=lambda own: own["close"] - own["close"][100]), "difference"),
+        (bars().assign(close=lambda own: own["close"].where(own.index != 590, -3)), "log-return"),
+        (demand(), "seasonal"),
+        (counts(), "seasonal"),
+    ],
+)
+def test_the_transform_follows_the_rows_before_the_test(frame, transform):
+    assert prepared(frame).dataset.task.plan.transform == transform
+
+
+def scale_of(run):
+    return values_of(run.dataset.task, run.dataset.signals.close.scale)[:-1]
+
+
+def test_default_inputs_do_not_depend_on_the_price_level():
+    cheap, dear = (window_inputs(prepared(bars(price=price))) for price in (1e-5, 1e5))
+    np.testing.assert_allclose(cheap, dear, atol=4e-3)
+
+
+def test_a_bad_tick_reaches_neither_scaler_nor_sample():
+    frame = bars(freq="min").drop(index=201)  # the absent minute is filled with the bad tick
+    frame.loc[200, PRICES] = 0.06
+    run, clean = prepared(frame, "forecast.transform=minmax"), frame["close"].loc[:419].drop(200)
+    framing = examples_of(run).feed.framing(np.array([500]))
+    assert (framing.anchor.item(), framing.unit.item()) == pytest.approx(
+        (clean.min(), np.ptp(clean))
+    )
+    assert not {199, 200, 201} & set(run.dataset.task.origins["train"])
+
+
+@pytest.mark.parametrize("tick", [0.06, 50])
+def test_a_bad_tick_does_not_linger_in_the_volatility(tick):
+    spiked = bars()
+    spiked.loc[200, PRICES] = tick
+    clean, marked = (scale_of(prepared(frame)) for frame in (bars(), spiked))
+    assert marked[420:] == pytest.approx(clean[420:], rel=0.03)
+
+
+def test_filled_and_ineligible_rows_are_inputs_and_are_never_scored():
+    frame = (
+        bars(freq="h").assign(ok=lambda rows: rows.index != 560, size=2.0).drop(index=[550, 551])
+    )
+    outcomes = prepared(frame, "data.eligible=ok", "data.weight=size").holdout.outcomes
+    assert set(range(outcomes.origins[0], 599)) - set(outcomes.origins) == {549, 550, 559}
+    assert set(outcomes.weights.flat) == {2.0}
+
+
+def test_a_fit_is_given_no_outcome_of_the_test_period():
+    task = prepared(bars()).dataset.task
+    later = task.history.time >= task.periods.test_start
+    assert np.isnan(task.actuals.values[later]).all() and not task.actuals.row_weights[later].any()
+    assert np.isfinite(task.actuals.values[~later]).all()
+
+
+@pytest.mark.parametrize("transform", ["log-return", "minmax"])
+def test_series_may_start_late_or_end_early(transform):
+    frame = panel(["A", "early", "late"]).drop(index=[*range(900, 1200), *range(1200, 1720)])
+    run = prepared(frame, "forecast.window=20", f"forecast.transform={transform}")
+    task, test = run.dataset.task, run.holdout.outcomes
+    found = {
+        split: {task.history.names[series] for series in task.history.series[origins]}
+        for split, origins in (task.origins | {"test": test.origins}).items()
+    }
+    assert found == {"train": {"A", "early"}, "validation": {"A"}, "test": {"A", "late"}}
+    assert np.isfinite(examples_of(run).feed.framing(test.origins).to_outputs(test.actual)).all()
+
+
+@pytest.mark.parametrize(("window", "horizon"), [(60, 1), (10, 12), (30, 12)])
+def test_too_little_data_says_how_many_rows_are_enough(window, horizon):
+    options = [f"forecast.window={window}", f"forecast.horizon={horizon}"]
+    with pytest.raises(UserError, match="Too little data") as refusal:
+        prepared(bars(40), *options).dataset.task.require_training()
+    enough = int(str(refusal.value).split("a file needs ")[1].split()[0])
+    assert prepared(bars(enough), *options).dataset.task.can_train
+
+
+@pytest.mark.parametrize(("months", "scored_steps"), [(60, 12), (24, 6)])
+def test_a_short_file_gets_periods_that_fit_its_horizon(months, scored_steps):
+    frame = counts(months).assign(time=pd.date_range("2019-01-01", periods=months, freq="MS"))
+    run = prepared(frame, "forecast.horizon=12")
+    validation, test = run.dataset.task.validation, run.holdout.outcomes
+    assert test.weights.any(axis=(0, 2)).sum() == scored_steps
+    assert validation.time[validation.weights[..., 0] > 0].max() <= test.origin_time.min()
+
+
+def test_a_long_horizon_is_scored_at_evenly_spread_origins(monkeypatch):
+    monkeypatch.setattr(tasks, "MOST_SCORED", 24 * 40)
+    outcomes = prepared(demand(), "forecast.horizon=24").holdout.outcomes
+    assert set(np.diff(outcomes.origins)) == {5}  # which visits every hour of the day
+    assert outcomes.weights.size <= 24 * 40 and outcomes.overlap == 5
+
+
+@pytest.mark.parametrize(("horizon", "message"), [(10**9, "10000"), (5000, "only 900 rows")])
+def test_a_horizon_past_its_limit_is_refused(horizon, message):
+    with pytest.raises(UserError, match=message):
+        prepared(bars(900), f"forecast.horizon={horizon}")
+
+
+def test_sales_read_their_price_and_no_traders_indicator_and_the_columns_are_listed():
+    rng, walk = np.random.default_rng(0), bars(400, freq="D")
+    frame = pd.DataFrame(
+        {"date": walk["time"], "sales": walk["close"], "price": rng.uniform(4, 6, 400)}
+    )
+    run = prepared(frame.assign(vat=0.2, note=rng.choice(["dry", "wet"], 400)), "data.target=sales")
+    assert "price" in window_inputs(run) and "sales RSI" not in window_inputs(run)
+    uses = {use.name: use for use in run.columns}
+    assert [name for name in uses if uses[name].used] == ["sales", "price"]
+    assert "constant" in uses["vat"].note and "forecast.extra_features" in uses["vat"].note
+    assert "data.known" in uses["note"].note
+
+
+def test_an_explicit_window_keeps_longer_seasons_out():
+    default, capped = (prepared(demand(), *x).dataset for x in ([], ["forecast.window=24"]))
+    assert (default.task.plan.seasons, capped.task.plan.seasons) == ([24, 168], [24])
+    # The anchor of the window's first row is the mean of a window too.
+    assert capped.describe(past=capped.past).lookback().in_all < 2 * 24
+
+
+def test_the_calendar_follows_the_time_zone_and_its_holidays():
+    frame = demand().assign(time=lambda own: own["time"].dt.tz_localize("UTC"))
+    options = [
+        "data.timezone=Australia/Melbourne",
+        "forecast.holidays=AU-VIC",
+        "forecast.horizon=2",
+    ]
+    table = window_inputs(prepared(frame, *options)).set_index(frame["time"])
+    # Australia Day began at 13:00 UTC on the 25th.
+    assert table["holiday now"].idxmax() == pd.Timestamp("2021-01-25T13:00Z")
+    assert table["holiday ahead"].idxmax() == pd.Timestamp("2021-01-25T11:00Z")
+    assert table.loc["2021-01-25T13:00Z", "hour cosine"] == 1
+
+
+def test_a_mistyped_feature_gets_the_nearest():
+    with pytest.raises(UserError, match="Did you mean moving-average"):
+        prepared(bars(), "forecast.extra_features=['moving_average']")
+
+
+def test_a_users_column_is_not_replaced_by_a_feature_of_its_name():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(400, 3)), columns=["rsi", "hour", "label"])
+    frame = frame.assign(step=range(400), other_price=bars(400, memory=0.5)["close"])
+    labels = ["data.time=step", "data.target=label", "data.lookahead=2"]
+    for named in ([], ["forecast.extra_features=['rsi']"]):
+        inputs = window_inputs(prepared(frame, *labels, *named))
+        assert list(inputs) == ["rsi", "hour", "other_price change"]
+        assert np.corrcoef(inputs["rsi"], frame["rsi"])[0, 1] > 0.999
+    with pytest.raises(UserError, match="A label is not an input"):
+        prepared(frame, *labels, "forecast.features=['returns']")
+
+
+def test_the_day_after_a_trading_friday_is_monday():
+    table = window_inputs(prepared(bars(), "forecast.holidays=US")).set_index(bars()["time"])
+    assert table["Monday ahead"].equals(table["Friday now"])
+    assert table.loc["2020-05-22", "holiday ahead"] == 1
+
+
+def test_a_season_that_the_data_cannot_show_is_refused():
+    with pytest.raises(UserError, match="1,095 training rows"):
+        prepared(bars(), "forecast.season=365")
+
+
+def test_volatility_by_range_sees_wide_bars_that_close_quietly():
+    frame = bars()
+    frame.loc[570:, "high"] *= 1.04
+    by_changes, by_range = (
+        scale_of(prepared(frame, f"forecast.volatility={own}")) for own in ("changes", "range")
+    )
+    assert by_range[569] == pytest.approx(by_changes[569], rel=0.2)
+    assert by_range[-1] > 2 * by_changes[-1]
