@@ -22,6 +22,7 @@ from pastcast.trainer.features.rows import states_before
 MODELS = {
     "linear": "linear:Linear",
     "trees": "trees:Trees",
+    "smoothing": "smoothing:Smoothing",
     "window-network": "networks.window_network:WindowNetwork",
     "step-network": "networks.step_network:StepNetwork",
     "blend": "blend:Blend",

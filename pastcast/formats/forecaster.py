@@ -97,6 +97,14 @@ class TreesRecord(BaseModel, frozen=True):
     type: Literal["trees"] = "trees"
 
 
+class SmoothingRecord(BaseModel, frozen=True):
+    """ETS or Theta. `trainer/models/smoothing.py` has its arrays and its state."""
+
+    type: Literal["smoothing"] = "smoothing"
+    season: int
+    series: list[str]  # those with settings of their own
+
+
 class WindowNetworkRecord(BaseModel, frozen=True):
     """`model.keras` maps a window [batch, row, input] to [batch, step, target, statistic].
 
@@ -126,7 +134,12 @@ class BlendRecord(BaseModel, frozen=True):
 
 
 ModelRecord = Annotated[
-    LinearRecord | TreesRecord | WindowNetworkRecord | StepNetworkRecord | BlendRecord,
+    LinearRecord
+    | TreesRecord
+    | SmoothingRecord
+    | WindowNetworkRecord
+    | StepNetworkRecord
+    | BlendRecord,
     Field(discriminator="type"),
 ]
 

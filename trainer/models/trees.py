@@ -24,8 +24,13 @@ ENTRIES_AT_ONCE = 10_000
 
 @dataclass(frozen=True, eq=False)
 class Trees(Model):
-    """Its inputs are a target's origin inputs, and then its step inputs."""
+    """A line for each step, plus a spread times the trees' sum.
 
+    Its inputs are a target's origin inputs, and then its step inputs.
+    """
+
+    start: Array  # [step, target, 1 + input]: the line's intercept and weights
+    spread: Array  # [step, target]
     leaves: Array  # [tree, leaf]
     tree: Array  # [split]
     input: Array  # [split]
@@ -34,7 +39,7 @@ class Trees(Model):
     offsets: Array | None = None  # [step, target, quantile], from the point
 
     @classmethod
-    def of(cls, fitted: Any) -> Self:
+    def of(cls, fitted: Any, *, start: Array, spread: Array) -> Self:
         """From a HistGradientBoostingRegressor, which has no public way to give its trees."""
         leaves, splits = np.zeros((len(fitted._predictors), LEAVES)), []
 
@@ -53,13 +58,15 @@ class Trees(Model):
             walk(tree, predictor.nodes, 0, 0)
         leaves[0] += fitted._baseline_prediction.item()
         tree_of, input_of, threshold, mask = np.reshape(splits, (-1, 4)).T
-        return cls(
-            leaves, tree_of.astype(int), input_of.astype(int), threshold, mask.astype(np.uint32)
-        )
+        numbers = tree_of.astype(int), input_of.astype(int)
+        return cls(start, spread, leaves, *numbers, threshold, mask.astype(np.uint32))
 
     def outputs(self, feed: Feed, origins: Array) -> Array:
         def point(origins: Array, target: int) -> Array:
-            return self.predict(feed.at_origin(origins, target), feed.at_steps(origins, target))
+            at_origin, at_steps = feed.at_origin(origins, target), feed.at_steps(origins, target)
+            bias, first, second = np.hsplit(self.start[:, target], [1, 1 + at_origin.shape[1]])
+            line = bias.T + at_origin @ first.T + np.einsum("osi,si->os", at_steps, second)
+            return np.asarray(line + self.spread[:, target] * self.predict(at_origin, at_steps))
 
         return with_bands(by_target(point, feed, origins, at_once=ENTRIES_AT_ONCE), self.offsets)
 

@@ -169,7 +169,7 @@ def run_experiment(
     record: Recorder | None = None,
 ) -> Experiment:
     task, models = dataset.task, as_methods(chosen_models(config, dataset))
-    methods = chosen_baselines(config.forecast.baselines) | models
+    methods = chosen_baselines(config.forecast.baselines, task) | models
     fits: dict[str, Fit] = {}
     validation = {}
     for name, method in methods.items():

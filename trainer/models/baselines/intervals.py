@@ -16,7 +16,11 @@ from pastcast.trainer.features.scaling import values_of
 from pastcast.trainer.features.signals import Target
 from pastcast.trainer.models.linear import Linear
 from pastcast.trainer.models.method import Context, Fit, Method
+from pastcast.trainer.task.origins import at_random
+from pastcast.trainer.task.outcomes import Outcomes
+from pastcast.trainer.task.task import Task
 
+BAND_ENTRIES = 200_000
 GARCH_ROWS = (250, 20_000)  # the fewest to fit on, and the most
 RISKMETRICS = (0.0, 0.06, 0.0, 0.94)  # omega, alpha, gamma, beta: for too short a history
 
@@ -25,6 +29,12 @@ def scored_quantiles(values: Array, *, weights: Array) -> Array:
     """From [origin, step, target] to [step, target, quantile], over the scored origins."""
     scored = (weights > 0) | ~(weights > 0).any(axis=0)
     return np.moveaxis(np.nanquantile(np.where(scored, values, np.nan), QUANTILES, axis=0), 0, -1)
+
+
+def band_sample(task: Task) -> Outcomes:
+    """Training outcomes enough to take the quantiles of a baseline's errors from."""
+    entries = task.plan.horizon * len(task.plan.targets)
+    return task.actuals.after(at_random(task.training_sample, max(BAND_ENTRIES // entries, 300)))
 
 
 class Ewma(Method):

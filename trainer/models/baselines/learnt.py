@@ -1,6 +1,7 @@
 """Baselines that are fitted on the networks' inputs, and calibrated as the networks are."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
@@ -12,8 +13,9 @@ from pastcast.trainer.features.describing import Reading, bounded
 from pastcast.trainer.features.expressions import Expression, constant, step
 from pastcast.trainer.features.feed import LARGEST_OUTCOME
 from pastcast.trainer.features.signals import Target
+from pastcast.trainer.features.steps import joined
 from pastcast.trainer.forecaster import Forecaster
-from pastcast.trainer.models.baselines.intervals import scored_quantiles
+from pastcast.trainer.models.baselines.intervals import band_sample, scored_quantiles
 from pastcast.trainer.models.baselines.naive import season_earlier
 from pastcast.trainer.models.linear import Linear
 from pastcast.trainer.models.method import Context, Fit, Method
@@ -21,10 +23,12 @@ from pastcast.trainer.models.trees import LEAVES, Trees
 from pastcast.trainer.task.origins import at_random
 from pastcast.trainer.task.task import Task
 
-RIDGE_ORIGINS, TREE_ENTRIES, BAND_ENTRIES = 50_000, 100_000, 200_000
+RIDGE_ORIGINS, TREE_ENTRIES, START_ORIGINS = 50_000, 100_000, 4000
 RIDGE_STRENGTHS = (1e-4, 1e-2, 1e-1, 1.0)  # for each row
 MOST_STEP_VALUES = 10_000_000
-BACKFITS = 2
+BACKFITS, REWEIGHTINGS = 2, 6
+START_PENALTY = 3.0
+LAGS = "lags"
 
 
 class RidgeRegression(Method):
@@ -94,7 +98,11 @@ def _ridge(examples: Examples, strengths: tuple[float, ...]) -> Linear:
 
 
 class BoostedTrees(Method):
-    """One model for all steps and targets, which are among its inputs."""
+    """One model for all steps and targets, which are among its inputs.
+
+    Trees follow a level only in coarse stairs, which at short steps is most of their error. So
+    on levels they correct a line through each step's own lags.
+    """
 
     def fit(self, dataset: Dataset, context: Context) -> Fit | None:
         task, targets = dataset.task, dataset.signals.targets
@@ -109,6 +117,8 @@ class BoostedTrees(Method):
             for season in task.plan.seasons:
                 earlier = season_earlier(target.values, season)
                 readings.append(_framed(target, f"{season} rows earlier", earlier))
+                then = target.values.past([season, season + 1])
+                readings.append(_framed(target, f"{season} rows before the latest", then))
             return [*readings, *dataset.ahead]
 
         others = _at_origin(dataset.past)
@@ -129,15 +139,17 @@ class BoostedTrees(Method):
 def _trees(examples: Examples) -> Trees:
     feed, sample = examples.feed, examples.task.training_sample
     weights = examples.weights(sample)
+    start, spread = _start(examples)
     chosen = at_random(np.flatnonzero(weights), TREE_ENTRIES)
     index, steps, targets = np.unravel_index(chosen, weights.shape)
     parts = []
     for target in np.unique(targets).tolist():
         origins, at = sample[index[targets == target]], steps[targets == target, None]
         x = np.hstack([feed.at_origin(origins, target), feed.at_steps(origins, target, at)[:, 0]])
-        parts.append(
-            (x, *(of(origins, at)[:, 0, target] for of in (examples.outcomes, examples.weights)))
-        )
+        y, weight = (of(origins, at)[:, 0, target] for of in (examples.outcomes, examples.weights))
+        line = start[at[:, 0], target]
+        left = y - line[:, 0] - (x * line[:, 1:]).sum(axis=1)
+        parts.append((x, left / spread[at[:, 0], target], weight))
     x, y, weight = map(np.concatenate, zip(*parts, strict=True))
     model = HistGradientBoostingRegressor(
         loss="absolute_error",
@@ -147,9 +159,37 @@ def _trees(examples: Examples) -> Trees:
         early_stopping=len(chosen) >= 100,
         random_state=0,
     )
-    return Trees.of(
-        model.fit(x, y, weight if np.ptp(weight) else None)
-    )  # unweighted is far quicker
+    model.fit(x, y, weight if np.ptp(weight) else None)  # unweighted is far quicker
+    return Trees.of(model, start=start, spread=spread)
+
+
+def _start(examples: Examples) -> tuple[Array, Array]:
+    """For each step, the line through the target's lags with the least absolute error, as
+    [step, target, 1 + input], and the size [step, target] of that error.
+    """
+    feed, inputs, sample = examples.feed, examples.description.inputs, examples.task.training_sample
+    horizon, targets = feed.output_shape
+    entries = [[*inputs.origin[target], *inputs.steps[target]] for target in range(targets)]
+    widths = [values.shape[-1] for values in feed.values(entries[0], sample[:1])]
+    start, spread = np.zeros((horizon, targets, 1 + sum(widths))), np.ones((horizon, targets))
+    if examples.description.frame.from_last_value:
+        return start, spread
+    sample = at_random(sample, min(START_ORIGINS, max(MOST_STEP_VALUES // (100 * horizon), 100)))
+    outcomes, weights = examples.outcomes(sample).T, examples.weights(sample).T
+    for target, (y, weight) in enumerate(zip(outcomes, weights, strict=True)):
+        is_lag = [x.group == LAGS for x in entries[target]]
+        lags = feed.values(list(compress(entries[target], is_lag)), sample)
+        x = joined([np.ones(1), *lags], shape=(len(sample), horizon)).swapaxes(0, 1)
+        # With few rows, the penalty leaves the work to the trees.
+        misses, penalty = np.ones_like(y), np.eye(x.shape[-1]) * START_PENALTY
+        weight = weight / (weight.mean() or 1) + 1e-12
+        for _ in range(REWEIGHTINGS):
+            weighted = (x * (weight / np.maximum(misses, 1e-3))[..., None]).swapaxes(1, 2)
+            line = np.linalg.solve(weighted @ x + penalty, weighted @ y[..., None])
+            misses = np.abs(y - (x @ line)[..., 0])
+        start[:, target, np.append(True, np.repeat(is_lag, widths))] = line[..., 0]
+        spread[:, target] = np.maximum(np.average(misses, axis=1, weights=weight), 1e-3)
+    return start, spread
 
 
 def _at_origin(readings: list[Reading]) -> list[Reading]:
@@ -165,14 +205,12 @@ def _latest(target: Target, lags: int) -> list[Reading]:
 
 def _framed(target: Target, name: str, values: Expression) -> Reading:
     framed = bounded(target.framed(values), LARGEST_OUTCOME)
-    return Reading(f"{target.name} {name}", framed, "recent values")
+    return Reading(f"{target.name} {name}", framed, LAGS)
 
 
 def _misses(model: Linear | Trees, examples: Examples) -> Array:
     """The quantiles of its errors in training, as [step, target, quantile]."""
-    task = examples.task
-    entries = task.plan.horizon * len(task.plan.targets)
-    sample = task.actuals.after(at_random(task.training_sample, max(BAND_ENTRIES // entries, 300)))
+    sample = band_sample(examples.task)
     point = model.outputs(examples.feed, sample.origins)[..., 0]
     return scored_quantiles(
         examples.outcomes(sample.origins) - point, weights=sample.lively_weights

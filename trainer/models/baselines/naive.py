@@ -1,6 +1,6 @@
 """Baselines that repeat or extend the past. Each is a formula for its frame's anchor."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from pastcast.trainer.features.expressions import Expression, step
 from pastcast.trainer.features.signals import SLOW_HALF_LIFE, Target
 from pastcast.trainer.models.linear import Linear
 from pastcast.trainer.models.method import Context, Fit, Method
+from pastcast.trainer.task.task import Task
+
+MEDIAN_ROWS = (7, 21, 63)  # odd, so that the median of counts is a count
 
 
 def formula(dataset: Dataset, forecast: Callable[[Target], Expression]) -> Fit:
@@ -31,16 +34,20 @@ class SeasonalNaive(Method):
     """Of a day and a week, validation picks the season."""
 
     def fit(self, dataset: Dataset, context: Context) -> Fit | None:
-        task = dataset.task
-
         def repeating(season: int) -> Fit:
             return formula(dataset, lambda target: season_earlier(target.last, season))
 
-        def error(fit: Fit) -> float:
-            point = fit.forecaster.forecast(task.history, task.validation.origins).point
-            return float((np.abs(point - task.validation.actual) * task.validation.weights).sum())
+        return _best(map(repeating, dataset.task.plan.seasons), dataset.task)
 
-        return min(map(repeating, task.plan.seasons), key=error, default=None)
+
+class RecentMedian(Method):
+    """Of the latest rows; validation picks how many. For a slow seller it is 0."""
+
+    def fit(self, dataset: Dataset, context: Context) -> Fit | None:
+        def median(rows: int) -> Fit:
+            return formula(dataset, lambda target: target.last.rolling(rows, "quantile").past())
+
+        return _best(map(median, MEDIAN_ROWS), dataset.task)
 
 
 class Drift(Method):
@@ -55,3 +62,12 @@ class Drift(Method):
             return target.last.past() + slope.past() * step()
 
         return formula(dataset, forecast)
+
+
+def _best(fits: Iterable[Fit], task: Task) -> Fit | None:
+    def error(fit: Fit) -> float:
+        outcomes = task.validation
+        point = fit.forecaster.forecast(task.history, outcomes.origins).point
+        return float((np.abs(point - outcomes.actual) * outcomes.point_weights).sum())
+
+    return min(fits, key=error, default=None)
