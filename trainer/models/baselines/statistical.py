@@ -129,8 +129,8 @@ class Ets(SmoothingMethod):
             )
             fitted = model.fit(disp=False, maxiter=30, return_params=True)
             named = dict(zip(model.param_names, fitted, strict=False))
-            names = ("smoothing_level", "smoothing_trend", "smoothing_seasonal")
-            found.append(Weights(*(named.get(x, 0) for x in names), named.get("damping_trend", 1)))
+            gains = (named.get(f"smoothing_{x}", 0) for x in ("level", "trend", "seasonal"))
+            found.append(Weights._make([*gains, named.get("damping_trend", 1)]))
         return [weights for weights in found if np.isfinite(weights).all()]
 
 
