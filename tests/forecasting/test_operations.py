@@ -140,5 +140,5 @@ def test_stored_trees_predict_what_scikit_learn_does(signal):
     x = rng.normal(size=(2000, 4)).round(1)
     outcome = signal * (x[:, 0] * x[:, 3] + rng.normal(size=2000))
     model = HistGradientBoostingRegressor(max_iter=20, min_samples_leaf=5).fit(x, outcome)
-    found = Trees.of(model).predict(x[:, :2], x[:, None, 2:])
+    found = Trees.of(model, start=None, spread=None).predict(x[:, :2], x[:, None, 2:])
     np.testing.assert_allclose(found[:, 0], model.predict(x), atol=1e-12)

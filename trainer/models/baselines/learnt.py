@@ -6,6 +6,7 @@ from itertools import compress
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import Ridge
+from threadpoolctl import threadpool_limits
 
 from pastcast.arrays import Array
 from pastcast.trainer.features.dataset import Dataset, Examples
@@ -159,7 +160,9 @@ def _trees(examples: Examples) -> Trees:
         early_stopping=len(chosen) >= 100,
         random_state=0,
     )
-    model.fit(x, y, weight if np.ptp(weight) else None)  # unweighted is far quicker
+    # Its threads wait for each other by spinning, which on a busy machine takes fifty times longer.
+    with threadpool_limits(1, "openmp"):
+        model.fit(x, y, weight if np.ptp(weight) else None)  # unweighted is far quicker
     return Trees.of(model, start=start, spread=spread)
 
 
