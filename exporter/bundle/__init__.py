@@ -1,11 +1,13 @@
-"""From a run to a bundle: models that a browser loads, and the data that they replay."""
+"""From a run to a bundle: forecasters that a browser runs, and the rows that they replay."""
 
 from pathlib import Path
 
-from pastcast.exporter.bundle.chunks import write_replay
 from pastcast.exporter.bundle.downloads import write_downloads
 from pastcast.exporter.bundle.folder import FORMAT, ONNX_NAME, Bundle, Contents
+from pastcast.exporter.bundle.forecasters import Networks
+from pastcast.exporter.bundle.holdings import holdings_of
 from pastcast.exporter.bundle.outcomes import summarise_outcomes
+from pastcast.exporter.bundle.replay import Replay
 from pastcast.formats.run import Run
 from pastcast.staging import staged
 
@@ -16,8 +18,8 @@ def export_bundle(out: Path, *, onnx: bool = False) -> Path:
     manifest = run.manifest
     public_site = {key: value for key, value in manifest.site.items() if key != "templates"}
     with staged(out / "bundle") as folder:
-        bundle = Bundle(folder)
-        _write_models(run, bundle, onnx=onnx)
+        bundle, networks, replay = Bundle(folder), Networks(folder), Replay.of(run)
+        _write_models(run, networks, onnx=onnx)
         bundle.write_contents(
             Contents(
                 format=FORMAT,
@@ -25,7 +27,8 @@ def export_bundle(out: Path, *, onnx: bool = False) -> Path:
                 manifest=manifest.model_copy(
                     update={"site": public_site, "audit": manifest.audit.public()}
                 ),
-                replay=write_replay(run, bundle),
+                replay=replay.write(bundle, networks),
+                holdings=holdings_of(run, [replay.excerpt]),
                 outcomes=summarise_outcomes(run),
                 downloads=write_downloads(run, bundle),
             )
@@ -33,18 +36,14 @@ def export_bundle(out: Path, *, onnx: bool = False) -> Path:
     return out / "bundle"
 
 
-def _write_models(run: Run, bundle: Bundle, *, onnx: bool) -> None:
-    # Imported here, so that a site is built without Keras.
-    import keras
-
-    from pastcast.exporter.conversion.tfjs import write_tfjs
-
+def _write_models(run: Run, networks: Networks, *, onnx: bool) -> None:
     for name, network in run.manifest.networks.items():
-        model = keras.saving.load_model(run.model_path(name), compile=False)
-        folder = bundle.model_folder(name)
-        folder.mkdir(parents=True)
-        write_tfjs(model, folder)
-        if onnx:
+        paths = networks.write(run.tested(name), under=f"models/{name}")
+        for part, path in paths.items() if onnx else ():
             from pastcast.exporter.conversion.onnx_writer import write_onnx
 
-            write_onnx(model, folder / ONNX_NAME, explicit_state=network.mode == "stateful")
+            write_onnx(
+                run.tested(name).keras_model(part),
+                (networks.bundle / path).with_name(ONNX_NAME),
+                explicit_state=network.mode == "stateful",
+            )

@@ -60,12 +60,14 @@ def _predictions(run: Run, folder: Path) -> Iterator[tuple[Path, str]]:
 def _models(run: Run, bundle: Bundle) -> Iterator[tuple[Path, str]]:
     for name in run.manifest.networks:
         folder = bundle.model_folder(name)
+        if not folder.is_dir():  # a blend
+            continue
         path = bundle.downloads / f"{name}-tfjs.zip"
         with zipfile.ZipFile(path, "w") as archive:
-            for file in sorted(folder.iterdir()):
-                if file.name != ONNX_NAME:
+            for file in sorted(folder.rglob("*")):
+                if file.is_file() and file.name != ONNX_NAME:
                     # With no date, so that the same run always gives the same site.
-                    entry = zipfile.ZipInfo(file.name)
+                    entry = zipfile.ZipInfo(file.relative_to(folder).as_posix())
                     archive.writestr(entry, file.read_bytes(), zipfile.ZIP_DEFLATED)
         yield path, f"{name} as a TensorFlow.js layers model"
         if (folder / ONNX_NAME).exists():

@@ -4,15 +4,16 @@ import json
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 from pastcast.errors import UserError, reading_stored
+from pastcast.exporter.bundle.records import ReplayIndex
 from pastcast.formats.manifest import Manifest
 from pastcast.staging import check_whole, read_ledger
 
-FORMAT = 2
+FORMAT = 3
 ONNX_NAME = "model.onnx"
 EXPORT_AGAIN = "Export again: pastcast export, or make export."
 
@@ -36,13 +37,27 @@ class Download(BaseModel):
     size: int
 
 
+class Holdings(BaseModel):
+    """The user's data that can be recovered from the site."""
+
+    first: str | int
+    last: str | int
+    columns: list[str]
+
+    @property
+    def sentence(self) -> str:
+        first, last = (f"step {x}" if isinstance(x, int) else x for x in (self.first, self.last))
+        return f"The site holds values of {', '.join(self.columns)}, from {first} to {last}."
+
+
 class Contents(BaseModel):
     """`bundle.json`."""
 
     format: int
     run_id: str
     manifest: Manifest  # with no local path
-    replay: dict[str, Any]  # `Replay` in site/app/data/replay.ts
+    replay: ReplayIndex
+    holdings: Holdings
     outcomes: Outcomes
     downloads: list[Download]
 
@@ -94,8 +109,7 @@ class Bundle:
     def write_contents(self, contents: Contents) -> None:
         (self.folder / "bundle.json").write_text(contents.model_dump_json(), encoding="utf-8")
 
-    def write_data(self, name: str, content: dict[str, Any]) -> None:
-        path = self.folder / "data" / f"{name}.json"
+    def write_json(self, name: str, content: object) -> None:
+        path = self.folder / f"{name}.json"
         path.parent.mkdir(parents=True, exist_ok=True)
-        text = json.dumps(content, separators=(",", ":"), allow_nan=False)
-        path.write_text(text, encoding="utf-8")
+        path.write_bytes(to_json(content))

@@ -16,7 +16,7 @@ def summarise_outcomes(run: Run) -> Outcomes:
     rows = run.predictions(manifest.headline)
     first_target = (rows["target"] == rows["target"].iloc[0]).to_numpy()
     rows = rows[first_target]
-    weights = run.replay().weights
+    weights = run.test_origins().weights
     weights = weights[weights != 0][first_target]
     levels = rows[["actual", "forecast"]].to_numpy()
     unchanged = run.predictions(NO_CHANGE)["forecast"].to_numpy()[first_target, None]
@@ -39,5 +39,5 @@ def summarise_outcomes(run: Run) -> Outcomes:
         error_edges=edges.tolist(),
         error_counts=counts.tolist(),
         bias=np.average(errors, weights=weights),
-        outline=summarise(outline)[:, 0].tolist(),
+        outline=summarise(outline)[:, 0].astype(np.float32).tolist(),
     )

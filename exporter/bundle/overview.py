@@ -1,20 +1,29 @@
 """What the page shows of a whole test period, without loading its rows."""
 
 import numpy as np
-import pandas as pd
 
 from pastcast.arrays import Array
+from pastcast.exporter.bundle.records import Moments
 
 SLICES = 360
+HEIGHT = 250
 MOMENTS = 5
 
 
 def summarise(by_origin: Array) -> Array:
     """The means of equal slices of [origin, target], as [slice, target]."""
     count = len(by_origin)
-    slices = np.arange(count) * min(SLICES, count) // count
-    means: Array = pd.DataFrame(by_origin).groupby(slices).mean().to_numpy(np.float32)
-    return means
+    firsts = np.flatnonzero(np.diff(np.arange(count) * min(SLICES, count) // count, prepend=-1))
+    present = np.add.reduceat(np.isfinite(by_origin), firsts, dtype=float)
+    total = np.add.reduceat(np.nan_to_num(by_origin), firsts, dtype=float)
+    return np.asarray(total / np.where(present, present, np.nan))
+
+
+def outline(by_origin: Array) -> Array:
+    """The same, as whole numbers from 0 for a target's lowest to `HEIGHT` for its highest."""
+    means = summarise(by_origin)
+    low, high = np.fmin.reduce(means), np.fmax.reduce(means)
+    return np.asarray(np.round((means - low) / np.where(high > low, high - low, 1) * HEIGHT))
 
 
 def running_skill(*, error: Array, baseline: Array) -> Array:
@@ -27,13 +36,13 @@ def running_skill(*, error: Array, baseline: Array) -> Array:
     return skill
 
 
-def moments(*, gain: Array, movement: Array, apart: int) -> list[dict[str, list[int]]]:
+def moments(*, gain: Array, movement: Array, apart: int) -> list[Moments]:
     """For each target, the origins worth a visit, most extreme first.
 
     gain (the baseline's error less the model's) and movement [origin, target]
     """
     return [
-        {"best": _peaks(won, apart), "worst": _peaks(-won, apart), "volatile": _peaks(moved, apart)}
+        Moments(best=_peaks(won, apart), worst=_peaks(-won, apart), volatile=_peaks(moved, apart))
         for won, moved in zip(gain.T, movement.T, strict=True)
     ]
 

@@ -13,6 +13,7 @@ from pastcast.exporter.site.page import render_pages
 from pastcast.exporter.site.preview import draw_preview
 from pastcast.formats.run import Run
 from pastcast.staging import staged
+from pastcast.terminal import log
 
 # The styles are inline too. A user's own index.html links to the file.
 ASSET_NAMES = ("app.js", "worker.js", "app.css", LICENCES)
@@ -43,6 +44,7 @@ def build_site(out: Path) -> Path:
     # Without this, GitHub Pages drops a model called _lstm. It is made outside the staging, which
     # then keeps it like any file of the user's, as it may be.
     (site / ".nojekyll").touch()
+    log(bundle.contents.holdings.sentence)
     return site
 
 

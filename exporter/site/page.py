@@ -38,9 +38,10 @@ def render_pages(
         "headline": manifest.models[manifest.headline],
         "site": settings.model_copy(update={"templates": None}),
         "folder": folder,
-        "replay": contents.replay
+        "replay": contents.replay.model_dump()
         | {"folder": folder, "months": manifest.clock.months, "units": units},
         "home": settings.url and settings.url.removesuffix("index.html").rstrip("/") + "/",
+        "holdings": contents.holdings,
         "outcomes": contents.outcomes,
         "downloads": contents.downloads,
         "backtest": read_backtest(out),

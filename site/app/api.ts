@@ -1,10 +1,10 @@
 /** `window.pastcast`, for scripts and tests. `docs/site.md` describes it. */
 
 import type { Clock } from "./clock";
-import { named } from "./data/replay";
+import { named, type Replay } from "./data/replay";
 import type { Library } from "./data/series";
 import { worstGap } from "./forecast/checking";
-import type { Forecaster } from "./forecast/forecaster";
+import type { Models } from "./forecast/models";
 
 export interface PredictRequest {
   model?: string;
@@ -13,8 +13,8 @@ export interface PredictRequest {
   origin: string | number;
 }
 
-export function createApi(library: Library, forecaster: Forecaster, clock: Clock) {
-  const { replay } = library;
+export function createApi(library: Library<Replay>, models: Models, clock: Clock) {
+  const replay = library.source;
   const targets = replay.targets.map((name, number) => ({ name, number }));
   return {
     async predict(request: PredictRequest) {
@@ -31,15 +31,15 @@ export function createApi(library: Library, forecaster: Forecaster, clock: Clock
           `${request.origin} is not a test origin of ${series.name}: they run from ${first} to ${last}.`,
         );
       }
-      const origin = series.origins[position];
-      const { point, quantiles } = await forecaster.forecast({ network, series, origin }, target);
+      const origin = await series.originAt(series.origins[position]);
+      const { point, quantiles } = await models.forecast(network.name, origin, target);
       return { forecast: point, quantiles };
     },
 
     async check(): Promise<Record<string, number>> {
       const gaps = replay.networks.map(async (network) => [
         network.name,
-        await worstGap(library, forecaster, network),
+        await worstGap(library, models, network),
       ]);
       return Object.fromEntries(await Promise.all(gaps));
     },

@@ -1,4 +1,4 @@
-/** Puts into words how far a forecast moved when parts of its window were set to zero. */
+/** Puts into words how far a forecast moved when some of its inputs were set to zero. */
 
 import type { Shift } from "./forecast/drivers";
 import { decimalsFor, formatNumber } from "./numbers";
@@ -25,7 +25,7 @@ export function explain({ inputs, stretches, shifts, typicalError, units }: Find
   const written = (size: number) =>
     `${formatNumber(size, decimalsFor(typicalError))} ${units}`.trim();
   const leader = (names: string[], moves: number[]) => {
-    const most = Math.max(...moves);
+    const most = Math.max(0, ...moves);
     return most < least ? [] : [`${names[moves.indexOf(most)]} (by ${written(most)})`];
   };
   const leaders = [

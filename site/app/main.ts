@@ -7,7 +7,8 @@ import { Clock } from "./clock";
 import type { Replay } from "./data/replay";
 import { Library } from "./data/series";
 import { element } from "./dom";
-import { Forecaster } from "./forecast/forecaster";
+import { Engine } from "./forecast/engine";
+import { Models } from "./forecast/models";
 import { addressPanel } from "./panels/address";
 import { choicesPanel } from "./panels/choices";
 import { driversPanel } from "./panels/drivers";
@@ -34,16 +35,16 @@ interface Wording {
 const replay: Replay & Wording = JSON.parse(element("script", "replay-index").text);
 const clock = new Clock(replay.clock, replay.months);
 const library = new Library(replay);
-const forecaster = new Forecaster(replay);
+const models = new Models(new Engine(replay.folder), replay);
 const toQuery = (view: View) => viewToQuery(view, replay, clock);
 const fromQuery = (query: string) => viewFromQuery(query, replay, clock);
 const view = fromQuery(location.search);
 view.game &&= !document.body.classList.contains("embed");
 // Nothing moves until Play is pressed, and then gently for those who ask for that.
 if (matchMedia("(prefers-reduced-motion: reduce)").matches) view.speed = SPEEDS[0];
-const player = new Player(view, new Composer(library, forecaster));
+const player = new Player(view, new Composer(library, models));
 
-const pastcast = { ...createApi(library, forecaster, clock), ready: start() };
+const pastcast = { ...createApi(library, models, clock), ready: start() };
 pastcast.ready.catch(() => {}); // the page shows the failure itself
 Object.assign(window, { pastcast });
 
@@ -66,13 +67,13 @@ function start(): Promise<void> {
       addressPanel(player, toQuery, fromQuery),
       snippetPanel(toQuery),
       choicesPanel(player, replay),
-      finderPanel(player, replay),
+      finderPanel(player, library),
       transport,
       gamePanel(player, replay, detail, clock),
       overviewChart(element("canvas", "overview")),
       readoutPanel(player, replay, detail, clock, replay.units),
-      selfCheckPanel(library, forecaster),
-      driversPanel(player, replay, forecaster, clock, replay.units),
+      selfCheckPanel(library, models),
+      driversPanel(player, replay, models, clock, replay.units),
       {
         draw() {
           resolve();
@@ -82,5 +83,10 @@ function start(): Promise<void> {
       },
     );
     player.update();
+    // A link may name a series that this site lacks. A failure to find out shows in the replay.
+    library.numberOf(view.instrument).then(
+      (number) => number < 0 && player.update({ instrument: replay.instruments[0].name }),
+      () => {},
+    );
   });
 }

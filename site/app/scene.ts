@@ -1,5 +1,6 @@
 /** Gathers the numbers that one view shows. */
 
+import type { Forecast } from "../forecaster/decoding";
 import {
   changeLag,
   firstRowForecast,
@@ -10,8 +11,7 @@ import {
 } from "./data/replay";
 import type { Library, Rows, Series } from "./data/series";
 import { loadBaseline } from "./forecast/baselines";
-import type { Forecast } from "./forecast/decoding";
-import type { Forecaster, Question } from "./forecast/forecaster";
+import type { Models } from "./forecast/models";
 import { range } from "./numbers";
 import { defaultView, type View } from "./view";
 
@@ -28,8 +28,13 @@ export interface Line {
   earlier: (origin: number) => Forecast | undefined;
 }
 
-export interface Scene extends Question {
+export interface Scene {
   view: View;
+  network: NetworkEntry;
+  series: Series;
+  /** A row of the series. */
+  origin: number;
+  windowStart: number;
   target: number;
   position: number;
   /** The rows on the chart, both included. */
@@ -57,10 +62,10 @@ export class Composer {
   private trailsOf = "";
 
   constructor(
-    private readonly library: Library,
-    private readonly forecaster: Forecaster,
+    private readonly library: Library<Replay>,
+    private readonly models: Models,
   ) {
-    this.replay = library.replay;
+    this.replay = library.source;
   }
 
   /** Loads all that a view needs. The scene lacks only its networks' lines. */
@@ -68,19 +73,20 @@ export class Composer {
     const { replay } = this;
     const [series] = await Promise.all([
       this.library.series(view.instrument),
-      ...this.networksOf(view).map((network) => this.forecaster.carries(network)),
+      ...this.networksOf(view).map((network) => this.models.carries(network.name)),
     ]);
     const layout = arrange(replay, series, view);
     const { origin, first, last, target } = layout;
     const lag = changeLag(replay);
     const finalRow = series.times.length - 1;
-    const earliest = Math.max(0, Math.min(first - lag, series.windowStart(origin)));
+    const earliest = Math.max(0, Math.min(first - lag, layout.windowStart));
     const baselines = replay.baselines.filter(({ name }) => isOverlaid(view, name));
     const wanted = { target, first: layout.trail[0] ?? origin, last: origin };
-    const [rows, ...lines] = await Promise.all([
+    const [rows, , ...lines] = await Promise.all([
       series.load(earliest, Math.min(last, finalRow)),
+      series.originAt(origin),
       ...baselines.map(async ({ name }) => {
-        const earlier = await loadBaseline(replay, series, { name, ...wanted });
+        const earlier = await loadBaseline(this.library, series, { name, ...wanted });
         return { name, forecast: earlier(origin), earlier };
       }),
     ]);
@@ -114,7 +120,7 @@ export class Composer {
   async *fillTrails(scene: Scene): AsyncGenerator<void> {
     for (const network of this.networksOf(scene.view)) {
       // A stream can only go forward. Otherwise the newest forecasts matter most.
-      const carry = await this.forecaster.carries(network);
+      const carry = await this.models.carries(network.name);
       const trail = this.trail(scene, network.name);
       const missing = scene.trail.filter((origin) => !trail.has(origin));
       while (missing.length) {
@@ -134,7 +140,7 @@ export class Composer {
 
   private async line(scene: Scene, network: NetworkEntry, playing: boolean): Promise<Line> {
     const trail = this.trail(scene, network.name);
-    const carry = playing && (await this.forecaster.carries(network));
+    const carry = playing && (await this.models.carries(network.name));
     // In playback the stream passes the skipped origins anyway, so it forecasts from them too.
     const recent = carry ? scene.trail.slice(-STREAMED_AT_ONCE) : [];
     const skipped = recent.filter((origin) => !trail.has(origin));
@@ -154,12 +160,12 @@ export class Composer {
     carry: boolean,
   ): Promise<Forecast[]> {
     const { series, target } = scene;
+    const options = carry ? { carry: series.name } : {};
     const trail = this.trail(scene, network.name);
     return Promise.all(
       origins.map(async (origin) => {
-        const forecast = await this.forecaster.forecast({ network, series, origin }, target, {
-          carry,
-        });
+        const at = await series.originAt(origin);
+        const forecast = await this.models.forecast(network.name, at, target, options);
         trail.set(origin, forecast);
         return forecast;
       }),
@@ -195,6 +201,7 @@ function arrange(replay: Replay, series: Series, view: View) {
     target: replay.targets.indexOf(view.target),
     position,
     origin,
+    windowStart: Math.max(origin - replay.window + 1, series.sequenceStart(origin)),
     first,
     last: origin + replay.horizon + Math.ceil(view.span / (trailLength ? 6 : 30)),
     known: lastRowKnown(replay, origin),
@@ -207,5 +214,5 @@ function arrange(replay: Replay, series: Series, view: View) {
 
 /** A failure shows when the rows are really needed. */
 function prefetch(series: Series, row: number): void {
-  series.load(row, row).catch(() => {});
+  series.originAt(row).catch(() => {});
 }

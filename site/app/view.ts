@@ -54,10 +54,12 @@ export function viewFromQuery(query: string, replay: Replay, clock: Clock): View
     const parsed = clock.parse(given.get(key) ?? "");
     return Number.isNaN(parsed) ? null : parsed;
   };
+  // The index lists only the first few series. `main.ts` looks the others up.
+  const unlisted = replay.seriesCount > replay.instruments.length ? given.getAll("instrument") : [];
   const overlays = given.has("overlays") ? given.getAll("overlays") : usual.overlays;
   return {
     model: choose("model", names(replay.networks)),
-    instrument: choose("instrument", names(replay.instruments)),
+    instrument: choose("instrument", [...names(replay.instruments), ...unlisted]),
     target: choose("target", replay.targets),
     at: time("at"),
     span: boundedSpan(replay, Number(given.get("span")) || usual.span),

@@ -1,34 +1,47 @@
-/** Runs the networks off the page's thread. `forecast/engine.ts` is the other end. */
+/** Runs the forecasters off the page's thread. `forecast/engine.ts` is the other end. */
 
-import { loadNetwork, type Network, type Stream } from "../runtime/index";
-import { Recent } from "./data/files";
-import type { Reply, Request, Task } from "./forecast/engine";
+import { Forecaster } from "../forecaster/forecaster";
+import type { History } from "../forecaster/history";
+import type { PortableForecaster } from "../forecaster/records";
+import { loadNetwork } from "../runtime/index";
+import { loadJson, Recent } from "./data/files";
+import type { Place, Reply, Request, Results, Task } from "./forecast/engine";
 
-interface Loaded {
-  network: Network;
-  stream: Stream | null;
+const forecasters = new Recent<Forecaster>(Number.POSITIVE_INFINITY);
+const histories = new Map<number, History>();
+
+function load(place: Place, name: string): Promise<Forecaster> {
+  const file = `${place.path}/forecasters/${place.forecasters.indexOf(name)}`;
+  return forecasters.get(file, async () =>
+    Forecaster.load(await loadJson<PortableForecaster>(place.folder, file), {
+      member: (member) => load(place, member),
+      network: (path) =>
+        loadNetwork(`${place.folder}/${path.split("/").map(encodeURIComponent).join("/")}`),
+    }),
+  );
 }
 
-const models = new Recent<Loaded>(Number.POSITIVE_INFINITY);
-
-async function load(url: string): Promise<Loaded> {
-  const network = await loadNetwork(url);
-  return { network, stream: network.stream() };
+function perform(task: Task, forecaster: Forecaster, history: History): Results[Task["kind"]] {
+  switch (task.kind) {
+    case "load":
+      return forecaster.carries;
+    case "forecast":
+      return forecaster.forecast(history, [task.origin], task.options)[0][task.target];
+    case "total":
+      return forecaster.totals(history, [task.origin])[0][task.target];
+    case "outputs":
+      return forecaster.outputs(history, task.origin);
+    case "groups":
+      return forecaster.groups(history, task.origin);
+  }
 }
 
-function perform(task: Task, { network, stream }: Loaded): Float32Array {
-  if (task.kind === "load") return new Float32Array();
-  if (task.kind === "window") return network.predict(task.rows, task.steps);
-  if (!stream) throw new Error("This network cannot carry its state.");
-  if (task.kind === "restart") stream.reset(task.state);
-  return stream.feed(task.rows);
-}
-
-self.onmessage = async ({ data: { id, url, task } }: MessageEvent<Request>) => {
+self.onmessage = async ({ data: { id, place, model, task, rows } }: MessageEvent<Request>) => {
+  if (rows?.history) histories.set(rows.slot, rows.history);
+  const history = (rows && histories.get(rows.slot)) as History;
   let reply: Reply;
   try {
-    const model = await models.get(url, () => load(url));
-    reply = { id, result: { outputs: perform(task, model), canStream: model.stream !== null } };
+    reply = { id, result: perform(task, await load(place, model), history) };
   } catch (error) {
     reply = { id, error: (error as Error).message };
   }

@@ -1,6 +1,5 @@
 """The bundle's and the site's folders."""
 
-import json
 import shutil
 import subprocess
 import sys
@@ -13,8 +12,9 @@ import pytest
 from PIL import Image
 
 from pastcast.errors import UserError
-from pastcast.exporter.bundle import chunks, downloads, export_bundle
+from pastcast.exporter.bundle import downloads, export_bundle, overlays, replay
 from pastcast.exporter.bundle.folder import Bundle
+from pastcast.exporter.bundle.forecasters import Networks
 from pastcast.exporter.bundle.outcomes import summarise_outcomes
 from pastcast.exporter.site import build_site
 from pastcast.formats.run import Run
@@ -129,16 +129,9 @@ def test_a_mistake_in_a_template_is_named_and_spares_the_site(files, message, co
     assert (copy / "site" / "index.html").read_bytes() == before
 
 
-def test_the_site_holds_no_local_path_and_no_early_row(awkward, visit):
+def test_the_site_holds_no_local_path(awkward):
     for path in [*(awkward / "site").rglob("*"), *(awkward / "bundle").rglob("*")]:
         assert path.is_dir() or awkward.parent.name.encode() not in path.read_bytes(), path
-    run = Run.open(awkward).manifest
-    rows = [
-        json.loads(path.read_text())["tables"][0]["rows"]
-        for path in (awkward / "site").glob("v-*/data/0/rows/*.json")
-    ]
-    assert len(rows) > 1
-    assert sum(rows) <= run.plan.window + (run.periods.test_end - run.periods.test_start) / 60e6 + 1
 
 
 def test_downloads_hold_the_predictions_as_text_and_the_models(awkward, tmp_path, monkeypatch):
@@ -177,28 +170,31 @@ def test_many_predictions_come_in_parts(built, tmp_path, monkeypatch):
     pd.testing.assert_frame_equal(joined, run.predictions("lstm"), check_dtype=False, rtol=1e-6)
 
 
-def test_a_large_run_keeps_to_its_budgets(awkward, tmp_path, monkeypatch):
-    monkeypatch.setattr(chunks, "MOST_BASELINE_VALUES", 0)
-    monkeypatch.setattr(chunks, "MOST_CHUNK_FILES", 6)
-    index = chunks.write_replay(Run.open(awkward), Bundle(tmp_path))
-    assert [baseline["name"] for baseline in index["baselines"]] == ["no-change"]
-    assert len(list(tmp_path.glob("data/*/*/*.json"))) == 6
+def test_files_and_the_index_do_not_grow_with_the_series(labelled, tmp_path, monkeypatch):
+    monkeypatch.setattr(replay, "MOST_FILES", 4)
+    monkeypatch.setattr(overlays, "MOST_FILES", 2)
+    monkeypatch.setattr(overlays, "VALUES_PER_FILE", 1)
+    index = replay.Replay.of(Run.open(labelled)).write(Bundle(tmp_path), Networks(tmp_path))
+    counts = [len(list(tmp_path.glob(f"data/{x}/*"))) for x in ("series", "rows", "baseline-*")]
+    assert counts == [2, 2, 2]
+    assert (index.series_count, len(index.instruments)) == (200, 20)
+    assert not any("unit 1" in x.read_text() for x in tmp_path.glob("data/forecasters/*"))
 
 
-def test_a_baseline_whose_bands_do_not_fit_keeps_its_line(awkward, tmp_path, monkeypatch):
-    run = Run.open(awkward)
-    monkeypatch.setattr(chunks, "MOST_BASELINE_VALUES", run.manifest.models["ewma"].test.count)
-    assert {"name": "ewma", "hasBand": False} in chunks.write_replay(run, Bundle(tmp_path))[
-        "baselines"
-    ]
+def test_a_baseline_whose_bands_do_not_fit_keeps_its_line(awkward):
+    manifest = Run.open(awkward).manifest
+    chosen = overlays.chosen_overlays(manifest, forecasts=overlays.MOST_VALUES)
+    assert chosen["ewma"] == ["forecast"]
+    chosen = overlays.chosen_overlays(manifest, forecasts=overlays.MOST_VALUES + 1)
+    assert chosen.keys() == {"no-change", manifest.point_baseline}
 
 
 def test_the_histograms_bias_is_weighted_as_the_scores_are(labelled, tmp_path):
     run = Run(shutil.copytree(labelled / "run", tmp_path / "run"))
-    replay, rows = run.replay(), run.predictions("mlp")
+    scored, rows = run.test_origins(), run.predictions("mlp")
     errors = (rows["forecast"] - rows["actual"]).to_numpy()
-    weights = replay.weights.copy()
+    weights = scored.weights.copy()
     weights[weights != 0] = np.where(errors > 0, 5, 1)
-    run.write_replay(replace(replay, weights=weights))
+    run.write_test_origins(replace(scored, weights=weights))
     expected = (5 * errors[errors > 0].sum() + errors[errors <= 0].sum()) / weights.sum()
     assert summarise_outcomes(run).bias == pytest.approx(expected)

@@ -19,7 +19,7 @@ def test_a_missing_chunk_shows_an_error_with_a_retry(awkward, visit):
     site = visit(awkward).open()
     site.host.missing, site.host.falls_back_to_page = "*/rows/2.json", True
     site["scrubber"].press("End")
-    expect(site["failure"]).to_contain_text("Could not load data/0/rows/2.json")
+    expect(site["failure"]).to_contain_text("Could not load data/rows/2.json")
     assert not re.search(r"\d", "".join(site.page.locator("[data-figure]").all_text_contents()))
     expect(site["chart"]).to_be_empty()
     expect(site["moment"]).to_have_value("2021-03-28T14:38")
@@ -46,7 +46,7 @@ def test_a_failed_start_can_be_retried(built, visit):
         expect(site["failure"]).to_contain_text("Could not run the model")
         site.host.missing = missing
         site["retry"].click()
-    expect(site["failure"]).to_contain_text("Could not load data/0/rows/0.json")
+    expect(site["failure"]).to_contain_text("Could not load data/rows/0.json")
 
     site.host.missing = ""
     site["retry"].click()
@@ -56,7 +56,7 @@ def test_a_failed_start_can_be_retried(built, visit):
 
 def test_nothing_of_another_instrument_stays_on_screen(built, visit):
     site = visit(built).open()
-    site.host.slow = site.host.missing = "*/data/1/*"
+    site.host.slow = site.host.missing = "*/series/1.json"
     # The step is drawn after the instrument has been chosen.
     site["pick-instrument"].evaluate("""picker => {
         forward.click();
@@ -79,7 +79,7 @@ def test_nothing_of_another_instrument_stays_on_screen(built, visit):
 
 def test_a_slow_chunk_does_not_hold_up_a_newer_view(built, visit):
     site, days = visit(built).open(), origins(built, "AAA")
-    site.host.slow = "*/data/1/*"
+    site.host.slow = "*/series/1.json"
     site["pick-instrument"].select_option("BBB")
     site["pick-instrument"].select_option("AAA")
     site.scrub(5)

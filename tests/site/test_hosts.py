@@ -34,7 +34,7 @@ def await_request(site, ending):
         site.page.wait_for_timeout(20)
 
 
-@pytest.mark.parametrize("file", ["app.js", "worker.js", ".bin", "series.json"])
+@pytest.mark.parametrize("file", ["app.js", "worker.js", ".bin", "series/0.json"])
 def test_a_request_that_never_answers_is_named_and_can_be_retried(file, copy, visit):
     site = visit(copy)
     stop_clocks(site)

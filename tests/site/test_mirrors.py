@@ -6,13 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from pastcast.decoding import decode
 from pastcast.exporter.bundle.packing import pack
+from tests.site import typescript
 from tests.site.pages import compiled
 
 ENTRY = """
-export * from "./data/packing";
-export * from "./forecast/decoding";
+export * from "../forecaster/packing";
 export * from "./numbers";
 """
 
@@ -37,40 +36,34 @@ def test_packing_loses_nothing(page, tables):
     names = [str(index) for index in range(len(tables))]
     unpacked = page.evaluate(
         "async ([packed, names]) => names.map(await app.unpack(packed)).map(t => [...t.cells])",
-        [pack(dict(zip(names, tables, strict=True))), names],
+        [pack(dict(zip(names, tables, strict=True))).model_dump(), names],
     )
     for cells, table in zip(unpacked, tables, strict=True):
         np.testing.assert_array_equal(np.array(cells, float), table.ravel().astype(float))
 
 
-def test_every_float16_is_read_exactly(page):
-    values = np.arange(2**16, dtype=np.uint16).view(np.float16)
-    values = values[~np.isnan(values)]
-    packed = pack({"all": values})
-    assert packed["tables"][0]["sizes"] == "2"
+@given(
+    counts=st.lists(st.integers(-(10**6), 10**6) | st.integers(0, 10**15) | st.none(), min_size=1),
+    decimals=st.integers(0, 10),
+)
+def test_decimals_are_read_exactly(page, counts, decimals):
+    values = np.array([np.nan if x is None else float(f"{x}e-{decimals}") for x in counts])
+    packed = pack({"all": values}).model_dump()
     text = page.evaluate("async p => (await app.unpack(p))('all').cells.join()", packed)
     np.testing.assert_array_equal(np.array(text.split(","), float), values)
 
 
-@given(seed=st.integers(0, 10**6), logarithmic=st.booleans())
-def test_decoding_matches_python(page, seed, logarithmic):
-    rng = np.random.default_rng(seed)
-    outputs = rng.normal(0, 5, (1, 3, 2, 8)).astype(np.float32)  # quantiles cross, logs overflow
-    anchor, scale = rng.normal(0, 50, (1, 2)), rng.uniform(0.1, 3, (1, 2))
-    spread, shrinkage = rng.uniform(0.5, 2, (3, 2)), rng.uniform(0, 1, 2)
-    widening = rng.uniform(0.3, 3, (1, 2, 3))
-    shared = {"anchor": anchor, "scale": scale, "widening": widening}
-    point, quantiles = decode(
-        outputs, **shared, spread=spread, shrinkage=shrinkage, logarithmic=logarithmic
-    )
-    decoding = {name: values[0, 1].tolist() for name, values in shared.items()}
-    decoding |= {"target": 1, "spread": spread.tolist(), "shrinkage": shrinkage[1]}
-    got = page.evaluate(
-        "([outputs, decoding]) => app.decode(Float32Array.from(outputs), decoding)",
-        [outputs.ravel().tolist(), decoding | {"logarithmic": logarithmic}],
-    )
-    np.testing.assert_allclose(got["point"], point[0, :, 1], rtol=1e-9)
-    np.testing.assert_allclose(got["quantiles"], quantiles[0, :, 1], rtol=1e-9)
+def test_the_generated_types_are_current():
+    assert typescript.RECORDS.read_text(encoding="utf-8") == typescript.generated()
+
+
+def test_every_float16_is_read_exactly(page):
+    values = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    values = values[~np.isnan(values)]
+    packed = pack({"all": values}).model_dump()
+    assert packed["tables"][0]["codings"] == ["f2"]
+    text = page.evaluate("async p => (await app.unpack(p))('all').cells.join()", packed)
+    np.testing.assert_array_equal(np.array(text.split(","), float), values)
 
 
 @pytest.mark.parametrize(

@@ -174,7 +174,7 @@ def test_a_label_is_forecast_for_the_origin_itself(labelled, visit):
     site = visit(labelled).open(instrument="unit 199", at=row["origin"])
     expect(site["forecast-time"]).to_have_text(f"step {row['origin']}")
     assert number(site["actual"]) == pytest.approx(row["actual"], abs=0.01)
-    assert sum(name.endswith("series.json") for name in site.host.requested) <= 2
+    assert sum("/series/" in name for name in site.host.requested) <= 2
 
 
 def test_masking_finds_what_drives_a_forecast(labelled, visit):

@@ -55,7 +55,7 @@ interface Tools {
 
 export function shadeWindow(plot: uPlot, scene: Scene): void {
   painting(plot, ({ pen, left, top, height, x }) => {
-    const windowStart = scene.series.windowStart(scene.origin);
+    const { windowStart } = scene;
     const [start, end] = [Math.max(left, x(windowStart)), x(scene.origin)];
     const roof = top - CAPTION_HEIGHT;
     pen.fillStyle = colour("wash");

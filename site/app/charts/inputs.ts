@@ -1,28 +1,32 @@
-/** The input window as a heat map: a stripe for each input, time running to the right. */
+/** The input window as a heat map: a stripe for each group, time running to the right. */
 
+import type { Group } from "../../forecaster/forecaster";
 import { clamp } from "../numbers";
 import { colour } from "./theme";
 
 const MOST_COLUMNS = 360;
 const FULL_COLOUR = 2.5;
+/** Pixels to a stripe, which its inputs share. */
+const STRIPE = 24;
 
-/** `window` is [row, input]. */
-export function paintInputs(canvas: HTMLCanvasElement, window: Float32Array, inputs: number): void {
-  const rows = window.length / inputs;
-  const columns = Math.min(rows, MOST_COLUMNS);
-  const image = new ImageData(columns, inputs);
+export function paintInputs(canvas: HTMLCanvasElement, groups: Group[]): void {
+  const longest = Math.max(1, ...groups.map(({ window }) => window[0]?.length ?? 0));
+  const columns = Math.min(longest, MOST_COLUMNS);
+  const image = new ImageData(columns, Math.max(1, groups.length) * STRIPE);
   const [above, below] = [channels(colour("model")), channels(colour("rival"))];
-  for (let column = 0; column < columns; column++) {
-    const row = Math.ceil(((column + 1) * rows) / columns) - 1;
-    for (let input = 0; input < inputs; input++) {
-      const value = window[row * inputs + input];
-      const pixel = 4 * (input * columns + column);
-      image.data.set(value > 0 ? above : below, pixel);
-      image.data[pixel + 3] = 255 * clamp(Math.abs(value) / FULL_COLOUR, 0, 1);
+  groups.forEach(({ window }, group) => {
+    for (let line = 0; line < STRIPE && window.length; line++) {
+      const values = window[Math.floor((line * window.length) / STRIPE)];
+      for (let column = 0; column < columns; column++) {
+        const value = values[Math.ceil(((column + 1) * values.length) / columns) - 1];
+        const pixel = 4 * ((group * STRIPE + line) * columns + column);
+        image.data.set(value > 0 ? above : below, pixel);
+        image.data[pixel + 3] = 255 * clamp(Math.abs(value) / FULL_COLOUR, 0, 1);
+      }
     }
-  }
-  canvas.width = columns;
-  canvas.height = inputs;
+  });
+  canvas.width = image.width;
+  canvas.height = image.height;
   canvas.getContext("2d")?.putImageData(image, 0, 0);
 }
 

@@ -1,6 +1,6 @@
 /** A scene as the columns of the detail chart, a value for each row. */
 
-import type { Forecast } from "../forecast/decoding";
+import type { Forecast } from "../../forecaster/decoding";
 import { range } from "../numbers";
 import type { Line, Scene } from "../scene";
 

@@ -1,5 +1,5 @@
+import { type Tables, unpack } from "../../forecaster/packing";
 import { download } from "../../runtime/download";
-import { type Packed, type Tables, unpack } from "./packing";
 
 /** Keeps the results of recent loads. A failure is not kept, so asking again tries again. */
 export class Recent<Value> {
@@ -21,16 +21,23 @@ export class Recent<Value> {
   }
 }
 
-/** One file of `data/`: its tables, and whatever else it holds. */
-export async function loadFile<Extra>(
+export function loadJson<Content>(folder: string, name: string): Promise<Content> {
+  return loadFile(folder, name, (response) => response.json());
+}
+
+export function loadTables(folder: string, name: string): Promise<Tables> {
+  return loadFile(folder, name, async (response) => unpack(await response.json()));
+}
+
+async function loadFile<Content>(
   folder: string,
   name: string,
-): Promise<Extra & { table: Tables }> {
-  const path = `data/${name}.json`;
+  read: (response: Response) => Promise<Content>,
+): Promise<Content> {
+  const path = `${name}.json`;
   const response = await download(`${folder}/${path}`, path);
   try {
-    const { tables, data, ...extra }: Packed & Extra = await response.json();
-    return { ...(extra as Extra), table: await unpack({ tables, data }) };
+    return await read(response);
   } catch (cause) {
     throw new Error(`Could not load ${path}: it is damaged.`, { cause });
   }

@@ -1,40 +1,12 @@
-/** What the page knows before it loads anything. `exporter/bundle/chunks.py` writes it. */
+/** What the page knows before it loads anything. `exporter/bundle/replay.py` writes it. */
 
-export interface ClockSettings {
-  numbered: boolean;
-  datesOnly: boolean;
-  /** The usual distance between rows. Times are microseconds since 1970, or step numbers. */
-  step: number;
-  timezone: string;
-}
+import type { ReplayIndex } from "../../forecaster/records";
 
-export interface NetworkEntry {
-  name: string;
-  mode: "window" | "carried" | "stateful";
-  /** By target. */
-  shrinkage: number[];
-}
+export type { ClockSettings, NetworkEntry } from "../../forecaster/records";
 
-export interface Replay {
+export interface Replay extends ReplayIndex {
   /** The folder of this deployment's files. */
   folder: string;
-  clock: ClockSettings;
-  window: number;
-  horizon: number;
-  /** Set where the targets are label columns: the row forecast is then the origin itself. */
-  lookahead: number | null;
-  logarithmic: boolean;
-  targets: string[];
-  inputs: string[];
-  /** By step, then target. */
-  spread: number[][];
-  chunkRows: number;
-  baselineResolution: number;
-  instruments: { name: string; number: number }[];
-  networks: NetworkEntry[];
-  baselines: { name: string; hasBand: boolean }[];
-  headline: string;
-  pointBaseline: string;
 }
 
 export function named<Entry extends { name: string }>(

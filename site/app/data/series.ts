@@ -1,78 +1,73 @@
-import { lastAtMost } from "../numbers";
-import { loadFile, Recent } from "./files";
-import type { Tables } from "./packing";
-import { named, type Replay } from "./replay";
+/** Loads what `exporter/bundle/source.py` writes. */
 
-export type MomentKind = "best" | "worst" | "volatile";
+import type { History } from "../../forecaster/history";
+import { type Tables, unpack } from "../../forecaster/packing";
+import type { SeriesRecord, Source } from "../../forecaster/records";
+import { lastAtMost } from "../../forecaster/sorted";
+import type { Origin } from "../forecast/models";
+import { range } from "../numbers";
+import { loadJson, loadTables, Recent } from "./files";
+import { named } from "./replay";
 
-interface SeriesFile {
-  table: Tables;
-  units: number[];
-  moments: Record<MomentKind, number[]>[][];
-}
+/** The origins within so many rows share a history, and so the work on its features. */
+const BLOCK = 256;
 
-/** A loaded stretch of rows, which may span chunks. */
+/** A loaded stretch of a series' rows, which may span chunks. */
 export class Rows {
   constructor(
     private readonly chunks: Tables[],
-    private readonly firstChunk: number,
+    /** Where the series' row 0 lies, counted from the first of these chunks. */
+    private readonly offset: number,
     private readonly chunkRows: number,
   ) {}
 
-  /** A table of the chunk that holds `row`. */
-  tableAt(name: string, row: number) {
-    return this.chunks[Math.floor(row / this.chunkRows) - this.firstChunk](name);
-  }
-
-  row(name: string, row: number): Float64Array {
-    const { cells, width } = this.tableAt(name, row);
-    const start = (row % this.chunkRows) * width;
-    return cells.subarray(start, start + width);
-  }
-
   cell(name: string, row: number, column: number): number {
-    const { cells, width } = this.tableAt(name, row);
-    return cells[(row % this.chunkRows) * width + column];
+    const place = row + this.offset;
+    const { cells, width } = this.chunks[Math.floor(place / this.chunkRows)](name);
+    return cells[(place % this.chunkRows) * width + column];
   }
 
-  /** A network's input from rows `first` to `last`, both included. */
-  features(first: number, last: number): Float32Array {
-    const { width } = this.tableAt("features", first);
-    const features = new Float32Array((last - first + 1) * width);
-    for (let row = first; row <= last; ) {
-      const start = row % this.chunkRows;
-      const count = Math.min(this.chunkRows - start, last - row + 1);
-      const { cells } = this.tableAt("features", row);
-      features.set(cells.subarray(start * width, (start + count) * width), (row - first) * width);
-      row += count;
-    }
-    return features;
+  /** Rows `first` to `last`, both included. */
+  column(name: string, first: number, last: number, column = 0): Float64Array {
+    return new Float64Array(last - first + 1).map((_, i) => this.cell(name, first + i, column));
+  }
+
+  state(key: string, row: number): Float64Array {
+    const place = row + this.offset;
+    const table = this.chunks[Math.floor(place / this.chunkRows)];
+    const [rows, { cells }] = [table("stateRows").cells, table(`state/${key}`)];
+    const [index, units] = [rows.indexOf(place % this.chunkRows), cells.length / rows.length];
+    return cells.subarray(index * units, (index + 1) * units);
   }
 }
 
-/** One instrument's test period. */
+/** One series of a source. */
 export class Series {
+  readonly name: string;
   /** By row. */
   readonly times: Float64Array;
   /** The rows that forecasts start from. A position is an index into these. */
   readonly origins: Float64Array;
+  /** Among the origins of all series. */
+  readonly firstOrigin: number;
   /** By target: the mean error of no-change. */
   readonly units: number[];
-  readonly table: Tables;
-  /** Positions, by network and then target. */
-  readonly moments: SeriesFile["moments"];
+  /** By network and then target. */
+  readonly moments: SeriesRecord["moments"];
+  private readonly histories = new Recent<{ history: History; first: number }>(4);
 
   constructor(
     private readonly library: Library,
-    readonly name: string,
     readonly number: number,
-    file: SeriesFile,
+    private readonly record: SeriesRecord,
+    readonly table: Tables,
   ) {
-    this.table = file.table;
-    this.units = file.units;
-    this.moments = file.moments;
-    this.times = accumulate(file.table("timeSteps").cells);
-    this.origins = accumulate(file.table("originSteps").cells);
+    this.name = record.name;
+    this.firstOrigin = record.firstOrigin;
+    this.units = record.units;
+    this.moments = record.moments;
+    this.times = accumulate(table("timeSteps").cells);
+    this.origins = table("origins").cells;
   }
 
   /** The position of the last origin at or before `time`, or else the first. */
@@ -89,41 +84,105 @@ export class Series {
     return starts[lastAtMost(starts, row)];
   }
 
-  windowStart(origin: number): number {
-    return Math.max(origin - this.library.replay.window + 1, this.sequenceStart(origin));
+  /** Rows `first` to `last`, both included. */
+  async load(first: number, last: number): Promise<Rows> {
+    const { chunkRows } = this.library.source;
+    const { firstRow } = this.record;
+    const [from, to] = [first, last].map((row) => Math.floor((firstRow + row) / chunkRows));
+    const chunks = await Promise.all(range(from, to).map((n) => this.library.tables(`rows/${n}`)));
+    return new Rows(chunks, firstRow - from * chunkRows, chunkRows);
   }
 
-  /** Rows `first` to `last`, both included, of the main chunks or of another folder's. */
-  async load(first: number, last: number, folder = "rows"): Promise<Rows> {
-    const { chunkRows } = this.library.replay;
-    const firstChunk = Math.floor(first / chunkRows);
-    const chunks = Array.from({ length: Math.floor(last / chunkRows) - firstChunk + 1 }, (_, i) =>
-      this.library.tables(`${this.number}/${folder}/${firstChunk + i}`),
+  /** All that a forecast from this row reads. Its last `editable` rows may then be `edited`. */
+  async originAt(row: number, editable = 0): Promise<Origin> {
+    // Blocks end where chunks do, so that one needs no further file.
+    const block = (at: number) =>
+      at - (((this.record.firstRow + at) % this.library.source.chunkRows) % BLOCK);
+    const [from, to] = [block(Math.max(0, row - editable)), block(row) + BLOCK - 1];
+    const { history, first } = await this.histories.get(`${from} ${to}`, () =>
+      this.history(from, to),
     );
-    return new Rows(await Promise.all(chunks), firstChunk, chunkRows);
+    return { history, row: row - first };
+  }
+
+  /** For the origins `from` to `to`, with the row of the series at which it starts. */
+  private async history(from: number, to: number): Promise<{ history: History; first: number }> {
+    const { reach, targets, columns, given, bySeries, states } = this.library.source;
+    const all = Array.from(this.table("stateRows").cells);
+    const stateBefore = (row: number) => all[lastAtMost(all, row)] ?? all[0] ?? row;
+    // A stateful network reads its inputs from its own state on.
+    const earliest = reach.stateful ? stateBefore(from - reach.state) : from;
+    const firstState = stateBefore(earliest - reach.state);
+    const first = Math.max(0, Math.min(earliest - reach.rows, firstState - reach.runUp));
+    const last = Math.min(to + reach.ahead, this.times.length - 1);
+    const rows = await this.load(first, last);
+    const read = (table: string, column = 0) => rows.column(table, first, last, column);
+    const stateRows = all.filter((row) => row >= firstState && row <= last);
+    const time = this.times.slice(first, last + 1);
+    const history: History = {
+      name: this.name,
+      time,
+      start: Int32Array.from(time, (_, i) => Math.max(0, this.sequenceStart(first + i) - first)),
+      columns: new Map([
+        ...targets.map((name, target) => [name, read("values", target)] as const),
+        ...columns.map(({ name }) => [name, read(`column/${name}`)] as const),
+      ]),
+      observed: targets.map((_, target) => read("observed", target)),
+      given: new Map([
+        ...given.map((node) => [node, read(`given/${node}`)] as const),
+        ...bySeries.map((node, i) => [node, Float64Array.of(this.record.bySeries[i])] as const),
+      ]),
+      stateRows: stateRows.map((row) => row - first),
+      states: new Map(
+        states.map((key) => [
+          key,
+          Float64Array.from(stateRows.flatMap((row) => [...rows.state(key, row)])),
+        ]),
+      ),
+    };
+    return { history, first };
   }
 }
 
-/** Loads a site's data on demand, and keeps a bounded amount of it. */
-export class Library {
+/** Loads a source's data on demand, and keeps a bounded amount of it. */
+export class Library<Index extends Source = Source> {
   private readonly recentSeries = new Recent<Series>(16);
   private readonly recentTables = new Recent<Tables>(48);
+  private readonly allNames = new Recent<string[]>(1);
 
-  constructor(readonly replay: Replay) {}
+  constructor(readonly source: Index & { folder: string }) {}
 
-  series(instrument: string): Promise<Series> {
-    const { name, number } = named(this.replay.instruments, instrument, "tested instrument");
-    return this.recentSeries.get(name, async () => {
-      const file = await loadFile<SeriesFile>(this.replay.folder, `${number}/series`);
-      return new Series(this, name, number, file);
+  /** Of every series, by number. The index itself holds only the first few. */
+  async names(): Promise<string[]> {
+    const { instruments, seriesCount, folder, path } = this.source;
+    if (instruments.length === seriesCount) return instruments.map(({ name }) => name);
+    return this.allNames.get("", () => loadJson(folder, `${path}/names`));
+  }
+
+  /** -1 where there is no such series. */
+  async numberOf(name: string): Promise<number> {
+    const listed = this.source.instruments.find((instrument) => instrument.name === name);
+    return listed?.number ?? (await this.names()).indexOf(name);
+  }
+
+  async series(name: string): Promise<Series> {
+    const number = await this.numberOf(name);
+    if (number < 0) named(this.source.instruments, name, "tested instrument");
+    return this.numbered(number);
+  }
+
+  numbered(number: number): Promise<Series> {
+    const { folder, path, seriesPerFile } = this.source;
+    return this.recentSeries.get(String(number), async () => {
+      const file = `${path}/series/${Math.floor(number / seriesPerFile)}`;
+      const record = (await loadJson<SeriesRecord[]>(folder, file))[number % seriesPerFile];
+      return new Series(this, number, record, await unpack(record.packed));
     });
   }
 
   tables(file: string): Promise<Tables> {
-    return this.recentTables.get(
-      file,
-      async () => (await loadFile<object>(this.replay.folder, file)).table,
-    );
+    const { folder, path } = this.source;
+    return this.recentTables.get(file, () => loadTables(folder, `${path}/${file}`));
   }
 }
 

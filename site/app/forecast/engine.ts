@@ -1,49 +1,95 @@
-/** The page's side of the worker that runs the networks. */
+/** The page's side of the worker that runs the forecasters. */
 
+import type { Forecast } from "../../forecaster/decoding";
+import type { Options } from "../../forecaster/feed";
+import type { Group } from "../../forecaster/forecaster";
+import type { History } from "../../forecaster/history";
+import type { Outputs } from "../../forecaster/models";
 import { download } from "../../runtime/download";
 import { STALL_MS, Stalled } from "../../runtime/stall";
 
+/** How many histories the worker keeps, with the features that it computed from them. */
+const SLOTS = 8;
+
 export type Task =
   | { kind: "load" }
-  | { kind: "window"; rows: Float32Array; steps: number }
-  | { kind: "restart"; rows: Float32Array; state?: Float32Array }
-  | { kind: "continue"; rows: Float32Array };
+  | { kind: "forecast"; origin: number; target: number; options: Options }
+  | { kind: "total"; origin: number; target: number }
+  | { kind: "outputs"; origin: number }
+  | { kind: "groups"; origin: number };
 
-export interface Result {
-  outputs: Float32Array;
-  canStream: boolean;
+export interface Results {
+  /** Whether it carries its state. */
+  load: boolean;
+  forecast: Forecast;
+  total: Forecast;
+  outputs: Outputs;
+  groups: Group[];
+}
+
+/** Where a source's forecasters lie. `folder` is a whole URL. */
+export interface Place {
+  folder: string;
+  path: string;
+  forecasters: string[];
 }
 
 export interface Request {
   id: number;
-  url: string;
+  place: Place;
+  model: string;
   task: Task;
+  /** A history is sent once, and is then known by its slot. */
+  rows?: { slot: number; history?: History };
 }
 
-export type Reply = { id: number } & ({ result: Result } | { error: string });
+export type Reply = { id: number } & ({ result: Results[Task["kind"]] } | { error: string });
 
-/** Tasks for one network run in the order that they are sent. */
+/** Tasks for one model run in the order that they are sent. */
 export class Engine {
   private worker: Promise<Worker> | null = null;
   private readonly waiting = new Map<number, (reply: Reply) => void>();
   private sent = 0;
+  /** The least recently used comes first. */
+  private readonly slots = new Map<History, number>();
 
   constructor(private readonly folder: string) {}
 
-  async run(network: string, task: Task): Promise<Result> {
-    const path = `${this.folder}/models/${encodeURIComponent(network)}/model.json`;
-    const request: Request = { id: this.sent++, url: new URL(path, document.baseURI).href, task };
+  async run<Kind extends Task["kind"]>(
+    place: Place,
+    model: string,
+    task: Task & { kind: Kind },
+    history?: History,
+  ): Promise<Results[Kind]> {
+    const id = this.sent++;
+    const request = (): Request => ({
+      id,
+      place,
+      model,
+      task,
+      rows: history && this.rows(history),
+    });
     this.worker ??= this.start();
     const reply = await new Promise<Reply>((resolve) => {
-      this.waiting.set(request.id, resolve);
+      this.waiting.set(id, resolve);
       this.worker?.then(
-        (worker) => worker.postMessage(request, "rows" in task ? [task.rows.buffer] : []),
+        (worker) => worker.postMessage(request()),
         (error) => this.abandon(error.message),
       );
     });
-    this.waiting.delete(request.id);
-    if ("result" in reply) return reply.result;
-    throw new Error(`Could not run the model ${network}. ${reply.error}`);
+    this.waiting.delete(id);
+    if ("result" in reply) return reply.result as Results[Kind];
+    throw new Error(`Could not run the model ${model}. ${reply.error}`);
+  }
+
+  private rows(history: History): Request["rows"] {
+    const isNew = !this.slots.has(history);
+    const [oldest] = this.slots.keys();
+    const leaving = isNew && this.slots.size === SLOTS ? oldest : history;
+    const slot = this.slots.get(leaving) ?? this.slots.size;
+    this.slots.delete(leaving);
+    this.slots.set(history, slot);
+    return isNew ? { slot, history } : { slot };
   }
 
   private async start(): Promise<Worker> {
@@ -59,6 +105,7 @@ export class Engine {
   /** The next task starts a new worker. */
   private abandon(error: string): void {
     this.worker = null;
+    this.slots.clear();
     for (const [id, settle] of this.waiting) settle({ id, error });
   }
 }

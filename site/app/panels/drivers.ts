@@ -1,13 +1,14 @@
-/** The input window, and what in it drove the forecast. It works only while it is in sight. */
+/** The inputs, and which of them drove the forecast. It works only while it is in sight. */
 
+import type { Group } from "../../forecaster/forecaster";
 import { paintInputs } from "../charts/inputs";
 import { onAppearanceChange } from "../charts/theme";
 import type { Clock } from "../clock";
 import type { Replay } from "../data/replay";
 import { element, setText } from "../dom";
 import { explain } from "../explanation";
-import { inputMask, type Shift, shift, stretches, stretchMask } from "../forecast/drivers";
-import type { Forecaster } from "../forecast/forecaster";
+import { type Shift, shift, stretches } from "../forecast/drivers";
+import type { Models } from "../forecast/models";
 import { decimalsFor, formatNumber } from "../numbers";
 import type { Panel, Player } from "../player";
 import type { Scene } from "../scene";
@@ -15,30 +16,39 @@ import type { Scene } from "../scene";
 export function driversPanel(
   player: Player,
   replay: Replay,
-  forecaster: Forecaster,
+  models: Models,
   clock: Clock,
   units: string[],
 ): Panel {
   const box = element("div", "drivers");
   const canvas = element("canvas", "input-map");
   const summary = element("p", "drivers-summary");
-  const inputBars = [...element("div", "input-bars").children] as HTMLElement[];
+  const [names, inputBars] = [element("div", "input-names"), element("div", "input-bars")];
   const stretchBars = [...element("div", "stretch-bars").children] as HTMLElement[];
-  const inputs = replay.inputs.length;
   let inSight = false;
   let shown: Scene | null = null;
+  let painted: Group[] = [];
+  let isPainting = false;
 
-  function paint({ series, origin, rows, view }: Scene): void {
-    const subject = replay.instruments.length > 1 ? `${series.name}, ${view.target}` : view.target;
+  async function paint({ series, origin, windowStart, view }: Scene): Promise<Group[]> {
+    const groups = await models.groups(view.model, await series.originAt(origin));
+    const subject = replay.seriesCount > 1 ? `${series.name}, ${view.target}` : view.target;
     const from = clock.label(series.times[origin]);
     setText(element("span", "drivers-subject"), `: ${subject}, by ${view.model}, from ${from}`);
-    const start = series.windowStart(origin);
-    paintInputs(canvas, rows.features(start, origin), inputs);
-    setText(element("span", "window-start"), clock.label(series.times[start]));
-    setText(element("span", "window-end"), clock.label(series.times[origin]));
+    setText(element("span", "window-start"), clock.label(series.times[windowStart]));
+    setText(element("span", "window-end"), from);
+    if (groups.map(({ name }) => name).join() !== painted.map(({ name }) => name).join()) {
+      names.replaceChildren(...groups.map(({ name }) => span(name)));
+      inputBars.replaceChildren(...groups.map(() => span("")));
+      box.style.setProperty("--inputs", String(groups.length));
+    }
+    box.classList.toggle("no-window", !hasWindow(groups));
+    painted = groups;
+    paintInputs(canvas, groups);
+    return groups;
   }
 
-  onAppearanceChange(canvas, () => player.scene && paint(player.scene));
+  onAppearanceChange(canvas, () => paintInputs(canvas, painted));
   new IntersectionObserver((entries) => {
     inSight = entries[entries.length - 1].isIntersecting;
     if (inSight && player.scene) player.update();
@@ -50,36 +60,54 @@ export function driversPanel(
       shown = scene;
       box.dataset.state = "waiting";
       setText(summary, player.playing ? "Pause to see what drove a forecast." : "Working it out…");
-      if (inSight) paint(scene);
+      if (!inSight || !player.playing || isPainting) return;
+      isPainting = true;
+      const done = () => {
+        isPainting = false;
+      };
+      paint(scene).then(done, done); // the next forecast would meet the same failure, and show it
     },
 
     async *elaborate(scene) {
       if (!inSight) return;
-      const parts = stretches(scene.origin - scene.series.windowStart(scene.origin) + 1);
+      const groups = await paint(scene);
+      yield;
+      const inputs = groups.map(({ name }) => name);
+      const parts = hasWindow(groups) ? stretches(scene.origin - scene.windowStart + 1) : [];
       const masks = [
-        ...replay.inputs.map((_, input) => inputMask(input, inputs)),
-        ...parts.map((part) => stretchMask(part, inputs)),
+        ...inputs.map((group) => ({ group })),
+        ...parts.map((stretch) => ({ stretch })),
       ];
+      const origin = await scene.series.originAt(scene.origin);
       const shifts: Shift[] = [];
-      for (const alter of masks) {
-        const masked = await forecaster.forecast(scene, scene.target, { alter });
+      for (const mask of masks) {
+        const masked = await models.forecast(scene.view.model, origin, scene.target, { mask });
         shifts.push(shift(scene.lines[0].forecast, masked));
         yield;
       }
       const typicalError = scene.series.units[scene.target];
       const { sentence, byInput, byStretch, fullSize } = explain({
-        inputs: replay.inputs,
+        inputs,
         stretches: parts,
         shifts,
         typicalError,
         units: units[scene.target],
       });
-      showSizes(inputBars, byInput, fullSize, decimalsFor(typicalError));
-      showSizes(stretchBars, byStretch, fullSize, decimalsFor(typicalError));
+      const decimals = decimalsFor(typicalError);
+      showSizes([...inputBars.children] as HTMLElement[], byInput, fullSize, decimals);
+      showSizes(stretchBars, byStretch, fullSize, decimals);
       setText(summary, sentence);
       box.dataset.state = "done";
     },
   };
+}
+
+function hasWindow(groups: Group[]): boolean {
+  return groups.some(({ window }) => window.length > 0);
+}
+
+function span(text: string): HTMLElement {
+  return Object.assign(document.createElement("span"), { textContent: text, title: text });
 }
 
 function showSizes(bars: HTMLElement[], sizes: number[], fullSize: number, decimals: number): void {

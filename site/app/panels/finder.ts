@@ -1,6 +1,6 @@
 /** The picker for many series: a search field, with a short list of what matches. */
 
-import type { Replay } from "../data/replay";
+import type { Library } from "../data/series";
 import { element, setText } from "../dom";
 import { clamp, formatNumber } from "../numbers";
 import type { Panel, Player } from "../player";
@@ -8,15 +8,35 @@ import { matcher } from "../search";
 
 const MOST_LISTED = 50;
 
-export function finderPanel(player: Player, replay: Replay): Panel {
+export function finderPanel(player: Player, library: Library): Panel {
   const field = element("input", "find-series");
   const popup = element("div", "found-series");
   const list = element("ul", "found-list");
-  const names = replay.instruments.map(({ name }) => name);
   let listed: string[] = [];
   let active = 0;
+  let wanted = "";
+  let names: string[] | null = null;
+
+  /** Until the names arrive, the list is empty. */
+  function loadNames(): void {
+    library.names().then(
+      (loaded) => {
+        const isAwaited = !names && !popup.hidden;
+        names = loaded;
+        if (isAwaited) open(wanted);
+      },
+      (error) => setText(element("p", "found-note"), `${error.message} Try again.`),
+    );
+  }
 
   function open(typed: string): void {
+    wanted = typed;
+    if (!names) {
+      setText(element("p", "found-note"), "Loading the names…");
+      setOpen(true);
+      loadNames();
+      return;
+    }
     const found = typed ? names.filter(matcher(typed)) : names;
     // Enter on "Shop 1" must not choose "Big shop 10".
     const exact = found.find((name) => name.toLowerCase() === typed.trim().toLowerCase());
@@ -58,7 +78,10 @@ export function finderPanel(player: Player, replay: Replay): Panel {
     field.select();
   }
 
-  field.addEventListener("focus", () => field.select());
+  field.addEventListener("focus", () => {
+    field.select();
+    loadNames();
+  });
   field.addEventListener("click", () => {
     if (!popup.hidden) return;
     field.select();

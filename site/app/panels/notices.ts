@@ -1,10 +1,10 @@
 /** Says when something failed to load, or when this device's numbers are not Python's. */
 
-import type { NetworkEntry } from "../data/replay";
+import type { NetworkEntry, Replay } from "../data/replay";
 import type { Library } from "../data/series";
 import { element, setText } from "../dom";
 import { TOLERANCE, worstGap } from "../forecast/checking";
-import type { Forecaster } from "../forecast/forecaster";
+import type { Models } from "../forecast/models";
 import type { Panel, Player } from "../player";
 
 /** A shorter wait is not worth a flicker. */
@@ -40,14 +40,14 @@ export function failurePanel(player: Player): Panel {
 }
 
 /** Checks each network once, when it is first shown. `pastcast.check()` is the thorough form. */
-export function selfCheckPanel(library: Library, forecaster: Forecaster): Panel {
+export function selfCheckPanel(library: Library<Replay>, models: Models): Panel {
   const begun = new Set<NetworkEntry>();
   const gaps = new Map<NetworkEntry, number>();
 
   async function check(network: NetworkEntry): Promise<void> {
     begun.add(network);
     try {
-      gaps.set(network, await worstGap(library, forecaster, network, 1));
+      gaps.set(network, await worstGap(library, models, network, 1));
       report(gaps);
     } catch (error) {
       const cause = (error as Error).message;
@@ -57,7 +57,7 @@ export function selfCheckPanel(library: Library, forecaster: Forecaster): Panel 
 
   return {
     draw({ lines }) {
-      for (const network of library.replay.networks) {
+      for (const network of library.source.networks) {
         if (!begun.has(network) && lines.some(({ name }) => name === network.name)) check(network);
       }
     },

@@ -20,7 +20,6 @@ export function addRanking(player: Player, replay: Replay): void {
   const note = element("p", "ranking-note");
   const buttons = [...box.querySelectorAll<HTMLButtonElement>("thead button")];
   const [pattern, mostShown] = [body.rows[0], body.rows.length];
-  const replayed = new Set(replay.instruments.map(({ name }) => name));
   const files = new Recent<Row[]>(1);
   const load = async () => (await download(`${replay.folder}/ranking.json`)).json();
   let order = { column: 1, descending: true };
@@ -30,8 +29,7 @@ export function addRanking(player: Player, replay: Replay): void {
     const [link, small, bar] = row.querySelectorAll<HTMLElement>("a, small, .signed-bar");
     row.className = caution && "doubtful";
     setText(link, name);
-    if (replayed.has(name)) link.setAttribute("href", `?instrument=${encodeURIComponent(name)}`);
-    else link.removeAttribute("href");
+    link.setAttribute("href", `?instrument=${encodeURIComponent(name)}`);
     setText(small, caution);
     bar.className = `signed-bar ${size > 0 ? "gain" : "loss"}`;
     bar.style.setProperty("--size", String(Math.abs(size)));

@@ -44,7 +44,7 @@ export function readoutPanel(
     const changes = view.show === "changes";
     const shown = (value: number) => formatNumber(value - scene.reference(row), decimals, changes);
 
-    const subject = replay.instruments.length > 1 ? `${series.name}, ${view.target}` : view.target;
+    const subject = replay.seriesCount > 1 ? `${series.name}, ${view.target}` : view.target;
     const lag = counted(changeLag(replay), "step");
     say("subject", changes ? `${subject}: change over ${lag}` : subject);
     say("units", units[target] && `(${units[target]})`);

@@ -1,10 +1,6 @@
-/** Reads the tables that `exporter/bundle/packing.py` writes. */
+/** Reads the tables that `exporter/bundle/packing.py` writes, which explains the codings. */
 
-export interface Packed {
-  /** `sizes` has a digit for each column: the bytes of its floats. */
-  tables: { name: string; rows: number; sizes: string }[];
-  data: string;
-}
+import type { Packed } from "./records";
 
 export interface Table {
   width: number;
@@ -18,15 +14,22 @@ export async function unpack(packed: Packed): Promise<Tables> {
   const content = await inflate(packed.data);
   const tables = new Map<string, Table>();
   let offset = 0;
-  for (const { name, rows, sizes } of packed.tables) {
-    const width = sizes.length;
+  const take = (bytes: number) => {
+    offset += bytes;
+    return content.subarray(offset - bytes, offset);
+  };
+  for (const { name, rows, codings } of packed.tables) {
+    const width = codings.length;
     const cells = new Float64Array(rows * width);
-    for (let column = 0; column < width; column++) {
-      const size = Number(sizes[column]);
-      const values = readColumn(content.subarray(offset, offset + rows * size), size);
+    codings.forEach((coding, column) => {
+      const [size, places, others] = coding.slice(1).split(/[.+]/).map(Number);
+      const planes = take(rows * size);
+      const values =
+        coding[0] === "f"
+          ? floats(planes, size)
+          : decimals(planes, size, places, coding[0] === "d", floats(take(8 * others), 8));
       for (let row = 0; row < rows; row++) cells[row * width + column] = values[row];
-      offset += rows * size;
-    }
+    });
     tables.set(name, { width, cells });
   }
   return (name) => {
@@ -36,16 +39,21 @@ export async function unpack(packed: Packed): Promise<Tables> {
   };
 }
 
-async function inflate(base64: string): Promise<Uint8Array> {
+export function fromBase64(base64: string): Uint8Array<ArrayBuffer> {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  const stream = new Response(bytes).body?.pipeThrough(new DecompressionStream("deflate"));
+  return bytes;
+}
+
+async function inflate(base64: string): Promise<Uint8Array> {
+  const { body } = new Response(fromBase64(base64));
+  const stream = body?.pipeThrough(new DecompressionStream("deflate"));
   return new Uint8Array(await new Response(stream).arrayBuffer());
 }
 
 /** `planes` holds every value's first byte, then every second byte, and so on. */
-function readColumn(planes: Uint8Array, size: number): ArrayLike<number> {
+function floats(planes: Uint8Array, size: number): ArrayLike<number> {
   const rows = planes.length / size;
   const bytes = new Uint8Array(planes.length);
   for (let plane = 0; plane < size; plane++) {
@@ -54,6 +62,30 @@ function readColumn(planes: Uint8Array, size: number): ArrayLike<number> {
   if (size === 8) return new Float64Array(bytes.buffer);
   if (size === 4) return new Float32Array(bytes.buffer);
   return new Float32Array(new Uint16Array(bytes.buffer)).map(fromFloat16);
+}
+
+function decimals(
+  planes: Uint8Array,
+  size: number,
+  places: number,
+  areSteps: boolean,
+  others: ArrayLike<number>,
+): Float64Array {
+  const values = new Float64Array(planes.length / size);
+  const divisor = Number(`1e${places}`);
+  let other = 0;
+  let count = 0;
+  for (let row = 0; row < values.length; row++) {
+    let code = 0;
+    for (let plane = size - 1; plane >= 0; plane--) {
+      code = code * 256 + planes[plane * values.length + row];
+    }
+    if (code > 1) {
+      count = (areSteps ? count : 0) + (planes[row] & 1 ? (1 - code) / 2 : code / 2 - 1);
+      values[row] = count / divisor;
+    } else values[row] = code ? others[other++] : Number.NaN;
+  }
+  return values;
 }
 
 function fromFloat16(bits: number): number {

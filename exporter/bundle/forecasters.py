@@ -1,0 +1,95 @@
+"""Saved forecasters, in the form that JavaScript runs."""
+
+import warnings
+from collections.abc import Callable, Container, Iterable, Mapping
+from datetime import date
+from pathlib import Path
+
+from pastcast.config.data import DataConfig
+from pastcast.exporter.bundle.packing import pack
+from pastcast.exporter.bundle.records import PortableForecaster
+from pastcast.formats import forecaster as saved
+from pastcast.formats.features import BySeries, Constant, Holiday, Operation, needed
+from pastcast.formats.forecaster import Description, ForecasterFolder
+from pastcast.public_holidays import holiday_dates
+
+Forecasters = Mapping[str, ForecasterFolder]  # by name, with the members of each blend
+MODEL_FILE = "model.json"
+
+
+def with_members(names: Iterable[str], folders: Callable[[str], ForecasterFolder]) -> Forecasters:
+    found: dict[str, ForecasterFolder] = {}
+    for name in names:
+        found[name] = folders(name)
+        if isinstance(model := found[name].record.model, saved.BlendRecord):
+            found |= with_members(model.weights, folders)
+    return found
+
+
+def network_parts(folder: ForecasterFolder) -> list[str]:
+    """The Keras models of a forecaster."""
+    model, inputs = folder.record.model, folder.record.description.inputs
+    if isinstance(model, saved.WindowNetworkRecord):
+        return ["model", "covariates"] if inputs.steps else ["model"]
+    return ["model"] if isinstance(model, saved.StepNetworkRecord) else []
+
+
+class Networks:
+    """Writes each Keras model into a bundle once, as a TensorFlow.js layers model."""
+
+    def __init__(self, bundle: Path) -> None:
+        self.bundle = bundle
+        self._written: dict[Path, str] = {}
+
+    def write(self, folder: ForecasterFolder, *, under: str) -> dict[str, str]:
+        """By part, its path within the bundle, which is the earlier one if it is there already."""
+        paths = {}
+        for part in network_parts(folder):
+            if (source := folder.keras_path(part)) not in self._written:
+                # Imported here, so that a site is built without Keras.
+                from pastcast.exporter.conversion.tfjs import write_tfjs
+
+                place = under if part == "model" else f"{under}/{part}"
+                write_tfjs(folder.keras_model(part), self.bundle / place)
+                self._written[source] = f"{place}/{MODEL_FILE}"
+            paths[part] = self._written[source]
+        return paths
+
+
+def portable(
+    folder: ForecasterFolder, description: Description, *, networks: dict[str, str], years: range
+) -> PortableForecaster:
+    """With the closed days and the holidays of these years."""
+    model, epoch = folder.record.model, date(1970, 1, 1)
+    arrays = folder.arrays() if isinstance(model, saved.LinearRecord) else {}
+    places = sorted({op.place for op in description.graph.values() if isinstance(op, Holiday)})
+    with warnings.catch_warnings(action="ignore"):  # lunar calendars warn of years that they lack
+        holidays = {x: [(day - epoch).days for day in holiday_dates(x, years)] for x in places}
+    return PortableForecaster(
+        description=description,
+        model=model,
+        arrays=pack({name: values.ravel() for name, values in arrays.items()}),
+        networks=networks,
+        closed_days=description.layout.clock.closed_days(years[0], years[-1]),
+        holidays=holidays,
+    )
+
+
+def for_stored_rows(description: Description, *, given: Container[str]) -> Description:
+    """Without what reads a file, and without the nodes whose values come with each series."""
+    graph: dict[str, Operation] = {
+        node: Constant(value=None) if node in given or isinstance(op, BySeries) else op
+        for node, op in needed(description.graph, description.outputs, given=given).items()
+    }
+    layout, read = description.layout, description.columns(given=given)
+    known = [name for name in layout.known if name in read]
+    changes = {
+        "reading": DataConfig(),
+        "roles": {role: name for role, name in layout.roles.items() if name in read},
+        "known": known,
+        "static": [name for name in layout.static if name in read],
+        "categories": {name: x for name, x in layout.categories.items() if name in known},
+    }
+    return description.model_copy(
+        update={"graph": graph, "layout": layout.model_copy(update=changes), "learnt_until": {}}
+    )

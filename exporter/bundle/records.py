@@ -1,0 +1,132 @@
+"""What the browser reads. `site/forecaster/records.ts` is generated from these classes."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+from pydantic.alias_generators import to_camel
+
+from pastcast.formats.features import Covariate
+from pastcast.formats.forecaster import Description, ModelRecord
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True, frozen=True
+    )
+
+
+class PackedTable(Record):
+    name: str
+    rows: int
+    codings: list[str]  # by column, as `packing.py` explains
+
+
+class Packed(Record):
+    tables: list[PackedTable]
+    data: str
+
+
+class PortableForecaster(Record):
+    """A saved forecaster, with all that Python would look up."""
+
+    description: Description
+    model: ModelRecord
+    arrays: Packed  # of a linear model, each as one column
+    networks: dict[str, str]  # by part, the path of a TensorFlow.js model
+    closed_days: list[int]  # of the clock's calendar, in days since 1970
+    holidays: dict[str, list[int]]  # by place, the same
+
+
+class Reach(Record):
+    """`formats.features.Lookback`, for all the forecasters of a source."""
+
+    rows: int
+    state: int
+    run_up: int
+    ahead: int  # rows after the origin
+    stateful: bool  # whether a network goes on from a state before its window
+
+
+class PublishedColumn(Record):
+    name: str
+    kind: Covariate
+
+
+class Instrument(Record):
+    name: str
+    number: int
+
+
+class Source(Record):
+    """Finds some forecasters, and the rows that they forecast from. See `source.py`."""
+
+    path: str  # within the bundle
+    forecasters: list[str]
+    reach: Reach
+    targets: list[str]
+    columns: list[PublishedColumn]  # the others
+    given: list[str]  # row nodes that come with the rows
+    by_series: list[str]  # nodes whose values come with each series
+    states: list[str]
+    chunk_rows: int
+    series_count: int
+    series_per_file: int
+    instruments: list[Instrument]  # the first few. `names.json` lists all.
+
+
+class Moments(Record):
+    """Positions among a series' origins, most extreme first."""
+
+    best: list[int]
+    worst: list[int]
+    volatile: list[int]
+
+
+class SeriesRecord(Record):
+    name: str
+    first_row: int  # among the rows of all series
+    first_origin: int  # among the origins of all series
+    by_series: list[float]
+    packed: Packed
+    units: list[float]  # by target: the size of a usual error, which sets the decimals shown
+    moments: list[list[Moments]]  # by network and then target
+
+
+class ClockSettings(Record):
+    numbered: bool
+    dates_only: bool
+    step: int  # the usual distance between rows
+    timezone: str
+
+
+class NetworkEntry(Record):
+    name: str
+    mode: Literal["window", "carried", "stateful", "steps", "blend"]
+
+
+class BaselineEntry(Record):
+    name: str
+    has_band: bool
+    chunk_origins: int
+
+
+class ReplayIndex(Source):
+    """What the page knows before it loads anything."""
+
+    clock: ClockSettings
+    window: int
+    horizon: int
+    lookahead: int | None  # set where the targets are labels: the row forecast is then the origin
+    networks: list[NetworkEntry]
+    baselines: list[BaselineEntry]
+    headline: str
+    point_baseline: str
+
+
+class Records(Record):
+    """Names each record that is the whole of a file, for the generator."""
+
+    replay: ReplayIndex
+    source: Source
+    series: SeriesRecord
+    forecaster: PortableForecaster

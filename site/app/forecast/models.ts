@@ -1,0 +1,50 @@
+import type { Forecast } from "../../forecaster/decoding";
+import type { Options } from "../../forecaster/feed";
+import type { Group } from "../../forecaster/forecaster";
+import type { History } from "../../forecaster/history";
+import type { Outputs } from "../../forecaster/models";
+import type { Source } from "../../forecaster/records";
+import { Recent } from "../data/files";
+import type { Engine, Place } from "./engine";
+
+/** A row of a history to forecast from. `Series.originAt` gives one. */
+export interface Origin {
+  history: History;
+  row: number;
+}
+
+/** The forecasters of a source, which run in the engine's worker. */
+export class Models {
+  private readonly loaded = new Recent<boolean>(Number.POSITIVE_INFINITY);
+  private readonly place: Place;
+
+  constructor(
+    private readonly engine: Engine,
+    { folder, path, forecasters }: Source & { folder: string },
+  ) {
+    this.place = { folder: new URL(folder, document.baseURI).href, path, forecasters };
+  }
+
+  /** Loads the model, and says whether consecutive forecasts can share their work. */
+  carries(model: string): Promise<boolean> {
+    return this.loaded.get(model, () => this.engine.run(this.place, model, { kind: "load" }));
+  }
+
+  forecast(model: string, at: Origin, target: number, options: Options = {}): Promise<Forecast> {
+    const task = { kind: "forecast", origin: at.row, target, options } as const;
+    return this.engine.run(this.place, model, task, at.history);
+  }
+
+  /** The total over the horizon, as a forecast of one step. */
+  total(model: string, { history, row }: Origin, target: number): Promise<Forecast> {
+    return this.engine.run(this.place, model, { kind: "total", origin: row, target }, history);
+  }
+
+  outputs(model: string, { history, row }: Origin): Promise<Outputs> {
+    return this.engine.run(this.place, model, { kind: "outputs", origin: row }, history);
+  }
+
+  groups(model: string, { history, row }: Origin): Promise<Group[]> {
+    return this.engine.run(this.place, model, { kind: "groups", origin: row }, history);
+  }
+}

@@ -1,0 +1,90 @@
+/** From a model's outputs to the target's own units. Mirrors `pastcast/decoding.py`. */
+
+export const QUANTILE_NAMES = ["q05", "q10", "q25", "q50", "q75", "q90", "q95"] as const;
+export const STATISTICS = 1 + QUANTILE_NAMES.length;
+const NORMAL_QUANTILES = [-1.6449, -1.2816, -0.6745, 0, 0.6745, 1.2816, 1.6449];
+const MEDIAN = 3;
+const BAND_OF_QUANTILE = [0, 1, 2, 0, 2, 1, 0];
+const LARGEST_LOG_CHANGE = 10;
+const MEAN_WEIGHTS = [0.147, 0.028, 0.2, 0.25, 0.2, 0.028, 0.147];
+const STEP_CORRELATION = 0.3;
+
+/** One target's forecast, by step. */
+export interface Forecast {
+  point: number[];
+  /** For each step, ascending: none, the ends of the 90% band, or all seven. */
+  quantiles: number[][];
+}
+
+/** One target's frame at one origin. */
+export interface Framing {
+  /** By step. */
+  anchor: number[];
+  /** By step: what an output of 1 stands for. */
+  unit: number[];
+  logarithmic: boolean;
+  /** 0 for a series that has never been negative, and otherwise minus infinity. */
+  floor: number;
+}
+
+/** `outputs` is [step][statistic], with the point alone or all. `widening` is by band. */
+export function decode(
+  outputs: number[][],
+  framing: Framing,
+  { shrinkage = 1, widening }: { shrinkage?: number; widening?: number[] },
+): Forecast {
+  const forecast: Forecast = { point: [], quantiles: [] };
+  outputs.forEach(([point, ...given], step) => {
+    const value = (output: number) => Math.max(toUnits(output, framing, step), framing.floor);
+    let quantiles = given.map((q, i) => (i === MEDIAN ? q * shrinkage : q)).sort(ascending);
+    if (widening) {
+      const median = quantiles[MEDIAN];
+      quantiles = quantiles.map((q, i) => median + widening[BAND_OF_QUANTILE[i]] * (q - median));
+    }
+    forecast.point.push(value(point * shrinkage));
+    forecast.quantiles.push(quantiles.sort(ascending).map(value));
+  });
+  return forecast;
+}
+
+function toUnits(output: number, { anchor, unit, logarithmic }: Framing, step: number): number {
+  const change = output * unit[step];
+  if (!logarithmic) return anchor[step] + change;
+  const bounded = Math.max(-LARGEST_LOG_CHANGE, Math.min(LARGEST_LOG_CHANGE, change));
+  return anchor[step] + Math.abs(anchor[step]) * Math.expm1(bounded);
+}
+
+export function toOutput(value: number, framing: Framing, step: number): number {
+  const anchor = framing.anchor[step];
+  if (!framing.logarithmic) return (value - anchor) / framing.unit[step];
+  const relative = anchor === 0 ? 0 : (value - anchor) / Math.abs(anchor);
+  return Math.log1p(Math.max(relative, -0.9999)) / framing.unit[step];
+}
+
+/** By step. Unlike medians, these add up. */
+export function expected({ point, quantiles }: Forecast): number[] {
+  return quantiles.map((values, step) =>
+    values.length ? sum(values.map((q, i) => q * MEAN_WEIGHTS[i])) : point[step],
+  );
+}
+
+/** The expected total over the horizon and its quantiles, as a forecast of one step. */
+export function total(forecast: Forecast, floor: number, scores = NORMAL_QUANTILES): Forecast {
+  const { quantiles } = forecast;
+  const mean = sum(expected(forecast));
+  if (quantiles.length === 1 || !quantiles[0].length) {
+    return { point: [mean], quantiles: [quantiles[0]] };
+  }
+  const steps = quantiles.map((q) => (q[6] - q[0]) / (2 * NORMAL_QUANTILES[6]));
+  const [apart, together] = [sum(steps.map((step) => step ** 2)), sum(steps) ** 2];
+  const deviation = Math.sqrt((1 - STEP_CORRELATION) * apart + STEP_CORRELATION * together);
+  return { point: [mean], quantiles: [scores.map((z) => Math.max(mean + deviation * z, floor))] };
+}
+
+function sum(values: number[]): number {
+  return values.reduce((a, b) => a + b, 0);
+}
+
+function ascending(a: number, b: number): number {
+  return a - b;
+}

@@ -1,0 +1,115 @@
+/** Gives a model the inputs that it declared, at one origin. Mirrors `trainer/features/feed.py`. */
+
+import type { Framing } from "./decoding";
+import type { Features } from "./graph";
+import { type History, remembered } from "./history";
+import type { Description, Input } from "./records";
+import { rowValues } from "./rows";
+import { type Block, joined, StepValues } from "./steps";
+import { type Timing, timingOf } from "./timing";
+
+/** Sets inputs to zero: those of a group, or rows [first, end) of the window. */
+export type Mask = { group: string } | { stretch: [number, number] };
+
+export interface Options {
+  mask?: Mask;
+  /**
+   * Lets a recurrent network go on from its last forecast under the same name. Histories that
+   * share a name must hold the same values at the same times.
+   */
+  carry?: string;
+}
+
+export class Feed {
+  readonly timing: Timing;
+  readonly targets: number[];
+  private readonly steps: StepValues;
+
+  constructor(
+    readonly history: History,
+    readonly origin: number,
+    private readonly description: Description,
+    private readonly features: Features,
+    readonly options: Options = {},
+  ) {
+    this.timing = timingOf(description.layout);
+    this.targets = [...description.layout.targets.keys()];
+    this.steps = new StepValues(history, features, this.timing, origin);
+  }
+
+  get windowStart(): number {
+    return Math.max(
+      this.origin - this.description.inputs.window + 1,
+      this.history.start[this.origin],
+    );
+  }
+
+  /** [row, input], from `first` to the origin. Only the window is ever masked. */
+  past(first: number): Float32Array {
+    const inputs = this.description.inputs.past;
+    const nodes = inputs.map(({ node }) => node);
+    const all = remembered(this.history, `past ${nodes}`, () => {
+      const table = new Float32Array(this.history.time.length * nodes.length);
+      rowValues(this.history, this.features, nodes).forEach((values, input) => {
+        for (let row = 0; row < values.length; row++)
+          table[row * nodes.length + input] = values[row];
+      });
+      return table;
+    });
+    const rows = all.slice(first * nodes.length, (this.origin + 1) * nodes.length);
+    const { mask } = this.options;
+    if (!mask) return rows;
+    const window = rows.subarray((this.windowStart - first) * nodes.length);
+    if ("stretch" in mask) window.fill(0, ...mask.stretch.map((row) => row * nodes.length));
+    else window.set(window.map((x, i) => (inputs[i % nodes.length].group === mask.group ? 0 : x)));
+    return rows;
+  }
+
+  /** [value] */
+  atOrigin(target: number): Float64Array {
+    return joined(this.values(this.description.inputs.origin[target] ?? [])).cells;
+  }
+
+  atSteps(target: number): Block {
+    return joined(this.values(this.description.inputs.steps[target] ?? []), this.timing.horizon);
+  }
+
+  /** The step inputs of a network, each as [target, step, value]. */
+  ports(): Record<string, Float32Array> {
+    const byTarget = this.description.inputs.steps;
+    const ports = [...new Set(byTarget[0].map(({ port }) => port))].map((port) => {
+      const blocks = byTarget.map((inputs) =>
+        joined(this.values(inputs.filter((input) => input.port === port)), this.timing.horizon),
+      );
+      const table = new Float32Array(blocks.length * blocks[0].cells.length);
+      for (const [target, { cells }] of blocks.entries()) table.set(cells, target * cells.length);
+      return [port, table];
+    });
+    return Object.fromEntries(ports);
+  }
+
+  framing(target: number): Framing {
+    const { anchor, scale, nonnegative, growth, logarithmic } = this.description.frame;
+    const [anchors, scales, [isNonnegative]] = this.steps
+      .of([anchor[target], scale[target], nonnegative[target]])
+      .map((block) => Array.from(joined([block], this.timing.horizon).cells));
+    return {
+      anchor: anchors,
+      unit: scales.map((size, step) => size * (growth[step]?.[target] ?? 1)),
+      logarithmic,
+      floor: isNonnegative > 0 ? 0 : Number.NEGATIVE_INFINITY,
+    };
+  }
+
+  private values(inputs: Input[]): Block[] {
+    const { mask } = this.options;
+    const masked = mask && "group" in mask ? mask.group : null;
+    return this.steps
+      .of(inputs.map(({ node }) => node))
+      .map((block, i) =>
+        inputs[i].group === masked
+          ? { ...block, cells: new Float64Array(block.cells.length) }
+          : block,
+      );
+  }
+}
