@@ -2,7 +2,7 @@
 
 from pastcast.api.conversion import convert, verify
 from pastcast.api.data import audit, fetch, init
-from pastcast.api.stages import build, export, predict, report, show, site, train
+from pastcast.api.stages import build, export, predict, report, show, site, train, update
 from pastcast.api.studies import backtest, sweep
 from pastcast.errors import UserError
 
@@ -21,5 +21,6 @@ __all__ = [
     "site",
     "sweep",
     "train",
+    "update",
     "verify",
 ]

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pastcast.api.runs import open_run
+from pastcast.api.runs import open_live, open_run, record_summary
 from pastcast.config import Data, Settings, load_source
 from pastcast.staging import check_replaceable, locked
 
@@ -88,7 +88,26 @@ def report(out: str | Path) -> dict[str, Any]:
     """What `pastcast report --json` prints."""
     from pastcast.reporting import report_json
 
-    return report_json(open_run(out).manifest)
+    manifest = open_run(out).manifest
+    return report_json(manifest) | {"record": record_summary(out, manifest).model_dump(mode="json")}
+
+
+def update(out: str | Path, data: "Data", *, refit: bool = False) -> Path:
+    """Scores the forecasts whose outcomes `data` brings, issues the next, and rebuilds the site.
+
+    `data` is the whole newer file, or only its new rows. With `refit` the model trains further
+    first. Returns the output folder.
+    """
+    from pastcast.trainer.workflows.update import update
+
+    folder = Path(out)
+    with locked(folder):
+        check_replaceable(folder / "site", writes=["index.html"])
+        update(
+            folder, open_live(folder), str(data) if isinstance(data, Path) else data, refit=refit
+        )
+        _refresh_site(folder)
+    return folder
 
 
 def predict(
@@ -106,15 +125,17 @@ def predict(
 
 def show(out: str | Path, *, height: int = 480) -> "NotebookView":
     """In a notebook, displays the replay. The site is built first if it is missing or stale."""
-    from pastcast.exporter.bundle.folder import Bundle
     from pastcast.notebook import NotebookView
 
-    folder, run = Path(out), open_run(out)
-    bundle = Bundle(folder / "bundle")
-    if (
-        not bundle.folder.is_dir()
-        or bundle.is_outdated
-        or bundle.contents.run_id != run.manifest.run_id
-    ):
-        export(folder)
-    return NotebookView.of(site(folder), height=height)
+    return NotebookView.of(_refresh_site(Path(out)), height=height)
+
+
+def _refresh_site(out: Path) -> Path:
+    """Exports first, where there is a run that the bundle does not show."""
+    from pastcast.exporter.bundle.folder import Bundle
+
+    if (out / "run").is_dir():
+        bundle, run_id = Bundle(out / "bundle"), open_run(out).manifest.run_id
+        if not bundle.folder.is_dir() or bundle.is_outdated or bundle.contents.run_id != run_id:
+            export(out)
+    return site(out)

@@ -26,7 +26,7 @@ JsonOption = Annotated[bool, Option("--json", help="Print JSON.")]
 
 def output_folder(given: Path | None) -> Path:
     """The folder given, or the only one in `out/`, or among several the default recipe's."""
-    found = sorted(run.parent for run in Path("out").glob("*/run"))
+    found = sorted({x.parent for name in ("run", "live") for x in Path("out").glob(f"*/{name}")})
     default = Path("out", DEFAULT_RECIPE)
     if given or not found or default in found:
         return given or default

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from pastcast.api import stages
-from pastcast.api.runs import open_run
+from pastcast.api.runs import open_run, record_summary
 from pastcast.cli.options import (
     DataOption,
     FolderArgument,
@@ -90,14 +90,16 @@ def serve(
 def report(folder: FolderArgument = None, as_json: JsonOption = False) -> None:
     """Print a run's verdict, scores and diagnosis."""
     from pastcast import reporting, study_reporting
+    from pastcast.record_reporting import print_record
 
-    manifest = open_run(output_folder(folder)).manifest
     if as_json:
-        print(json.dumps(reporting.report_json(manifest), indent=2))
+        print(json.dumps(stages.report(output_folder(folder)), indent=2))
     else:
+        manifest = open_run(output_folder(folder)).manifest
         reporting.print_summary(manifest)
         reporting.print_details(manifest)
         study_reporting.print_diagnosis(manifest)
+        print_record(record_summary(output_folder(folder), manifest))
 
 
 @app.command(epilog="Example: pastcast predict out/prices --data newer.csv > forecast.csv")
@@ -121,6 +123,20 @@ def predict(
         print(json.dumps(rows, indent=2))
     else:
         print(to_safe_csv(forecasts), end="")
+
+
+@app.command(epilog="Example: pastcast update out/sales --data sales.csv")
+def update(
+    data: Annotated[Path, typer.Option(help="The whole newer file, or only its new rows.")],
+    folder: FolderArgument = None,
+    refit: Annotated[bool, typer.Option("--refit", help="Train further first.")] = False,
+) -> None:
+    """Score earlier forecasts, issue the next one, and rebuild the site."""
+    from pastcast.exporter.bundle.folder import Bundle
+    from pastcast.record_reporting import print_record
+
+    folder = stages.update(output_folder(folder), data, refit=refit)
+    print_record(record_summary(folder, Bundle.open(folder).contents.manifest))
 
 
 def _print_summary(folder: Path) -> None:

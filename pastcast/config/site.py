@@ -14,6 +14,7 @@ class SiteConfig(Section):
     credit: str = ""
     url: str = ""  # where the site is published; link previews need a full address
     templates: Path | None = None
+    ahead: bool = True  # whether the site shows the forecast ahead, its plan and the record
 
     def units_of(self, targets: list[str]) -> list[str]:
         if isinstance(self.units, str):

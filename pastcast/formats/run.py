@@ -20,6 +20,7 @@ from pastcast.errors import UserError, reading_stored
 from pastcast.formats.files import TRAIN_AGAIN, load_arrays, save_arrays
 from pastcast.formats.forecaster import ForecasterFolder
 from pastcast.formats.history import History
+from pastcast.formats.live import Live
 from pastcast.formats.manifest import Manifest
 
 FORMAT = 2
@@ -71,12 +72,18 @@ class Run:
         with reading_stored(self.manifest_path, fix=TRAIN_AGAIN):
             return Manifest.model_validate(self.stored)
 
+    @cached_property
+    def live(self) -> Live | None:
+        return Live.of_run(self.folder.parent, self.manifest.run_id)
+
     def tested(self, name: str) -> ForecasterFolder:
         """A model as the test period scored it. A migrated run has only its networks."""
         return ForecasterFolder(self.folder / "models" / name)
 
     def latest(self, name: str) -> ForecasterFolder:
-        """The same after it has learnt from the newest rows too, or else as it was tested."""
+        """The same as it forecasts ahead: with the newest rows learnt, and calibrated on them."""
+        if self.live and name in self.live.state.models:
+            return self.live.forecaster(name)
         folder = self.folder / "ahead" / name
         return ForecasterFolder(folder) if folder.is_dir() else self.tested(name)
 

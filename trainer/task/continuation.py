@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
 from pastcast.trainer.data.calendar import absent_rows
 from pastcast.trainer.data.reading import find_column, read_table
-from pastcast.trainer.data.table import Table, series_slices
+from pastcast.trainer.data.table import RowsAhead, Table, series_slices
 from pastcast.trainer.task.history import to_history
 
 AGREEMENT = 0.5  # the share of common rows that a file must repeat, to be the same series
@@ -20,11 +21,19 @@ AGREEMENT = 0.5  # the share of common rows that a file must repeat, to be the s
 
 def read_like(layout: Layout, columns: list[str], data: "pd.DataFrame | str") -> Table:
     """A file's table with these columns of a run, under the run's names and category codes."""
-    is_frame = isinstance(data, pd.DataFrame)
     unused = dict.fromkeys(("rivals", "weight", "eligible"))
-    reading = layout.reading.model_dump() | unused | {"target": layout.targets}
-    config = type(layout.reading)(**reading | {"path": None if is_frame else data})
-    table = read_table(config, frame=data if is_frame else None, clock=layout.clock)
+    path, frame = (None, data) if isinstance(data, pd.DataFrame) else (Path(data), None)
+    config = layout.reading.model_copy(update=unused | {"target": layout.targets, "path": path})
+    # A file with one shop of many does not show that its column names the series.
+    named = config.model_copy(
+        update={"instrument": config.instrument or layout.series_columns or None}
+    )
+    try:
+        table = read_table(named, frame=frame, clock=layout.clock)
+    except UserError:
+        if named == config:
+            raise
+        table = read_table(config, frame=frame, clock=layout.clock)
     in_role = {layout.roles[x]: name for x, name in table.roles.items() if x in layout.roles}
     in_role |= zip(layout.targets, table.targets, strict=True)
     found = {
@@ -57,6 +66,15 @@ def _recoded(values: pd.Series, name: str, categories: list[str] | None, layout:
 
 
 @dataclass(frozen=True)
+class _Part:
+    """The rows that make one series."""
+
+    stored: Array
+    file: slice
+    resumes: bool  # whether it goes on from a stored state
+
+
+@dataclass(frozen=True)
 class Continuation:
     stored: History
     table: Table  # from `read_like`
@@ -83,90 +101,110 @@ class Continuation:
             pair = np.array([before[-1], now[0]])
             absent = absent_rows(self.layout.clock, series=np.zeros(2, int), time=pair)
             return bool(absent[1] <= self.layout.longest_gap)
-        old, new = self.common_values(series)
-        return bool(len(old) and np.isclose(old, new, rtol=1e-6, atol=0).mean() >= AGREEMENT)
-
-    def common_values(self, series: int) -> tuple[Array, Array]:
-        """The targets' values that both have: the run's, and the file's."""
-        kept, rows = self.kept_rows(series), self._file_rows[series]
-        _, there, here = np.intersect1d(self.stored.time[kept], self.table.time[rows], True, True)
+        _, there, here = np.intersect1d(before, now, assume_unique=True, return_indices=True)
         old, new = self._stored_targets[kept[there]], self._file_targets[rows][here]
-        both = np.isfinite(old) & np.isfinite(new)
-        return old[both], new[both]
+        same = np.isclose(old, new, rtol=1e-6, atol=0)[np.isfinite(old) & np.isfinite(new)]
+        return bool(len(same) and same.mean() >= AGREEMENT)
+
+    def has_all_of(self, series: int) -> bool:
+        """Whether the file reaches back to the first row of a series that the run knows."""
+        kept, began = self.kept_rows(series), self.stored.began
+        first = self.table.time[self._file_rows[series].start]
+        return bool(len(kept) and len(began) and first <= began[self.stored.series[kept[0]]])
 
     def kept_rows(self, series: int) -> Array:
         """The stored rows, filled ones aside, of a series of the file."""
         return self._kept.get(self.table.series_names[series], np.empty(0, int))
 
     def history(self, *, state_reach: int) -> History:
-        """The file's rows, after the run's wherever that gives what the whole history would.
-
-        A forecast reads the state `state_reach` rows before its origin.
+        """The file's series, after the run's rows wherever that gives what their whole history
+        would. A forecast reads the state `state_reach` rows before its origin.
         """
-        stored, table = self.stored, self.table
-        # Rows of the stored history, and then rows of the table, in one numbering.
-        chosen, resumed, offset = [], {}, len(stored.time)
+        stored, parts = self.stored, {}
         for series, rows in self._file_rows.items():
-            numbers, now = np.arange(rows.start, rows.stop), table.time[rows]
-            state = self._first_state(series, state_reach)
-            if state is not None and self.continues(series):
-                kept, resumed[series] = self.kept_rows(series), state
-                chosen.append((series, kept[stored.time[kept] < now[0]]))
-                numbers = numbers[now >= stored.time[kept[0]]]
-            chosen.append((series, offset + numbers))
-        history = to_history(self._joined(chosen), self.layout)[0]
-        states = np.array(list(resumed.values()), int)
-        places = pd.MultiIndex.from_arrays([history.series, history.time])
-        wanted = pd.MultiIndex.from_arrays([list(resumed), stored.time[stored.state_rows[states]]])
-        state_rows = places.get_indexer(wanted) if resumed else states
-        if (state_rows < 0).any():  # the file has dropped the very row that a state precedes
-            states, state_rows = states[state_rows >= 0], state_rows[state_rows >= 0]
-        began = table.time[np.searchsorted(table.series, np.arange(len(table.series_names)))]
-        began[list(resumed)] = stored.began[
-            stored.series[stored.state_rows[list(resumed.values())]]
-        ]
-        carried = {key: values[states] for key, values in stored.states.items()}
-        return replace(history, began=began, state_rows=state_rows, states=carried)
+            kept, now = self.kept_rows(series), self.table.time[rows]
+            resumes = len(stored.began) and not self.has_all_of(series) and self.continues(series)
+            if resumes:
+                state_row = stored.state_rows[np.searchsorted(stored.state_rows, kept[0])]
+                resumes = stored.time[min(state_row + state_reach, kept[-1])] <= now[-1]
+            earlier = kept[stored.time[kept] < now[0]] if resumes else kept[:0]
+            parts[self.table.series_names[series]] = _Part(earlier, rows, bool(resumes))
+        return self._joined(parts, plan=None)
 
-    def _first_state(self, series: int, reach: int) -> int | None:
-        """None where the file has the whole history itself, or ends too early for any state."""
-        stored, kept, now = (
-            self.stored,
-            self.kept_rows(series),
-            self.table.time[self._file_rows[series]],
-        )
-        if not len(kept) or not len(stored.began) or now[0] <= stored.began[stored.series[kept[0]]]:
-            return None
-        state = int(np.searchsorted(stored.state_rows, kept[0]))
-        return (
-            state
-            if stored.time[min(stored.state_rows[state] + reach, kept[-1])] <= now[-1]
-            else None
-        )
+    def merged(self) -> History:
+        """Every series of either. Where both have a row, the file's counts."""
+        stored = self.stored
+        parts = {name: _Part(kept, slice(0, 0), True) for name, kept in self._kept.items()}
+        for series, rows in self._file_rows.items():
+            kept, now = self.kept_rows(series), self.table.time[rows]
+            before = stored.time[kept]
+            # Prices that were adjusted for a split do not join on to those that were not.
+            replaces = len(kept) and now[0] <= before[0] and not self.continues(series)
+            resumes = len(kept) and not replaces and not self.has_all_of(series)
+            others = kept[~np.isin(before, now) if resumes else before > now[-1]]
+            parts[self.table.series_names[series]] = _Part(others, rows, bool(resumes))
+        return self._joined(parts, plan=np.flatnonzero(stored.ahead))
 
-    def _joined(self, chosen: list[tuple[int, Array]]) -> Table:
-        stored, table = self.stored, self.table
-        rows = np.concatenate([numbers for _, numbers in chosen])
-        is_stored = rows < len(stored.time)
-        if not is_stored.any():
-            old = {name: np.full(len(stored.time), np.nan) for name in table.columns}
-        else:
-            old = stored.columns | dict(
-                zip(self.layout.targets, self._stored_targets.T, strict=True)
+    def _joined(self, parts: dict[str, _Part], *, plan: Array | None) -> History:
+        """plan: the stored rows ahead, which serve where the file has no plan of its own."""
+        stored, table, names = self.stored, self.table, list(parts)
+        # The stored rows and then the file's, in one numbering.
+        time, chosen = np.append(stored.time, table.time), []
+        for name, part in parts.items():
+            rows = np.append(
+                part.stored, len(stored.time) + np.arange(part.file.start, part.file.stop)
             )
-        columns = {name: np.append(old[name], table.columns[name])[rows] for name in table.columns}
-        sequence = None
+            rows = rows[np.argsort(time[rows], kind="stable")]
+            chosen.append(rows[time[rows] >= time[self._kept[name][0]]] if part.resumes else rows)
+        rows = np.concatenate(chosen)
+        old = dict.fromkeys(table.columns, np.full(len(stored.time), np.nan)) | stored.columns
+        old |= zip(self.layout.targets, self._stored_targets.T, strict=True)
+        sequence, is_stored = None, rows < len(stored.time)
         if table.sequence is not None:  # the file's first row goes on with the last stored sequence
             steps = np.diff(np.append(stored.sequence, table.sequence)[rows], prepend=0) != 0
             sequence = np.cumsum(steps & (is_stored == np.roll(is_stored, 1)))
-        return replace(
+        joined = replace(
             table,
-            series=np.concatenate([np.full(len(numbers), series) for series, numbers in chosen]),
-            time=np.append(stored.time, table.time)[rows],
-            columns=pd.DataFrame(columns, copy=False),
+            series_names=names,
+            series=np.repeat(np.arange(len(names)), list(map(len, chosen))),
+            time=time[rows],
+            columns=pd.DataFrame(
+                {x: np.append(old[x], table.columns[x])[rows] for x in table.columns}
+            ),
             sequence=sequence,
             weight=None,
+            ahead=self._plan(names, plan),
         )
+        return self._with_states(to_history(joined, self.layout)[0], parts)
+
+    def _plan(self, names: list[str], stored_rows: Array | None) -> RowsAhead | None:
+        stored, ahead, index = self.stored, self.table.ahead, pd.Index(names)
+        known, plans = [name for name in self.layout.known if name in self.table.columns], []
+        if ahead is not None:
+            series = index.get_indexer(self.table.series_names)[ahead.series]
+            plans.append(ahead.columns[known].set_index([series, ahead.time]))
+        if stored_rows is not None:
+            series = index.get_indexer(stored.names)[stored.series[stored_rows]]
+            columns = {name: stored.columns[name][stored_rows] for name in known}
+            plans.append(pd.DataFrame(columns, index=[series, stored.time[stored_rows]]))
+        if not known or not plans:
+            return None
+        plan = pd.concat(plans).groupby(level=[0, 1]).first()
+        series, time = (plan.index.get_level_values(level).to_numpy() for level in (0, 1))
+        return RowsAhead(series, time, plan.reset_index(drop=True))
+
+    def _with_states(self, history: History, parts: dict[str, _Part]) -> History:
+        stored = self.stored
+        series = np.flatnonzero([part.resumes for part in parts.values()])
+        firsts = np.array([self._kept[history.names[number]][0] for number in series], int)
+        began = history.time[np.searchsorted(history.series, np.arange(len(parts)))]
+        began[series] = stored.began[stored.series[firsts]]
+        states = np.searchsorted(stored.state_rows, firsts)
+        wanted = pd.MultiIndex.from_arrays([series, stored.time[stored.state_rows[states]]])
+        rows = pd.MultiIndex.from_arrays([history.series, history.time]).get_indexer(wanted)
+        # The file may have dropped the very row that a state precedes.
+        carried = {key: values[states[rows >= 0]] for key, values in stored.states.items()}
+        return replace(history, began=began, state_rows=rows[rows >= 0], states=carried)
 
     @cached_property
     def _kept(self) -> dict[str, Array]:

@@ -66,7 +66,7 @@ class Task:
             history=history,
             actuals=actuals,
             training_rows=rows,
-            origins={"train": _scored_origins(actuals, start, end), "validation": np.empty(0, int)},
+            origins={"train": scored_origins(actuals, start, end), "validation": np.empty(0, int)},
         )
 
 
@@ -102,7 +102,7 @@ def prepare(
     actuals = replace(actuals, end=periods.test_end)
     learnable = replace(actuals, row_weights=actuals.row_weights * ~withheld[:, None])
     learnable = learnable.before(periods.test_start)
-    train = _scored_origins(learnable, *periods.bounds("train"))
+    train = scored_origins(learnable, *periods.bounds("train"))
     last_observed = np.maximum.accumulate(np.arange(len(spikes)) * history.observed.any(axis=1))
     train = train[~spikes[last_observed[train]].any(axis=1)]
     validation = _held_back_origins(learnable, *periods.bounds("validation"))
@@ -158,7 +158,7 @@ def _spikes(history: History, plan: Plan, training: Array) -> Array:
     )
 
 
-def _scored_origins(actuals: Actuals, start: int, end: int, *, whole: bool = True) -> Array:
+def scored_origins(actuals: Actuals, start: int, end: int, *, whole: bool = True) -> Array:
     plan, timing = actuals.plan, actuals.plan.timing
     rows = origins_between(
         start, end, history=actuals.history, timing=timing, window=plan.window, whole=whole
@@ -170,10 +170,10 @@ def _scored_origins(actuals: Actuals, start: int, end: int, *, whole: bool = Tru
 
 def _held_back_origins(actuals: Actuals, start: int, end: int) -> Array:
     """A period that is too short for the horizon scores the steps that it has."""
-    whole = _scored_origins(actuals, start, end)
+    whole = scored_origins(actuals, start, end)
     if len(distinct_times(actuals.history.time[whole])) >= FEWEST_ORIGINS["test"]:
         return whole
-    return _scored_origins(actuals, start, end, whole=False)
+    return scored_origins(actuals, start, end, whole=False)
 
 
 def _stride(plan: Plan, history: History, origins: Array) -> int:

@@ -47,15 +47,19 @@ class Ahead:
     unplanned: str | None  # what the plan lacks for the first series that is still going
 
     @classmethod
-    def of(cls, history: History, candidates: Candidates) -> "Ahead":
+    def of(
+        cls, history: History, candidates: Candidates, *, left_out: dict[int, str] | None = None
+    ) -> "Ahead":
+        """left_out: by its last row, why a series is to get no forecast."""
         layout, ends = candidates[0][1].description.layout, history.last_rows
         known = [x for x in columns_read(f for _, f in candidates) if x in layout.known]
         lacks = plan_gaps(history, layout, known)
         latest = history.time[ends].max()
         going = [reason for row, reason in lacks.items() if history.time[row] == latest]
+        lacks |= left_out or {}
         left, origins = ends[~np.isin(ends, list(lacks))], []
         for name, forecaster in candidates:
-            able = _is_ready(forecaster, history, left)
+            able = is_ready(forecaster, history, left)
             if able.any():
                 origins.append((name, forecaster, left[able]))
             left = left[~able]
@@ -101,7 +105,7 @@ def plan_gaps(history: History, layout: Layout, known: list[str]) -> dict[int, s
     return lacks
 
 
-def _is_ready(forecaster: Forecaster, history: History, ends: Array) -> Array:
+def is_ready(forecaster: Forecaster, history: History, ends: Array) -> Array:
     description = forecaster.description
     rows = ends + 1 - np.searchsorted(history.series, history.series[ends])
     delay = description.layout.timing.delay

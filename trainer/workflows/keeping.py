@@ -34,6 +34,7 @@ def kept_history(
     first_states = np.maximum(earliest - lookback.state, beginnings)
     spans = zip(first_states, ends + 1, strict=True)
     state_rows = np.concatenate([np.arange(*span, STATE_INTERVAL) for span in spans])
+    state_rows = np.union1d(state_rows, np.maximum(ends - lookback.state, beginnings))
     states: dict[str, Array] = {}
     given: dict[str, Array] = {}
     for part in parts:

@@ -20,7 +20,11 @@ def predict(
     layout = forecasters[0].description.layout
     table = read_like(layout, columns_read(forecasters), data)
     reach = max(forecaster.lookback.state for forecaster in forecasters)
-    history = Continuation(run.history(), table, layout).named().history(state_reach=reach)
+    stored = run.history()
+    if run.live and all(name in run.live.state.models for name, _ in candidates):
+        latest = run.live.history()  # which updates have carried on
+        stored = latest if table.span[1] > max(stored.last_times.values()) else stored
+    history = Continuation(stored, table, layout).named().history(state_reach=reach)
     ahead = Ahead.of(history, candidates)
     if ahead.unplanned or not ahead.origins:
         raise UserError(ahead.unplanned or next(iter(ahead.skipped.values())))

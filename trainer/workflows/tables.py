@@ -58,7 +58,7 @@ def steps_ahead(
     rows = origins[index]
     times = {
         "step": step + 1,
-        "time": _spelt(layout.clock, history.time[rows + layout.timing.leads[step]]),
+        "time": spelt(layout.clock, history.time[rows + layout.timing.leads[step]]),
     }
     figures = {"forecast": forecast.point.ravel()} | _bands(forecast)
     keys = _keys(model, history, layout, rows=rows, targets=target)
@@ -72,7 +72,7 @@ def totals_ahead(
     index, _, target = (axis.ravel() for axis in np.indices(totals.point.shape))
     rows = origins[index]
     ends = zip(("first", "last"), layout.timing.leads[[0, -1]], strict=True)
-    times = {name: _spelt(layout.clock, history.time[rows + lead]) for name, lead in ends}
+    times = {name: spelt(layout.clock, history.time[rows + lead]) for name, lead in ends}
     keys = _keys(model, history, layout, rows=rows, targets=target)
     return pd.DataFrame(keys | times | {"total": totals.point.ravel()} | _bands(totals))
 
@@ -84,7 +84,7 @@ def _keys(
         "model": model,
         "instrument": pd.Index(history.names).take(history.series[rows]),
         "target": pd.Index(layout.targets).take(targets),
-        "origin": _spelt(layout.clock, history.time[rows]),
+        "origin": spelt(layout.clock, history.time[rows]),
     }
 
 
@@ -96,6 +96,6 @@ def _bands(forecast: Forecast) -> dict[str, Any]:
     )
 
 
-def _spelt(clock: Clock, times: Array) -> pd.Index:
+def spelt(clock: Clock, times: Array) -> pd.Index:
     distinct, which = np.unique(times, return_inverse=True)
     return pd.Index([clock.spell(time) for time in distinct]).take(which)

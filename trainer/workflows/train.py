@@ -15,8 +15,9 @@ from pastcast.config import Source
 from pastcast.errors import UserError
 from pastcast.formats.files import START_AFRESH, load_arrays
 from pastcast.formats.manifest import ColumnUse, Diagnosis, Manifest, ModelRecord
+from pastcast.formats.record import Record
 from pastcast.formats.run import FORMAT, Checks, Run, ScoredOrigins
-from pastcast.staging import staged
+from pastcast.staging import check_replaceable, staged
 from pastcast.terminal import log
 from pastcast.trainer.data.audit import audit_table
 from pastcast.trainer.data.reading import read_table
@@ -34,10 +35,9 @@ from pastcast.trainer.workflows.ahead import plan_gaps
 from pastcast.trainer.workflows.experiment import (
     Experiment,
     Tested,
-    refit,
     run_experiment,
-    with_members,
 )
+from pastcast.trainer.workflows.going_live import go_live, learnt_from_all_rows
 from pastcast.trainer.workflows.keeping import kept_history
 from pastcast.trainer.workflows.progress import watch
 from pastcast.trainer.workflows.tables import write_predictions
@@ -116,6 +116,8 @@ def write_run(prepared: Prepared, out: Path, *, exportable: Callable[[Any], None
         name: out / f".checkpoint-{identity.digest(fit_id, name)}.npz" for name in models
     }
     identity.read_looks(out)
+    Record(out).check()
+    check_replaceable(out / "live", writes=["live.json"])
     for checkpoint in filter(Path.exists, checkpoints.values()):
         load_arrays(checkpoint, fix=START_AFRESH)
     log(f"Device: {device}. Fitting the baselines.")
@@ -131,7 +133,8 @@ def write_run(prepared: Prepared, out: Path, *, exportable: Callable[[Any], None
             log("Scoring the test period.")
             looks = identity.count_look(out, settings=settings, periods=task.periods)
             tested = experiment.test(holdout, record=record)
-        _write_forecasters(run, experiment, tested, holdout)
+        newest = learnt_from_all_rows(experiment, tested, holdout)
+        _write_forecasters(run, experiment, tested, newest, holdout)
         manifest = Manifest(
             format=FORMAT,
             run_id="",
@@ -162,8 +165,11 @@ def write_run(prepared: Prepared, out: Path, *, exportable: Callable[[Any], None
             },
             looks=looks,
         )
-        run_id = identity.digest(manifest.model_dump_json())
-        run.write_manifest(manifest.model_copy(update={"run_id": run_id}))
+        manifest = manifest.model_copy(
+            update={"run_id": identity.digest(manifest.model_dump_json())}
+        )
+        run.write_manifest(manifest)
+    go_live(out, manifest, config, prepared.table, experiment, tested, newest, model_id=fit_id[:8])
     for checkpoint in checkpoints.values():
         checkpoint.unlink(missing_ok=True)
 
@@ -197,9 +203,14 @@ def _model_records(
     return records
 
 
-def _write_forecasters(run: Run, experiment: Experiment, tested: Tested, holdout: Holdout) -> None:
+def _write_forecasters(
+    run: Run,
+    experiment: Experiment,
+    tested: Tested,
+    newest: dict[str, Forecaster],
+    holdout: Holdout,
+) -> None:
     history, origins = experiment.task.history, holdout.outcomes.origins
-    newest = _learnt_from_all_rows(experiment, tested, holdout)
     for edition, forecasters in (("models", tested.forecasters), ("ahead", newest)):
         for name, forecaster in forecasters.items():
             forecaster.save(run.folder / edition / name)
@@ -210,19 +221,3 @@ def _write_forecasters(run: Run, experiment: Experiment, tested: Tested, holdout
     for name in experiment.networks:
         outputs = tested.forecasters[name].outputs(history, origins)[checked]
         run.write_checks(name, Checks(np.searchsorted(rows, origins[checked]), outputs))
-
-
-def _learnt_from_all_rows(
-    experiment: Experiment, tested: Tested, holdout: Holdout
-) -> dict[str, Forecaster]:
-    """The forecasters of the forecast ahead, where they differ from those tested."""
-    task = experiment.task
-    if task.plan.refit == "never":
-        return {}
-    log("Learning from the newest rows, for the forecast ahead.")
-    before = with_members(tested.forecasters, [experiment.headline, experiment.fallback or ""])
-    after = refit(before, experiment.methods, task.learning_from(holdout.actuals), experiment.train)
-    until = task.history.last_times
-    return {
-        name: x.described(learnt_until=until) for name, x in after.items() if x is not before[name]
-    }

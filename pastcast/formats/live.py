@@ -1,0 +1,90 @@
+"""Reads and writes `live/`: the forecast ahead, and all that `update` needs to make the next.
+
+It stands without the run, and names no local folder, so that it can be committed.
+"""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import BaseModel
+
+from pastcast.arrays import Array
+from pastcast.config.schema import TrainConfig
+from pastcast.errors import UserError, reading_stored
+from pastcast.formats.files import load_arrays, save_arrays
+from pastcast.formats.forecaster import ForecasterFolder
+from pastcast.formats.history import History
+from pastcast.formats.manifest import Periods, Plan
+
+FORMAT = 1
+RESTORE = "Restore it from git, or build again, which keeps the record."
+
+
+class LiveState(BaseModel, frozen=True):
+    format: int = FORMAT
+    run_id: str
+    model_id: str  # changes whenever the weights do
+    headline: str
+    fallback: str | None
+    baseline: str  # whose forecast the record keeps beside the headline's
+    models: dict[str, dict[str, Any] | None]  # members first: settings, or None for a baseline
+    train: TrainConfig
+    plan: Plan
+    periods: Periods
+    templates: str | None = None  # `site.templates`, relative to the output folder
+    # The last time that the weights learnt from. None where they are the tested ones.
+    learnt_until: int | None = None
+    skipped: dict[str, str] = {}  # by series, why it has no forecast ahead
+    checksums: dict[str, int] = {}  # by series, of all its rows so far, to notice a revision
+    last_file: str = ""  # the fingerprint of the data last brought in
+
+
+class Live:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.state_path = folder / "live.json"
+
+    @classmethod
+    def of_run(cls, out: Path, run_id: str) -> "Live | None":
+        """None for a migrated run, which has no forecast ahead."""
+        live = cls(out / "live")
+        return live if live.state_path.is_file() and live.state.run_id == run_id else None
+
+    @cached_property
+    def state(self) -> LiveState:
+        with reading_stored(self.state_path, fix=RESTORE):
+            state = LiveState.model_validate_json(self.state_path.read_bytes())
+        if state.format > FORMAT:
+            raise UserError(f"{self.folder} was written by a newer pastcast. Upgrade to open it.")
+        return state
+
+    def forecaster(self, name: str) -> ForecasterFolder:
+        return ForecasterFolder(self.folder / "models" / name)
+
+    def history(self) -> History:
+        """The latest rows of each series, with the plan."""
+        return History.load(self.folder / "history.npz", fix=RESTORE)
+
+    def conformity(self, name: str) -> dict[str, Array]:
+        """The scores that a model's calibration rests on."""
+        return load_arrays(self.forecaster(name).folder / "conformity.npz", fix=RESTORE)
+
+    def table(self, name: str) -> pd.DataFrame | None:
+        """`steps` as `predict` gives them, or `totals`. None where no series has a forecast."""
+        path = self.folder / f"{name}.parquet"
+        with reading_stored(path, fix=RESTORE):
+            return pd.read_parquet(path) if path.exists() else None
+
+    def write_state(self, state: LiveState) -> None:
+        self.state_path.write_bytes(state.model_dump_json(indent=1).encode())
+
+    def write_history(self, history: History) -> None:
+        history.save(self.folder / "history.npz")
+
+    def write_conformity(self, name: str, arrays: dict[str, Array]) -> None:
+        save_arrays(self.forecaster(name).folder / "conformity.npz", arrays)
+
+    def write_table(self, name: str, table: pd.DataFrame) -> None:
+        table.to_parquet(self.folder / f"{name}.parquet", index=False, compression="zstd")

@@ -1,0 +1,30 @@
+"""The record's scores, for the terminal."""
+
+from pastcast.formats.record import Summary
+from pastcast.reporting import figure, interval, new_table, percent
+from pastcast.terminal import results
+
+
+def print_record(record: Summary) -> None:
+    if not record.issued:
+        return
+    results.print(
+        f"The record holds {record.issued:,} forecasts: {record.scored:,} have their outcome, and "
+        f"{record.backfilled:,} were backfilled, which is to say issued after their time."
+    )
+    tracks = {name: x for name, x in (("live", record.live), ("backfilled", record.backfill)) if x}
+    if not tracks:
+        return
+    table = new_table("forecasts", "scored", "MAE", "baseline's", "skill", "90% band")
+    for name, track in tracks.items():
+        errors = map(figure, (track.mae, track.baseline_mae))
+        table.add_row(
+            name, f"{track.count:,}", *errors, interval(track.skill), percent(track.coverage)
+        )
+    table.add_row(
+        "the test", "", "", "", interval(record.promised.skill), percent(record.promised.coverage)
+    )
+    results.print(table)
+    for name, track in tracks.items():
+        for warning in track.warnings:
+            results.print(f"Warning, on the {name} forecasts. {warning}")

@@ -1,0 +1,62 @@
+"""What the record counts as live, and when it warns."""
+
+from datetime import UTC, datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pastcast.clock import DAY, HOUR, MONTH, WEEK, Clock
+from pastcast.decoding import NORMAL_QUANTILES, QUANTILE_NAMES
+from pastcast.formats.record import KEY, Record
+from pastcast.formats.run import Run
+from pastcast.trainer.evaluation.track import summarise
+from pastcast.trainer.workflows.recording import _has_ended, times_of
+
+
+@pytest.mark.parametrize(
+    ("clock", "time", "ends"),
+    [
+        ({"step": HOUR}, "2024-03-01T09:00Z", "2024-03-01 10:00"),
+        ({"step": DAY}, "2024-03-01", "2024-03-02 00:00"),
+        ({"step": DAY, "timezone": "Asia/Tokyo"}, "2024-03-01", "2024-03-01 15:00"),
+        ({"step": WEEK}, "2024-03-04", "2024-03-11 00:00"),
+        ({"step": WEEK}, "2024-03-08", "2024-03-09 00:00"),
+        ({"step": MONTH, "months": 1}, "2024-03-01", "2024-04-01 00:00"),
+        ({"step": MONTH, "months": 1}, "2024-03-31", "2024-04-01 00:00"),
+    ],
+)
+def test_a_forecast_is_backfilled_from_the_end_of_its_period(clock, time, ends):
+    clock, end = Clock(kind="continuous", **clock), datetime.fromisoformat(ends).replace(tzinfo=UTC)
+    times = times_of(clock, pd.Series([time]))
+    assert _has_ended(clock, times, by=end).all()
+    assert not _has_ended(clock, times, by=end - pd.Timedelta(seconds=1)).any()
+
+
+def warnings_of(manifest, folder, *, seed, noise=1.0, bias=0.0):
+    """120 forecasts of normal noise, whose baseline has the error that the test promised."""
+    rng, days = np.random.default_rng(seed), pd.date_range("2024-01-01", periods=121).astype(str)
+    actual, promised = noise * rng.normal(size=120), manifest.models["mlp"].test.skill.value
+    rows = pd.DataFrame({"origin": days[:-1], "time": days[1:], "actual": actual, "forecast": bias})
+    rows = rows.assign(
+        **dict(zip(QUANTILE_NAMES, NORMAL_QUANTILES, strict=True)),
+        **dict.fromkeys(["issued", "recorded", "model", "model_id", "instrument", "every"], "x"),
+        target="orders",
+        step=1,
+        backfilled=False,
+        last_value=np.roll(actual, 1),
+        baseline="ridge",
+        baseline_forecast=actual - noise * rng.normal(size=120) / (1 - promised),
+    )
+    record = Record(folder / str(seed))
+    record.append("forecasts", rows)
+    record.append("outcomes", rows[[*KEY, "recorded", "time", "actual"]])
+    return summarise(Record(folder / str(seed)), manifest).live.warnings
+
+
+def test_it_warns_of_a_real_decline_and_seldom_by_chance(shops_run, tmp_path):
+    manifest = Run.open(shops_run).manifest
+    assert sum(bool(warnings_of(manifest, tmp_path, seed=seed)) for seed in range(25)) <= 1
+    assert "too narrow" in warnings_of(manifest, tmp_path, seed=100, noise=2.5)[0]
+    assert "too wide" in warnings_of(manifest, tmp_path, seed=101, noise=0.2)[0]
+    assert "worse than in the test" in warnings_of(manifest, tmp_path, seed=102, bias=3)[0]

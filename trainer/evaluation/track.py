@@ -1,0 +1,171 @@
+"""Scores the record as the test period was scored, and says where the two part."""
+
+import numpy as np
+import pandas as pd
+
+from pastcast.arrays import Array
+from pastcast.decoding import QUANTILE_NAMES
+from pastcast.formats.manifest import Manifest, Plan, Skill
+from pastcast.formats.record import KEY, Note, Promise, Record, Running, Summary, Trace, Track
+from pastcast.judge import judge, margin_of_mean, totals_by_time
+from pastcast.trainer.evaluation.scores import assess
+from pastcast.trainer.forecaster import Forecast
+from pastcast.trainer.task.origins import evenly
+from pastcast.trainer.task.outcomes import Outcomes
+
+MOST_POINTS, MOST_TRACES, MOST_NOTES = 200, 12, 20
+# From a 95% margin to a 99.5% one: the record is looked at again after every update.
+LOOKED_AT_OFTEN = 1.43
+FEWEST_TIMES = 10
+
+
+def summarise(record: Record, manifest: Manifest) -> Summary:
+    issued, test = record.forecasts, manifest.models[manifest.headline].test
+    outcomes = record.outcomes.drop_duplicates(KEY)[[*KEY, "time", "actual"]]
+    scored = issued.drop(columns="time").merge(outcomes, on=KEY)
+    promised = Promise(skill=test.skill, coverage=test.coverage)
+    # A folder may have been built for other data before.
+    current = scored[
+        scored["target"].isin(manifest.plan.targets) & scored["every"].isin(issued["every"][-1:])
+    ]
+    live, backfill = (current[current["backfilled"] == late] for late in (False, True))
+    return Summary(
+        issued=len(issued),
+        scored=len(scored),
+        backfilled=int(issued["backfilled"].sum()),
+        first_issued=issued["issued"].iloc[0] if len(issued) else None,
+        last_issued=issued["issued"].iloc[-1] if len(issued) else None,
+        promised=promised,
+        live=_track(live, manifest.plan, promised) if len(live) else None,
+        backfill=_track(backfill, manifest.plan, promised) if len(backfill) else None,
+        notes=[Note(**note) for note in record.notes[-MOST_NOTES:].to_dict("records")],
+    )
+
+
+def _in_order(times: pd.Series) -> Array:
+    """Numbers that sort as these times do."""
+    codes, distinct = pd.factorize(times)
+    numbers = pd.to_numeric(distinct, errors="coerce")
+    keys = distinct if numbers.isna().any() else numbers
+    return np.asarray(np.argsort(keys.argsort())[codes])
+
+
+def _outcomes(rows: pd.DataFrame, plan: Plan) -> Outcomes:
+    """Each forecast row stands as an origin of its own, and each series and target as a series."""
+    series = rows.groupby(["instrument", "target"]).ngroup().to_numpy()
+    origin, time = _in_order(rows["origin"]), _in_order(rows["time"])
+    actual, last = (rows[name].to_numpy()[:, None, None] for name in ("actual", "last_value"))
+    origins_of_each_outcome = pd.Series(origin).groupby([series, time]).nunique()
+    return Outcomes(
+        plan=plan.model_copy(update={"targets": ["any"], "horizon": 1}),
+        origins=np.zeros(len(rows), int),
+        series=series,
+        origin_time=origin,
+        known_at=time,
+        time=time[:, None],
+        actual=actual,
+        weights=np.ones(actual.shape),
+        last=last,
+        naive_error=np.zeros(actual.shape),
+        flat=np.zeros(actual.shape, bool),
+        overlap=max(int(origins_of_each_outcome.max()), plan.timing.delay),
+    )
+
+
+def _track(rows: pd.DataFrame, plan: Plan, promised: Promise) -> Track:
+    outcomes = _outcomes(rows, plan)
+    points = [rows[name].to_numpy()[:, None, None] for name in ("forecast", "baseline_forecast")]
+    model = assess(Forecast(points[0], rows[QUANTILE_NAMES].to_numpy()[:, None, None]), outcomes)
+    baseline = assess(Forecast(points[1]), outcomes)
+    skill = judge(
+        losses=model.point_losses,
+        baseline_losses=baseline.point_losses,
+        horizon=outcomes.overlap,
+        baseline=" or ".join(rows["baseline"].unique()),
+    )
+    inside = rows["actual"].between(rows["q05"], rows["q95"]).to_numpy()
+    errors = [(np.abs(x - outcomes.actual) * outcomes.point_weights).ravel() for x in points]
+    warnings = [_skill_warning(skill, promised.skill), _band_warning(inside, outcomes, promised)]
+    return Track(
+        count=len(rows),
+        mae=model.figures["mae"],
+        baseline_mae=baseline.figures["mae"],
+        skill=skill,
+        coverage=model.figures["coverage"],
+        warnings=[warning for warning in warnings if warning],
+        running=_running(rows["time"], outcomes.known_at, *errors, inside),
+        traces=_traces(rows.assign(order=outcomes.known_at, made=outcomes.origin_time)),
+    )
+
+
+def _skill_warning(seen: Skill, promised: Skill) -> str | None:
+    if seen.value is None or seen.low is None or promised.value is None:
+        return None
+    doubt = 0 if promised.low is None else promised.value - promised.low
+    if (
+        promised.value - seen.value
+        <= LOOKED_AT_OFTEN * np.hypot(seen.value - seen.low, doubt) + 0.005
+    ):
+        return None
+    return (
+        f"The forecasts have done worse than in the test, by more than chance explains: their "
+        f"skill is {seen.value:+z.1%}, and was {promised.value:+z.1%}."
+    )
+
+
+def _band_warning(inside: Array, outcomes: Outcomes, promised: Promise) -> str | None:
+    hits, counts = (
+        totals_by_time(x, time=outcomes.origin_time) for x in (inside * 1.0, np.ones(len(inside)))
+    )
+    if promised.coverage is None or len(counts) < FEWEST_TIMES:
+        return None
+    seen, independent = inside.mean(), len(counts) / outcomes.overlap
+    # A short run with no miss has no spread of its own, so the binomial's is the least.
+    least = 2 * np.sqrt(0.09 / (independent * np.sqrt(len(np.unique(outcomes.series)))))
+    margin = margin_of_mean((hits - seen * counts) / counts.mean(), outcomes.overlap)
+    # The test's own coverage is a sample too, so anything between it and 90% is as promised.
+    nearest = np.clip(seen, *sorted((promised.coverage, 0.9)))
+    if abs(seen - nearest) <= LOOKED_AT_OFTEN * max(least, 2 * least if margin is None else margin):
+        return None
+    return (
+        f"The 90% band has been too {'narrow' if seen < nearest else 'wide'}, by more than chance "
+        f"explains: it held {seen:.0%} of the outcomes, and {promised.coverage:.0%} in the test."
+    )
+
+
+def _running(times: pd.Series, order: Array, *by_row: Array) -> list[Running]:
+    """by_row: the model's errors, the baseline's, and whether the band held the outcome."""
+    error, baseline, hits = (totals_by_time(x * 1.0, time=order).cumsum() for x in by_row)
+    _, first, counts = np.unique(order, return_index=True, return_counts=True)
+    coverage = hits / counts.cumsum()
+    return [
+        Running(
+            time=times.iloc[first[n]],
+            skill=1 - error[n] / baseline[n] if baseline[n] else None,
+            coverage=coverage[n],
+        )
+        for n in evenly(np.arange(len(first)), MOST_POINTS)
+    ]
+
+
+def _traces(rows: pd.DataFrame) -> list[Trace]:
+    series = ["instrument", "target"]
+    rows = rows[rows.groupby(series, sort=False).ngroup() < MOST_TRACES]
+    latest = rows.sort_values(["order", "made"], kind="stable").drop_duplicates(
+        [*series, "order"], keep="last"
+    )
+    names = {
+        "time": "times",
+        "actual": "actual",
+        "forecast": "forecast",
+        "q05": "low",
+        "q95": "high",
+    }
+    return [
+        Trace(
+            instrument=name,
+            target=target,
+            **part[-MOST_POINTS:][list(names)].rename(columns=names).to_dict("list"),
+        )
+        for (name, target), part in latest.groupby(series)
+    ]

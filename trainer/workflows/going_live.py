@@ -1,0 +1,87 @@
+"""The end of a build: the forecast ahead, and its entry in the record."""
+
+import os
+from pathlib import Path
+
+from pastcast.config import Config
+from pastcast.formats.live import LiveState
+from pastcast.formats.manifest import NO_CHANGE, Manifest
+from pastcast.formats.record import Record
+from pastcast.terminal import log
+from pastcast.trainer.data.table import Table, series_slices
+from pastcast.trainer.forecaster import Forecaster
+from pastcast.trainer.models.defaults import chosen_models
+from pastcast.trainer.task.task import Holdout
+from pastcast.trainer.workflows import identity, recording
+from pastcast.trainer.workflows.experiment import Experiment, Tested, refit, with_members
+from pastcast.trainer.workflows.live import Living, table_checksums
+from pastcast.trainer.workflows.predict import log_skipped
+
+
+def _baseline(experiment: Experiment, tested: Tested) -> str:
+    """A user's rival has no forecaster, and so cannot forecast ahead."""
+    name = experiment.point_baseline
+    return name if name in tested.forecasters else NO_CHANGE
+
+
+def _needed(experiment: Experiment, tested: Tested) -> dict[str, Forecaster]:
+    names = [experiment.headline, experiment.fallback or "", _baseline(experiment, tested)]
+    return with_members(tested.forecasters, names)
+
+
+def learnt_from_all_rows(
+    experiment: Experiment, tested: Tested, holdout: Holdout
+) -> dict[str, Forecaster]:
+    """The forecasters of the forecast ahead, where they differ from those tested."""
+    task, before = experiment.task, _needed(experiment, tested)
+    if task.plan.refit == "never":
+        return {}
+    log("Learning from the newest rows, for the forecast ahead.")
+    after = refit(before, experiment.methods, task.learning_from(holdout.actuals), experiment.train)
+    until = task.history.last_times
+    return {k: x.described(learnt_until=until) for k, x in after.items() if x is not before[k]}
+
+
+def go_live(
+    out: Path,
+    manifest: Manifest,
+    config: Config,
+    table: Table,
+    experiment: Experiment,
+    tested: Tested,
+    newest: dict[str, Forecaster],
+    *,
+    model_id: str,
+) -> None:
+    task, forecasters = experiment.task, _needed(experiment, tested) | newest
+    settings = {
+        name: model.model_dump(exclude_unset=True) | {"kind": Path(model.kind).name}
+        for name, model in chosen_models(config, experiment.dataset).items()
+    }
+    used, templates = table.before(task.periods.test_end), config.site.templates
+    shares_drive = templates and templates.drive == out.resolve().drive
+    state = LiveState(
+        run_id=manifest.run_id,
+        model_id=model_id,
+        headline=manifest.headline,
+        fallback=manifest.fallback,
+        baseline=_baseline(experiment, tested),
+        models={name: settings.get(name) for name in forecasters},
+        train=config.train,
+        plan=task.plan,
+        periods=task.periods,
+        templates=Path(os.path.relpath(str(templates), out.resolve())).as_posix()
+        if shares_drive
+        else None,
+        learnt_until=max(task.history.last_times.values()) if manifest.headline in newest else None,
+        checksums=table_checksums(used),
+        last_file=identity.data_fingerprint(used),
+    )
+    issuing = filter(None, (state.headline, state.fallback))
+    living = Living(state, forecasters, {x: tested.conformity[x] for x in issuing}, task.history)
+    living.save(out)
+    recording.settle(Record(out), task.history, task.layout)
+    ends = [rows.stop - 1 for rows in series_slices(table.series)]
+    seen = {table.series_names[table.series[row]]: int(table.time[row]) for row in ends}
+    recording.issue(Record(out), living, seen_until=seen)
+    log_skipped(living.ahead.skipped)

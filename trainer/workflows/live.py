@@ -1,0 +1,111 @@
+"""The living forecast: its models and latest rows, and the forecast that they give."""
+
+import shutil
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pastcast.arrays import Array
+from pastcast.formats.forecaster import ForecasterRecord, Layout
+from pastcast.formats.history import History
+from pastcast.formats.live import Live, LiveState
+from pastcast.staging import staged
+from pastcast.trainer.data.calendar import later_times
+from pastcast.trainer.data.table import Table
+from pastcast.trainer.evaluation.calibration import Conformity
+from pastcast.trainer.forecaster import Forecaster
+from pastcast.trainer.workflows.ahead import Ahead
+from pastcast.trainer.workflows.keeping import kept_history
+
+ORIGINS_KEPT = 64  # beyond those still open, so that a refit on new rows alone has some to learn
+ENDED_AFTER = 10  # steps behind the other series, or a horizon if that is more
+
+
+@dataclass(frozen=True)
+class Living:
+    state: LiveState
+    forecasters: dict[str, Forecaster]
+    conformity: dict[str, Conformity]  # of those that issue forecasts
+    history: History
+    unchanged: dict[str, Path] = field(default_factory=dict)  # models whose weights are on disk
+
+    @classmethod
+    def load(cls, live: Live) -> "Living":
+        state = live.state
+        issuing = filter(None, (state.headline, state.fallback))
+        return cls(
+            state,
+            forecasters={name: Forecaster.load(name, live.forecaster) for name in state.models},
+            conformity={name: Conformity(**live.conformity(name)) for name in issuing},
+            history=live.history(),
+            unchanged={name: live.forecaster(name).folder for name in state.models},
+        )
+
+    @property
+    def layout(self) -> Layout:
+        return self.forecasters[self.state.headline].description.layout
+
+    @cached_property
+    def ahead(self) -> Ahead:
+        history, clock = self.history, self.layout.clock
+        times = history.time[history.last_rows]
+        patience = np.array(max(self.layout.timing.reach, ENDED_AFTER))
+        ended = history.last_rows[later_times(clock, time=times, steps=patience) < times.max()]
+        reasons = {row: f"It ended at {clock.spell(history.time[row])}." for row in ended.tolist()}
+        candidates = [(name, self.forecasters[name]) for name in self.conformity]
+        return Ahead.of(history, candidates, left_out=reasons)
+
+    @cached_property
+    def steps(self) -> pd.DataFrame | None:
+        return self.ahead.steps() if self.ahead.origins else None
+
+    @cached_property
+    def latest_rows(self) -> History:
+        history, ends = self.history, self.history.last_rows
+        beginnings = np.searchsorted(history.series, history.series[ends])
+        earliest = np.maximum(ends - self.layout.timing.reach - ORIGINS_KEPT, beginnings)
+        return kept_history(history, self.forecasters.values(), earliest)[0]
+
+    def save(self, out: Path) -> None:
+        with staged(out / "live") as folder:
+            live = Live(folder)
+            for name, forecaster in self.forecasters.items():
+                self._save_forecaster(live, name, forecaster)
+            for name, scores in self.conformity.items():
+                live.write_conformity(name, vars(scores))
+            live.write_history(self.latest_rows)
+            if self.steps is not None:
+                live.write_table("steps", self.steps)
+                live.write_table("totals", self.ahead.totals())
+            live.write_state(self.state.model_copy(update={"skipped": self.ahead.skipped}))
+
+    def _save_forecaster(self, live: Live, name: str, forecaster: Forecaster) -> None:
+        folder = live.forecaster(name)
+        if name not in self.unchanged:
+            forecaster.save(folder.folder)
+            return
+        # Keras dates each file that it saves, and git would keep a copy for every update.
+        shutil.copytree(
+            self.unchanged[name], folder.folder, ignore=shutil.ignore_patterns("checks*")
+        )
+        record = ForecasterRecord(description=forecaster.description, model=folder.record.model)
+        folder.write_record(record)
+
+
+def checksums(names: list[str], *, series: Array, time: Array, values: Array) -> dict[str, int]:
+    """By series, a sum to which rows can be added. values [row, target]"""
+    # Single precision, since a file that is saved again may differ in its last digits.
+    cells = pd.DataFrame(values.astype(np.float32) + 0).assign(time=time)
+    hashes = pd.util.hash_pandas_object(cells, index=False).to_numpy() >> np.uint64(40)
+    sums = np.bincount(series, hashes * np.isfinite(values).any(axis=1), len(names))
+    return dict(zip(names, map(int, sums), strict=True))
+
+
+def table_checksums(table: Table, rows: Array | slice = slice(None)) -> dict[str, int]:
+    values = table.columns[table.targets].to_numpy()[rows]
+    return checksums(
+        table.series_names, series=table.series[rows], time=table.time[rows], values=values
+    )

@@ -1,0 +1,146 @@
+"""Brings new rows into a living forecast, with no new test.
+
+Each step can be repeated, and they run in an order that a crash may cut anywhere: the outcomes and
+any revision are recorded, `live/` is replaced, and then its forecast is recorded.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pastcast.config.models import settings_for
+from pastcast.errors import UserError
+from pastcast.formats.history import History
+from pastcast.formats.live import Live
+from pastcast.formats.record import Record
+from pastcast.terminal import log
+from pastcast.trainer.evaluation.calibration import FEWEST_REMEMBERED, Conformity
+from pastcast.trainer.models.baselines import BASELINES
+from pastcast.trainer.models.defaults import as_methods
+from pastcast.trainer.models.method import Method
+from pastcast.trainer.task.continuation import Continuation, read_like
+from pastcast.trainer.task.origins import at_random
+from pastcast.trainer.task.outcomes import Actuals
+from pastcast.trainer.task.task import Task, make_actuals, scored_origins
+from pastcast.trainer.workflows import identity, recording
+from pastcast.trainer.workflows.ahead import is_ready
+from pastcast.trainer.workflows.arrivals import Arrivals
+from pastcast.trainer.workflows.experiment import refit as refit_all
+from pastcast.trainer.workflows.keeping import columns_read
+from pastcast.trainer.workflows.live import Living
+from pastcast.trainer.workflows.predict import log_skipped
+
+# What refreshing the calibration may cost: rows through a network, and steps forecast.
+MOST_ROWS, MOST_STEPS, FEWEST_ORIGINS = 200_000, 50_000, 64
+
+
+def update(out: Path, live: Live, data: "pd.DataFrame | str", *, refit: bool) -> None:
+    record, before = Record(out), Living.load(live)
+    record.check()
+    layout, forecasters = before.layout, before.forecasters.values()
+    table = read_like(layout, columns_read(forecasters), data)
+    continuation = Continuation(before.history, table, layout).named()
+    arrivals = Arrivals(continuation, before.state)
+    arrivals.check()
+    history = continuation.merged()
+    state = before.state.model_copy(update=arrivals.fingerprints)
+    living = replace(before, history=history, state=state)
+    if living.ahead.unplanned:
+        raise UserError(living.ahead.unplanned)
+    actuals = _actuals(living)
+    living = _recalibrated(living, actuals, since=before.history.last_times)
+    if refit:
+        living = _refitted(living, actuals)
+    if revision := arrivals.revision(record):
+        log(f"{revision} Forecasts and outcomes stay in the record as they were.")
+        record.note("revision", revision)
+    scored = recording.settle(record, history, layout)
+    if living.state == before.state and _same_rows(living.latest_rows, before.history):
+        living = before
+    else:
+        living.save(out)
+    issued = recording.issue(Record(out), living, seen_until=history.last_times)
+    log_skipped(living.ahead.skipped)
+    log(f"New rows: {arrivals.count:,}. Outcomes: {scored:,}. Forecasts issued: {issued:,}.")
+
+
+def _same_rows(one: History, other: History) -> bool:
+    return np.array_equal(one.time, other.time) and all(
+        np.array_equal(values, other.columns[name], equal_nan=True)
+        for name, values in one.columns.items()
+    )
+
+
+def _actuals(living: Living) -> Actuals:
+    """Rows count only from where a forecast of them has all that it reads."""
+    history, plan = living.history, living.state.plan
+    reach = max(forecaster.lookback.state for forecaster in living.forecasters.values())
+    usable_from = np.zeros(len(history.names), int)
+    usable_from[history.series[history.state_rows]] = history.state_rows + reach
+    usable = np.arange(len(history.time)) >= usable_from[history.series] + plan.timing.rows_ahead
+    return make_actuals(history, plan, usable * 1.0, training=usable & ~history.ahead)
+
+
+def _recalibrated(living: Living, actuals: Actuals, *, since: dict[str, int]) -> Living:
+    """From forecasts at the origins whose last outcome has just arrived."""
+    history, state, plan = living.history, living.state, living.state.plan
+    origins = scored_origins(actuals, state.periods.test_start, actuals.end)
+    seen = np.array([since.get(name, state.periods.test_end) for name in history.names])
+    origins = origins[history.time[origins + plan.timing.reach] > seen[history.series[origins]]]
+    affordable = min(MOST_ROWS // plan.window, MOST_STEPS // (plan.horizon * len(plan.targets)))
+    origins = at_random(origins, max(affordable, FEWEST_ORIGINS))
+    forecasters, conformity = dict(living.forecasters), dict(living.conformity)
+    for name, scores in living.conformity.items():
+        forecaster = forecasters[name]
+        able = origins[is_ready(forecaster.described(learnt_until={}), history, origins)]
+        if not len(able):
+            continue
+        scores = scores.then(Conformity.of(forecaster, history, actuals.after(able)))
+        time = int(scores.known_at[-1])
+        recent = scores.known_at > time - (
+            state.periods.test_start - state.periods.validation_start
+        )
+        conformity[name] = scores = scores.latest(max(recent.sum(), FEWEST_REMEMBERED), by=time)
+        # The test period's entries stay, so that `predict` on older rows repeats its forecasts.
+        old = forecaster.description.calibration
+        kept = int(np.searchsorted(old.times, min(state.periods.test_end, time)))
+        forecasters[name] = forecaster.calibrated(
+            times=[*old.times[:kept], time],
+            widening=[*old.widening[:kept], scores.widening().tolist()],
+        )
+    return replace(living, forecasters=forecasters, conformity=conformity)
+
+
+def _refitted(living: Living, actuals: Actuals) -> Living:
+    state, history = living.state, living.history
+    learnt = living.forecasters[state.headline].description.learnt_until
+    if learnt == history.last_times:
+        log("The model has learnt from all these rows already.")
+        return living
+    task = Task(state.plan, living.layout, state.periods, history, actuals, ~history.ahead, {})
+    task = task.learning_from(actuals)
+    if not task.can_train:
+        log("There are too few rows to train further on.")
+        return living
+    methods = as_methods(
+        {name: settings_for(table) for name, table in state.models.items() if table}
+    )
+    # A baseline is fitted afresh, which on the latest rows alone would make it worse.
+    for name in state.models.keys() - methods.keys():
+        methods[name] = Method() if len(history.state_rows) else BASELINES[name]
+    log("Training further.")
+    after = refit_all(living.forecasters, methods, task, state.train)
+    changed = {name for name in after if after[name] is not living.forecasters[name]}
+    if not changed:
+        return living
+    model_id = identity.digest(state.model_id, state.last_file)[:8]
+    identified = {"model_id": model_id, "learnt_until": actuals.end - 1}
+    return replace(
+        living,
+        state=state.model_copy(update=identified),
+        forecasters=after
+        | {x: after[x].described(learnt_until=history.last_times) for x in changed},
+        unchanged={name: path for name, path in living.unchanged.items() if name not in changed},
+    )
