@@ -43,6 +43,7 @@ def contents(folder):
 SETTINGS = [
     *tiny("mlp"),
     "data.known=offer",
+    "forecast.transform=standard",
     f"forecast.horizon={HORIZON}",
     "forecast.baselines=['ridge']",
 ]

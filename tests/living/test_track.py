@@ -56,6 +56,8 @@ def warnings_of(manifest, folder, *, seed, noise=1.0, bias=0.0):
 
 def test_it_warns_of_a_real_decline_and_seldom_by_chance(shops_run, tmp_path):
     manifest = Run.open(shops_run).manifest
+    test = manifest.models["mlp"].test
+    test.coverage, test.skill.value, test.skill.low = 0.9, 0.2, 0.15
     assert sum(bool(warnings_of(manifest, tmp_path, seed=seed)) for seed in range(25)) <= 1
     assert "too narrow" in warnings_of(manifest, tmp_path, seed=100, noise=2.5)[0]
     assert "too wide" in warnings_of(manifest, tmp_path, seed=101, noise=0.2)[0]

@@ -124,7 +124,7 @@ def _band_warning(inside: Array, outcomes: Outcomes, promised: Promise) -> str |
     least = 2 * np.sqrt(0.09 / (independent * np.sqrt(len(np.unique(outcomes.series)))))
     margin = margin_of_mean((hits - seen * counts) / counts.mean(), outcomes.overlap)
     # The test's own coverage is a sample too, so anything between it and 90% is as promised.
-    nearest = np.clip(seen, *sorted((promised.coverage, 0.9)))
+    nearest = np.median([seen, promised.coverage, 0.9])
     if abs(seen - nearest) <= LOOKED_AT_OFTEN * max(least, 2 * least if margin is None else margin):
         return None
     return (
