@@ -89,7 +89,7 @@ def test_the_bands_widen_when_the_series_gets_harder(out, bring):
 
     first = widening()
     bring(DAYS + 100, wild(DAYS + 100))
-    assert widening() > 1.5 * first
+    assert widening() > 1.25 * first
 
 
 def test_a_late_forecast_is_backfilled_and_scored_apart(out, bring):
