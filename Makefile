@@ -1,5 +1,5 @@
 # make train export site [CONFIG=source] [DATA=path] [OUT=folder] [SET="train.epochs=1 ..."]
-.PHONY: all train export site serve setup test check bench
+.PHONY: all train export site serve setup test quick check bench
 .NOTPARALLEL:
 
 PYTHON ?= python3
@@ -53,6 +53,11 @@ check: $(VENV)/.developing $(ASSETS)
 test: check
 	command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# The tests that start neither Keras nor a browser.
+quick: $(VENV)/.developing
+	$(BIN)/pytest --numprocesses 2 --quiet tests/forecasting tests/data --ignore tests/data/test_fetch.py \
+		tests/core/test_config.py tests/core/test_judge.py tests/core/test_metrics.py
 
 bench: $(VENV)/.developing $(ASSETS)
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -13,6 +13,7 @@ ARGUMENTS = {
     "workers": [],
     "recipes": [],
     "page": ["out/bitcoin"],
+    "update": [],
 }
 
 if __name__ == "__main__":

@@ -11,17 +11,17 @@ from pathlib import Path
 import keras
 import numpy as np
 
-from benchmarks.shared import Stopwatch, recipe_problem
+from benchmarks.shared import Stopwatch, prepared
 from pastcast import metrics
 from pastcast.arrays import Array
 from pastcast.decoding import MEDIAN, QUANTILES, to_units
-from pastcast.trainer import networks
-from pastcast.trainer.fitting import inference
-from pastcast.trainer.fitting.loop import Hooks, run_epochs
-from pastcast.trainer.fitting.network import shape_of
-from pastcast.trainer.fitting.regimes import make_regime
-from pastcast.trainer.problem import Problem
-from pastcast.trainer.samples import at_random
+from pastcast.trainer.features.dataset import Dataset
+from pastcast.trainer.features.feed import Feed
+from pastcast.trainer.features.scaling import values_of
+from pastcast.trainer.models.method import Context, Hooks
+from pastcast.trainer.models.networks import inference
+from pastcast.trainer.task.origins import at_random
+from pastcast.trainer.task.outcomes import Outcomes
 
 HERE = Path(__file__).parent
 ENVIRONMENT = HERE.parent / ".venv-peers"
@@ -42,35 +42,31 @@ def peer_python() -> Path:
     return python
 
 
-def scores(problem: Problem, *, origins: Array, quantiles: Array) -> tuple[float, float]:
+def scores(outcomes: Outcomes, quantiles: Array) -> tuple[float, float]:
     """Pinball, and the median's MAE, for quantiles [origin, step, 1, quantile] in target units."""
-    series, actual, weights = (
-        problem.inputs.series,
-        problem.actual(origins),
-        problem.weights(origins),
-    )
-    last = series.known[origins, None]
+    actual, weights = outcomes.actual, outcomes.weights
     pinball = metrics.pinball_losses(
-        actual=series.change(actual, since=last),
-        quantiles=series.change(quantiles, since=last[..., None]),
+        actual=outcomes.change(actual), quantiles=outcomes.change(quantiles)
     )
     return (
-        metrics.weighted_mean(pinball, weights=weights) * (1e4 if problem.plan.logarithmic else 1),
+        metrics.weighted_mean(pinball, weights=weights) * (1e4 if outcomes.plan.logarithmic else 1),
         metrics.mae(actual=actual, forecast=quantiles[..., MEDIAN], weights=weights),
     )
 
 
-def fit_peer(name: str, problem: Problem, origins: Array) -> tuple[float, float, float]:
+def fit_peer(name: str, dataset: Dataset, outcomes: Outcomes) -> tuple[float, float, float]:
     """Seconds, pinball and MAE. A price is given as log returns, in basis points."""
-    series, plan = problem.inputs.series, problem.plan
-    values = 1e4 * np.nan_to_num(series.changes) if plan.logarithmic else series.known
+    plan, target, origins = dataset.task.plan, dataset.signals.close, outcomes.origins
+    values = np.nan_to_num(
+        values_of(dataset.task, 1e4 * target.changes if plan.logarithmic else target.last)
+    )
     with tempfile.TemporaryDirectory() as folder:
         task, result = Path(folder, "task.npz"), Path(folder, "result.npz")
         np.savez(
             task,
-            series=values[:, 0],
+            series=values,
             origins=origins,
-            training_rows=problem.origins["train"][-1] + plan.horizon + 1,
+            training_rows=dataset.task.origins["train"][-1] + plan.horizon + 1,
             window=min(plan.window, LONGEST_PEER_WINDOW),
             horizon=plan.horizon,
             quantiles=QUANTILES,
@@ -80,31 +76,32 @@ def fit_peer(name: str, problem: Problem, origins: Array) -> tuple[float, float,
         with np.load(result) as stored:
             seconds, quantiles = float(stored["seconds"]), stored["quantiles"]
     if plan.logarithmic:
-        last = series.known[origins, None, :, None]
+        last = outcomes.last[..., None]
         quantiles = to_units(quantiles / 1e4, anchor=last, logarithmic=True)
-    return seconds, *scores(problem, origins=origins, quantiles=quantiles)
+    return seconds, *scores(outcomes, quantiles)
 
 
 def compare(recipe: str) -> None:
     keras.utils.set_random_seed(0)
     watch, curve = Stopwatch(), []
-    problem, config = recipe_problem(recipe, OURS[recipe])
-    origins = at_random(problem.origins["validation"], SCORED_ORIGINS)
-    (settings,) = config.models.values()
-    run = inference.carried if networks.training_of(settings) == "chunk" else inference.by_windows
+    run = prepared(recipe, OURS[recipe])
+    config, dataset, task = run.source.config, run.dataset, run.dataset.task
+    outcomes = task.actuals.after(at_random(task.origins["validation"], SCORED_ORIGINS))
+    feed = Feed(task.history, dataset.describe(past=dataset.past))
+    settings = config.models["lstm" if recipe == "bitcoin" else "mlp"]
+    infer = inference.carried if settings.regime.mode == "carried" else inference.by_windows
 
     def score(_: object, model: keras.Model) -> None:
         with watch.paused() as seconds:
-            outputs = np.sort(run(model, problem.inputs, origins=origins)[..., 1:])
-            quantiles = problem.inputs.to_units(outputs, origins=origins)
-            curve.append((seconds, *scores(problem, origins=origins, quantiles=quantiles)))
+            outputs = np.sort(infer(model, feed, origins=outcomes.origins)[..., 1:])
+            quantiles = feed.framing(outcomes.origins).to_units(outputs)
+            curve.append((seconds, *scores(outcomes, quantiles)))
 
-    regime = make_regime(problem, shape_of(problem), settings, config.train)
-    run_epochs(regime, problem, settings, config.train, Hooks(on_epoch=score))
+    settings.fit(dataset, Context(config.train, hooks=Hooks(on_epoch=score)))
     print("| {} | pastcast | {:.0f} | {:.4g} | {:.4g} | | |".format(recipe, *curve[-1]))
     for name in ("NHITS", "LSTM"):
-        seconds, pinball, mae = fit_peer(name, problem, origins)
-        reached = next((own[0] for own in curve if own[1] <= pinball), None)
+        seconds, pinball, mae = fit_peer(name, dataset, outcomes)
+        reached = next((point[0] for point in curve if point[1] <= pinball), None)
         outcome = f"{reached:.0f} | {reached / seconds:.2f}" if reached else "never | "
         print(f"| {recipe} | {name} | {seconds:.0f} | {pinball:.4g} | {mae:.4g} | {outcome} |")
 

@@ -41,7 +41,7 @@ def standardised_mse(run: Run, model: str, data: Path | None) -> float | None:
     table = read_table(DataConfig(path=data, target=manifest.plan.targets))
     variance = table.columns[table.time < manifest.periods.validation_start].var(ddof=0)
     scores = manifest.models[model].test.by_target
-    return float(np.mean([own.mse / variance[name] for name, own in scores.items()]))
+    return float(np.mean([score.mse / variance[name] for name, score in scores.items()]))
 
 
 def main() -> None:
@@ -64,7 +64,7 @@ def main() -> None:
                 standardised_mse(run, name, data_for(recipe)),
                 test.pinball,
             )
-            cells = [name, *(figure(own, digits=5) for own in figures)]
+            cells = [name, *(figure(value, digits=5) for value in figures)]
             print("| |", " | ".join([*cells, percent(test.coverage), interval(test.skill)]), "|")
 
 

@@ -6,10 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from pastcast.config import Config, load_source
-from pastcast.trainer.data.reading import read_table
-from pastcast.trainer.problem import Problem, prepare
-from pastcast.trainer.task.planning import choose_periods
+from pastcast.config import load_source
+from pastcast.trainer.workflows.train import Prepared
 
 DATA = Path(os.environ.get("PASTCAST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 FILES = {
@@ -28,10 +26,8 @@ def data_for(recipe: str) -> Path | None:
     return DATA / name if name else None
 
 
-def recipe_problem(recipe: str, settings: Sequence[str] = ()) -> tuple[Problem, Config]:
-    config = load_source(recipe, data=data_for(recipe), settings=settings).config
-    table = read_table(config.data)
-    return prepare(table, config, choose_periods(table, config)), config
+def prepared(recipe: str, settings: Sequence[str] = ()) -> Prepared:
+    return Prepared.of(load_source(recipe, data=data_for(recipe), settings=settings))
 
 
 class Stopwatch:

@@ -9,45 +9,50 @@ from dataclasses import replace
 import keras
 import numpy as np
 
-from benchmarks.shared import Stopwatch, recipe_problem
+from benchmarks.shared import Stopwatch, prepared
 from pastcast.arrays import Array
-from pastcast.trainer import networks
-from pastcast.trainer.fitting import inference
-from pastcast.trainer.fitting.loop import Hooks, run_epochs
-from pastcast.trainer.fitting.loss import keras_loss, loss_of, packed_labels
-from pastcast.trainer.fitting.network import shape_of
-from pastcast.trainer.fitting.regimes import make_regime
+from pastcast.trainer.features.dataset import Examples
+from pastcast.trainer.models.method import Hooks
+from pastcast.trainer.models.networks import inference
+from pastcast.trainer.models.networks.fitting.loop import run_epochs
+from pastcast.trainer.models.networks.fitting.loss import keras_loss
+from pastcast.trainer.models.networks.fitting.objective import loss_of, packed_outcomes
 
 CUT_OFF = 60  # times the fast way's seconds
 PLAIN_BATCH, PLAIN_RATE, BATCHES_BETWEEN_SCORES = 32, 5e-4, 20
 
 
 def main() -> None:
-    problem, config = recipe_problem("bitcoin", ["train.epochs=1", "models.lstm.batches=40"])
-    settings, shape, origins = config.models["lstm"], shape_of(problem), problem.origins
-    scorer = networks.build(replace(shape, window=None, every_step=True), settings)
+    run = prepared("bitcoin", ["train.epochs=1", "models.lstm.batches=40"])
+    config, dataset, origins = run.source.config, run.dataset, run.dataset.task.origins
+    examples = Examples(dataset.task, dataset.describe(past=dataset.past))
+    settings = config.models["lstm"]
+    shape = settings.shape(dataset)
+    scorer = settings.build(replace(shape, window=None, every_step=True))
 
     def validation_loss(model: keras.Model) -> float:
         scorer.set_weights(model.get_weights())
-        outputs = inference.carried(scorer, problem.inputs, origins=origins["validation"])
-        return loss_of(outputs, problem=problem, origins=origins["validation"], train=config.train)
+        outputs = inference.carried(scorer, examples.feed, origins=origins["validation"])
+        return loss_of(
+            outputs, examples=examples, origins=origins["validation"], train=config.train
+        )
 
     keras.utils.set_random_seed(0)
     watch, ticks = Stopwatch(), []
-    regime = make_regime(problem, shape, settings, config.train)
+    regime = settings.regime(examples, shape, settings)
     hooks = Hooks(on_batch=lambda done, total: ticks.append(watch.seconds))
-    run_epochs(regime, problem, settings, config.train, hooks)
+    run_epochs(regime, config.train, hooks)
     fast, goal = ticks[-1], validation_loss(regime.model)
 
     def windows() -> Iterator[tuple[Array, Array]]:
         rng = np.random.default_rng(0)
         while True:
             ends = rng.choice(origins["train"], (PLAIN_BATCH, 1))
-            labels = packed_labels(problem, rows=ends, counted=np.ones(ends.shape, bool))
-            yield problem.inputs.windows(ends[:, 0], length=problem.plan.window), labels
+            outcomes = packed_outcomes(examples, rows=ends, counted=np.ones(ends.shape, bool))
+            yield examples.feed.windows(ends[:, 0], length=dataset.task.plan.window), outcomes
 
     watch, batches, losses = Stopwatch(), windows(), []
-    plain = networks.build(shape, settings)
+    plain = settings.build(shape)
     optimizer = keras.optimizers.AdamW(PLAIN_RATE, weight_decay=settings.weight_decay)
     plain.compile(optimizer, keras_loss(config.train), jit_compile=False)
     while watch.seconds < CUT_OFF * fast and min(losses, default=np.inf) > goal:
