@@ -1,6 +1,6 @@
 // Compiles the kernels, and bundles the browser code into exporter/assets.
 
-import { readdir, readFile, writeFile } from "node:fs/promises";
+import { copyFile, readdir, readFile, writeFile } from "node:fs/promises";
 import asc from "assemblyscript/asc";
 import { build } from "esbuild";
 
@@ -15,6 +15,16 @@ const BUNDLES = [
       "example/pastcast": "site/runtime/module.ts",
       "example/tfjs": "site/runtime/tfjs.ts",
     },
+  },
+  {
+    format: "esm",
+    entryPoints: {
+      "forecaster/index": "site/forecaster/package/index.ts",
+      "download/tfjs": "site/runtime/tfjs.ts",
+    },
+    external: ["./contents.js"],
+    // TensorFlow.js then takes every host for a browser, and shares nothing with a page's own copy.
+    banner: { js: "const window = { document: {} }, process = undefined;" },
   },
   // As written, since people will read it and copy from it.
   {
@@ -83,4 +93,5 @@ async function writeLicences(sources) {
 for (const [name, features] of Object.entries(KERNELS)) await compileKernels(name, features);
 const sources = [];
 for (const options of BUNDLES) sources.push(...(await bundle(options)));
+await copyFile("site/forecaster/package/types.d.ts", `${ASSETS}/forecaster/index.d.ts`);
 await writeLicences(sources);

@@ -2,24 +2,28 @@
 
 from pathlib import Path
 
+from pastcast.exporter.browser_code import require_built
 from pastcast.exporter.bundle.downloads import write_downloads
 from pastcast.exporter.bundle.folder import FORMAT, ONNX_NAME, Bundle, Contents
 from pastcast.exporter.bundle.forecasters import Networks
 from pastcast.exporter.bundle.holdings import holdings_of
 from pastcast.exporter.bundle.outcomes import summarise_outcomes
+from pastcast.exporter.bundle.package import Package
 from pastcast.exporter.bundle.replay import Replay
 from pastcast.formats.run import Run
 from pastcast.staging import staged
 
 
-def export_bundle(out: Path, *, onnx: bool = False) -> Path:
-    """Writes `out/bundle` from `out/run`, and returns its path."""
+def export_bundle(out: Path, *, onnx: bool = False, model: str | None = None) -> Path:
+    """Writes `out/bundle` from `out/run`, and returns its path. `model` is packaged."""
     run = Run.open(out)
-    manifest = run.manifest
+    manifest, package = run.manifest, Package.of(run, model)
+    require_built()
     public_site = {key: value for key, value in manifest.site.items() if key != "templates"}
     with staged(out / "bundle") as folder:
         bundle, networks, replay = Bundle(folder), Networks(folder), Replay.of(run)
         _write_models(run, networks, onnx=onnx)
+        package.write(bundle.forecaster, networks)
         bundle.write_contents(
             Contents(
                 format=FORMAT,
@@ -30,7 +34,7 @@ def export_bundle(out: Path, *, onnx: bool = False) -> Path:
                 replay=replay.write(bundle, networks),
                 holdings=holdings_of(run, [replay.excerpt]),
                 outcomes=summarise_outcomes(run),
-                downloads=write_downloads(run, bundle),
+                downloads=write_downloads(run, bundle, packaged=package.candidates[0][0]),
             )
         )
     return out / "bundle"

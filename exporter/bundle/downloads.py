@@ -1,4 +1,4 @@
-"""Writes the files that a visitor can take away: test predictions and models."""
+"""Writes the files that a visitor can take away: the forecaster, test predictions and models."""
 
 import shutil
 import zipfile
@@ -8,19 +8,35 @@ from pathlib import Path
 import pandas as pd
 
 from pastcast.decoding import QUANTILE_NAMES
+from pastcast.exporter.browser_code import ASSETS, LICENCES
 from pastcast.exporter.bundle.folder import ONNX_NAME, Bundle, Download
+from pastcast.formats.manifest import NO_CHANGE
 from pastcast.formats.run import Run
 from pastcast.spreadsheets import to_safe_csv
 
 LARGEST_FILE = 20 * 2**20
-MOST_CSV_ROWS = 40_000
+MOST_CSV_ROWS = 40_000  # with every column
+MOST_VERDICT_ROWS = 120_000
 PARQUET_ROWS = 300_000  # at most 60 bytes each, so under LARGEST_FILE
+MOST_PARTS = 10  # of a network that the verdict is not about
+KEYS = ["instrument", "target", "origin", "step", "time"]
+_HOW_TO_LOAD = """import * as tf from "./tfjs.js"; // or the TensorFlow.js that you already have
+import { loadModel } from "./pastcast.js"; // supplies the layers that TensorFlow.js lacks
+
+export { tf };
+export const model = await loadModel(tf, new URL("model.json", import.meta.url));
+"""
 
 
-def write_downloads(run: Run, bundle: Bundle) -> list[Download]:
+def write_downloads(run: Run, bundle: Bundle, *, packaged: str) -> list[Download]:
+    """`packaged` names the model in `bundle/forecaster`."""
     bundle.downloads.mkdir()
+    module = bundle.downloads / "forecaster.zip"
+    _zip(module, {f"forecaster/{name}": x for name, x in _files(bundle.forecaster).items()})
+    about_module = f"{packaged} as a JavaScript module, from raw rows to forecasts"
     downloads = []
-    for path, about in [*_predictions(run, bundle.downloads), *_models(run, bundle)]:
+    files = [(module, about_module), *_predictions(run, bundle.downloads), *_models(run, bundle)]
+    for path, about in files:
         size = path.stat().st_size
         if size < LARGEST_FILE:
             downloads.append(Download(file=path.name, about=about, size=size))
@@ -30,18 +46,28 @@ def write_downloads(run: Run, bundle: Bundle) -> list[Download]:
 
 
 def _predictions(run: Run, folder: Path) -> Iterator[tuple[Path, str]]:
-    """One CSV file where that is small, or else Parquet files for each network."""
+    """One CSV file where that is small. Otherwise Parquet, and CSV for the verdict's columns."""
     manifest = run.manifest
+    headline, baseline = manifest.headline, manifest.point_baseline
     if sum(model.test.count for model in manifest.models.values()) <= MOST_CSV_ROWS:
-        path = folder / "predictions.csv"
-        text = to_safe_csv(pd.concat(map(run.predictions, manifest.models)))
-        path.write_bytes(text.encode("utf-8-sig"))  # with the mark, Excel reads names as UTF-8
-        yield path, "Every model's test forecasts"
+        table = pd.concat(_weighted(run, name) for name in manifest.models)
+        yield _csv(folder / "predictions.csv", table), "Every model's test forecasts"
         return
+    count = manifest.models[headline].test.count
+    if count <= MOST_VERDICT_ROWS:
+        table = _weighted(run, headline).drop(columns=["model", "split", *QUANTILE_NAMES])
+        # Skill counts each series in units of its own no-change error.
+        for column, name in {"baseline": baseline, "no_change": NO_CHANGE}.items():
+            other = run.predictions(name)[[*KEYS, "forecast"]].set_axis([*KEYS, column], axis=1)
+            table = table.merge(other, how="left", on=KEYS)
+        path = _csv(folder / "verdict.csv", table)
+        yield path, f"Outcomes, with the point forecasts of {headline} and of {baseline}"
+    names = [headline, baseline, NO_CHANGE]
+    if count <= MOST_PARTS * PARQUET_ROWS:
+        names += [*manifest.networks, manifest.interval_baseline or baseline]
     forecasts = ["forecast", *QUANTILE_NAMES]
-    rival_fits = manifest.models[manifest.point_baseline].test.count <= PARQUET_ROWS
-    for name in [*manifest.networks, *([manifest.point_baseline] if rival_fits else [])]:
-        table = run.predictions(name).astype(dict.fromkeys(forecasts, "float32"))
+    for name in dict.fromkeys(names):
+        table = _weighted(run, name).astype(dict.fromkeys(forecasts, "float32"))
         starts = range(0, len(table), PARQUET_ROWS)
         for part, start in enumerate(starts, 1):
             several = len(starts) > 1
@@ -57,20 +83,53 @@ def _predictions(run: Run, folder: Path) -> Iterator[tuple[Path, str]]:
             yield path, f"Test forecasts of {name}{which}"
 
 
+def _weighted(run: Run, name: str) -> pd.DataFrame:
+    """With each forecast's weight in the scores, where they differ."""
+    table, weights = run.predictions(name), run.test_origins().weights
+    weights = weights[weights != 0]
+    if (weights == 1).all():
+        return table
+    scored = run.predictions(run.manifest.headline)[KEYS].assign(weight=weights)
+    return table.merge(scored, how="left", on=KEYS)
+
+
+def _csv(path: Path, table: pd.DataFrame) -> Path:
+    # With the mark, Excel reads names as UTF-8.
+    path.write_bytes(to_safe_csv(table).encode("utf-8-sig"))
+    return path
+
+
 def _models(run: Run, bundle: Bundle) -> Iterator[tuple[Path, str]]:
+    assets = [ASSETS / name for name in ("example/pastcast.js", "download/tfjs.js", LICENCES)]
+    runtime = {path.name: path.read_bytes() for path in assets} | {
+        "index.js": _HOW_TO_LOAD.encode()
+    }
     for name in run.manifest.networks:
         folder = bundle.model_folder(name)
         if not folder.is_dir():  # a blend
             continue
         path = bundle.downloads / f"{name}-tfjs.zip"
-        with zipfile.ZipFile(path, "w") as archive:
-            for file in sorted(folder.rglob("*")):
-                if file.is_file() and file.name != ONNX_NAME:
-                    # With no date, so that the same run always gives the same site.
-                    entry = zipfile.ZipInfo(file.relative_to(folder).as_posix())
-                    archive.writestr(entry, file.read_bytes(), zipfile.ZIP_DEFLATED)
-        yield path, f"{name} as a TensorFlow.js layers model"
-        if (folder / ONNX_NAME).exists():
-            path = bundle.downloads / f"{name}-model.onnx"
-            shutil.copyfile(folder / ONNX_NAME, path)
-            yield path, f"{name} as an ONNX model"
+        _zip(path, _files(folder) | runtime)
+        yield path, f"The network of {name} alone, as a TensorFlow.js layers model"
+        for model in sorted(folder.rglob(ONNX_NAME)):
+            part = "model" if model.parent == folder else model.parent.name
+            path = bundle.downloads / f"{name}-{part}.onnx"
+            shutil.copyfile(model, path)
+            what = "network" if part == "model" else "covariate head"
+            yield path, f"The {what} of {name} alone, as an ONNX model"
+
+
+def _files(folder: Path) -> dict[str, bytes]:
+    paths = (
+        path for path in sorted(folder.rglob("*")) if path.is_file() and path.name != ONNX_NAME
+    )
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _zip(path: Path, files: dict[str, bytes]) -> None:
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in files.items():
+            # With no date, so that the same run always gives the same site.
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = 0o644 << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)

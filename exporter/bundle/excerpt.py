@@ -8,10 +8,10 @@ from operator import or_
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.exporter.bundle.forecasters import Forecasters
+from pastcast.exporter.bundle.forecasters import Forecasters, runnable, state_key
 from pastcast.exporter.bundle.records import Reach
 from pastcast.formats.features import BySeries, Column, Decay, Graph, needed
-from pastcast.formats.forecaster import Layout, WindowNetworkRecord
+from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
 
 
@@ -38,14 +38,12 @@ class Excerpt:
         cls, history: History, forecasters: Forecasters, origins: Array, *, last_rows: Array
     ) -> "Excerpt":
         """last_rows [origin]: the last row that may be published for its sake."""
-        records = [folder.record for folder in forecasters.values()]
-        described = [record.description for record in records]
+        described = [runnable(folder) for folder in forecasters.values()]
         read: Graph = {}
         for description in described:
             read |= needed(description.graph, description.outputs, given=history.given)
         graph = {node: op for node, op in read.items() if node not in history.given}
-        keys = [x.model.state_key for x in records if isinstance(x.model, WindowNetworkRecord)]
-        keys = [key for key in keys if key]
+        keys = list(filter(None, map(state_key, forecasters.values())))
         lookback = reduce(or_, (x.lookback(given=history.given) for x in described))
         layout = described[0].layout
         reach = Reach(**vars(lookback), ahead=layout.timing.rows_ahead, stateful=bool(keys))

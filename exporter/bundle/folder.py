@@ -66,6 +66,7 @@ class Bundle:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.downloads = folder / "downloads"
+        self.forecaster = folder / "forecaster"
 
     @classmethod
     def open(cls, out: Path) -> "Bundle":
@@ -99,11 +100,12 @@ class Bundle:
         return self.folder / "models" / name
 
     def public_files(self) -> Iterator[Path]:
-        """What a site serves: only what `export` wrote. ONNX models are among the downloads."""
+        """What a site serves: only what `export` wrote. The forecaster and ONNX are downloads."""
         check_whole(self.folder, fix=EXPORT_AGAIN)
         for name in read_ledger(self.folder, fix=EXPORT_AGAIN):
             path = self.folder / name
-            if path.is_file() and path.name not in ("bundle.json", ONNX_NAME):
+            is_download = path.name == ONNX_NAME or path.is_relative_to(self.forecaster)
+            if path.is_file() and path.name != "bundle.json" and not is_download:
                 yield path
 
     def write_contents(self, contents: Contents) -> None:

@@ -1,5 +1,8 @@
 """Saved forecasters, in the form that JavaScript runs."""
 
+import hashlib
+import json
+import tempfile
 import warnings
 from collections.abc import Callable, Container, Iterable, Mapping
 from datetime import date
@@ -10,7 +13,7 @@ from pastcast.exporter.bundle.packing import pack
 from pastcast.exporter.bundle.records import PortableForecaster
 from pastcast.formats import forecaster as saved
 from pastcast.formats.features import BySeries, Constant, Holiday, Operation, needed
-from pastcast.formats.forecaster import Description, ForecasterFolder
+from pastcast.formats.forecaster import Description, ForecasterFolder, Input, Layout
 from pastcast.public_holidays import holiday_dates
 
 Forecasters = Mapping[str, ForecasterFolder]  # by name, with the members of each blend
@@ -24,6 +27,40 @@ def with_members(names: Iterable[str], folders: Callable[[str], ForecasterFolder
         if isinstance(model := found[name].record.model, saved.BlendRecord):
             found |= with_members(model.weights, folders)
     return found
+
+
+def runs_in_javascript(name: str, folders: Callable[[str], ForecasterFolder]) -> bool:
+    return folders(name).folder.is_dir() and not any(
+        isinstance(part.record.model, saved.TreesRecord)
+        for part in with_members([name], folders).values()
+    )
+
+
+def state_key(folder: ForecasterFolder) -> str:
+    """Empty for a model with no memory of its own."""
+    model = folder.record.model
+    if isinstance(model, saved.SmoothingRecord):  # as `Smoothing.state_key`
+        digest = hashlib.sha256(folder.arrays()["settings"].tobytes()).hexdigest()
+        return f"smoothing-{model.season}-{digest[:10]}"
+    return model.state_key if isinstance(model, saved.WindowNetworkRecord) else ""
+
+
+def runnable(folder: ForecasterFolder) -> Description:
+    """Its description. Settings by series become inputs, and so travel as by-series values do."""
+    description, model = folder.record.description, folder.record.model
+    if not isinstance(model, saved.SmoothingRecord):
+        return description
+    settings, key = folder.arrays()["settings"], state_key(folder)
+    nodes = {
+        f"{key}-{number}": BySeries(
+            values=dict(zip(model.series, values, strict=True)), default=usual
+        )
+        for number, (*values, usual) in enumerate(settings.reshape(len(settings), -1).T.tolist())
+    }
+    past = [*description.inputs.past, *(Input(name=x, node=x, group="") for x in nodes)]
+    inputs = description.inputs.model_copy(update={"past": past})
+    fields = {name: getattr(description, name) for name in Description.model_fields}
+    return Description(**fields | {"graph": description.graph | nodes, "inputs": inputs})
 
 
 def network_parts(folder: ForecasterFolder) -> list[str]:
@@ -55,6 +92,19 @@ class Networks:
             paths[part] = self._written[source]
         return paths
 
+    def read(self, folder: ForecasterFolder) -> dict[str, tuple[str, bytes]]:
+        """By part, its model.json and its weights. Nothing is added to the bundle."""
+        with tempfile.TemporaryDirectory() as scratch:
+            is_written = folder.keras_path() in self._written
+            networks = self if is_written else Networks(Path(scratch))
+            found = {}
+            for part, path in networks.write(folder, under="network").items():
+                text = (networks.bundle / path).read_text(encoding="utf-8")
+                [group] = json.loads(text)["weightsManifest"]
+                shards = [(networks.bundle / path).with_name(name) for name in group["paths"]]
+                found[part] = text, b"".join(shard.read_bytes() for shard in shards)
+        return found
+
 
 def portable(
     folder: ForecasterFolder, description: Description, *, networks: dict[str, str], years: range
@@ -62,6 +112,11 @@ def portable(
     """With the closed days and the holidays of these years."""
     model, epoch = folder.record.model, date(1970, 1, 1)
     arrays = folder.arrays() if isinstance(model, saved.LinearRecord) else {}
+    if isinstance(model, saved.SmoothingRecord):
+        arrays, model = (
+            {"offsets": folder.arrays()["offsets"]},
+            model.model_copy(update={"series": []}),
+        )
     places = sorted({op.place for op in description.graph.values() if isinstance(op, Holiday)})
     with warnings.catch_warnings(action="ignore"):  # lunar calendars warn of years that they lack
         holidays = {x: [(day - epoch).days for day in holiday_dates(x, years)] for x in places}
@@ -69,6 +124,7 @@ def portable(
         description=description,
         model=model,
         arrays=pack({name: values.ravel() for name, values in arrays.items()}),
+        state_key=state_key(folder),
         networks=networks,
         closed_days=description.layout.clock.closed_days(years[0], years[-1]),
         holidays=holidays,
@@ -81,15 +137,17 @@ def for_stored_rows(description: Description, *, given: Container[str]) -> Descr
         node: Constant(value=None) if node in given or isinstance(op, BySeries) else op
         for node, op in needed(description.graph, description.outputs, given=given).items()
     }
-    layout, read = description.layout, description.columns(given=given)
-    known = [name for name in layout.known if name in read]
-    changes = {
-        "reading": DataConfig(),
-        "roles": {role: name for role, name in layout.roles.items() if name in read},
-        "known": known,
-        "static": [name for name in layout.static if name in read],
-        "categories": {name: x for name, x in layout.categories.items() if name in known},
-    }
-    return description.model_copy(
-        update={"graph": graph, "layout": layout.model_copy(update=changes), "learnt_until": {}}
+    layout = without_unread(description.layout, description.columns(given=given))
+    categories = {name: x for name, x in layout.categories.items() if name in layout.known}
+    layout = layout.model_copy(update={"reading": DataConfig(), "categories": categories})
+    return description.model_copy(update={"graph": graph, "layout": layout, "learnt_until": {}})
+
+
+def without_unread(layout: Layout, read: Container[str]) -> Layout:
+    return layout.model_copy(
+        update={
+            "known": [name for name in layout.known if name in read],
+            "static": [name for name in layout.static if name in read],
+            "categories": {name: x for name, x in layout.categories.items() if name in read},
+        }
     )

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
 from pastcast.formats.features import Covariate
-from pastcast.formats.forecaster import Description, ModelRecord
+from pastcast.formats.forecaster import Description, Layout, ModelRecord
 
 
 class Record(BaseModel):
@@ -31,7 +31,8 @@ class PortableForecaster(Record):
 
     description: Description
     model: ModelRecord
-    arrays: Packed  # of a linear model, each as one column
+    arrays: Packed  # each as one column
+    state_key: str  # of a model with a memory, among a history's states
     networks: dict[str, str]  # by part, the path of a TensorFlow.js model
     closed_days: list[int]  # of the clock's calendar, in days since 1970
     holidays: dict[str, list[int]]  # by place, the same
@@ -123,6 +124,35 @@ class ReplayIndex(Source):
     point_baseline: str
 
 
+class Candidate(Record):
+    """A forecaster of `bundle/forecaster`, and what a series must have for it to be used."""
+
+    name: str
+    files: dict[str, int]  # of itself and its members, by name
+    fewest_rows: int
+    window: int
+    learnt_until: dict[str, int]
+
+
+class PackageIndex(Record):
+    layout: Layout
+    closed_days: list[int]
+    columns: list[str]  # that any candidate reads, the targets first
+    lone_series: str | None  # the name of the run's series, where it had one
+    row_rule: str  # how far apart rows must be, as advice
+    candidates: list[Candidate]
+
+
+class EmbeddedNetwork(Record):
+    model: str  # the text of its model.json
+    weights: str  # in base64
+
+
+class PackagedForecaster(Record):
+    forecaster: PortableForecaster
+    networks: dict[str, EmbeddedNetwork]
+
+
 class Records(Record):
     """Names each record that is the whole of a file, for the generator."""
 
@@ -130,3 +160,5 @@ class Records(Record):
     source: Source
     series: SeriesRecord
     forecaster: PortableForecaster
+    package: PackageIndex
+    packaged: PackagedForecaster

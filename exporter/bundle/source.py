@@ -17,7 +17,7 @@ import numpy as np
 from pastcast.arrays import Array
 from pastcast.exporter.bundle.excerpt import Excerpt, Part
 from pastcast.exporter.bundle.folder import Bundle
-from pastcast.exporter.bundle.forecasters import Networks, for_stored_rows, portable
+from pastcast.exporter.bundle.forecasters import Networks, for_stored_rows, portable, runnable
 from pastcast.exporter.bundle.packing import pack
 from pastcast.exporter.bundle.records import (
     Instrument,
@@ -88,7 +88,7 @@ def _write_forecasters(bundle: Bundle, excerpt: Excerpt, path: str, networks: Ne
         first, last = ends.astype("datetime64[us]").astype("datetime64[Y]").astype(int) + 1970
         years = range(first - 1, last + 2)
     for number, (name, folder) in enumerate(excerpt.forecasters.items()):
-        description = for_stored_rows(folder.record.description, given=excerpt.history.given)
+        description = for_stored_rows(runnable(folder), given=excerpt.history.given)
         paths = networks.write(folder, under=f"{path}/models/{name}")
         record = portable(folder, description, networks=paths, years=years)
         bundle.write_json(f"{path}/forecasters/{number}", record)

@@ -40,13 +40,16 @@ def train(
     return folder
 
 
-def export(out: str | Path, *, onnx: bool = False) -> Path:
-    """Turns `out/run` into TF.js models and JSON data, and returns `out/bundle`."""
+def export(out: str | Path, *, onnx: bool = False, model: str | None = None) -> Path:
+    """Turns `out/run` into TF.js models and JSON data, and returns `out/bundle`.
+
+    Its JavaScript module, `forecaster/`, holds `model`, by default the headline.
+    """
     from pastcast.exporter.bundle import export_bundle
 
     with locked(Path(out)):
         open_run(out)
-        return export_bundle(Path(out), onnx=onnx)
+        return export_bundle(Path(out), onnx=onnx, model=model)
 
 
 def site(out: str | Path) -> Path:

@@ -55,9 +55,13 @@ def train(
 def export(
     folder: FolderArgument = None,
     onnx: Annotated[bool, typer.Option("--onnx", help="Write ONNX models too.")] = False,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The model in bundle/forecaster. Default: the headline."),
+    ] = None,
 ) -> None:
     """Turn DIR/run into TF.js models and JSON data, in DIR/bundle."""
-    print(stages.export(output_folder(folder), onnx=onnx))
+    print(stages.export(output_folder(folder), onnx=onnx, model=model))
     _suggest("site", output_folder(folder))
 
 

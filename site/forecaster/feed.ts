@@ -5,6 +5,7 @@ import type { Features } from "./graph";
 import { type History, remembered } from "./history";
 import type { Description, Input } from "./records";
 import { rowValues } from "./rows";
+import { lastAtMost } from "./sorted";
 import { type Block, joined, StepValues } from "./steps";
 import { type Timing, timingOf } from "./timing";
 
@@ -50,7 +51,7 @@ export class Feed {
     const nodes = inputs.map(({ node }) => node);
     const all = remembered(this.history, `past ${nodes}`, () => {
       const table = new Float32Array(this.history.time.length * nodes.length);
-      rowValues(this.history, this.features, nodes).forEach((values, input) => {
+      this.pastColumns().forEach((values, input) => {
         for (let row = 0; row < values.length; row++)
           table[row * nodes.length + input] = values[row];
       });
@@ -63,6 +64,21 @@ export class Feed {
     if ("stretch" in mask) window.fill(0, ...mask.stretch.map((row) => row * nodes.length));
     else window.set(window.map((x, i) => (inputs[i % nodes.length].group === mask.group ? 0 : x)));
     return rows;
+  }
+
+  /** The same inputs, by input and then every row, as they were computed. */
+  pastColumns(): Float64Array[] {
+    const nodes = this.description.inputs.past.map(({ node }) => node);
+    return rowValues(this.history, this.features, nodes);
+  }
+
+  /** The latest row, at or before `row`, from which a model can resume the origin's sequence. */
+  entry(key: string, row: number): { first: number; state?: Float64Array } {
+    const { stateRows, states, start } = this.history;
+    const [index, all] = [lastAtMost(stateRows, row), states.get(key)];
+    if (!all || !(stateRows[index] >= start[this.origin])) return { first: start[this.origin] };
+    const units = all.length / stateRows.length;
+    return { first: stateRows[index], state: all.subarray(index * units, (index + 1) * units) };
   }
 
   /** [value] */

@@ -8,6 +8,7 @@ import { type History, remembered, withRowsAhead } from "./history";
 import { blend, linear, type Model, type Outputs, stepNetwork, windowNetwork } from "./models";
 import { unpack } from "./packing";
 import type { Description, PortableForecaster } from "./records";
+import { smoothing } from "./smoothing";
 import { lastAtMost } from "./sorted";
 import { timingOf } from "./timing";
 
@@ -47,6 +48,10 @@ export class Forecaster {
         const hasBands = arrays.tables.some(({ name }) => name === "offsets");
         return alone(linear(await unpack(arrays), hasBands));
       }
+      case "smoothing":
+        return alone(
+          smoothing(model.season, (await unpack(arrays))("offsets").cells, record.stateKey),
+        );
       case "step-network":
         return alone(stepNetwork(await store.network(networks.model)));
       case "window-network": {
@@ -104,7 +109,7 @@ export class Forecaster {
   /** All that it reads, in the order of the inputs. */
   groups(history: History, origin: number): Group[] {
     const groups = new Map<string, Map<string, Float32Array>>();
-    for (const part of this.parts) {
+    for (const part of this.parts.filter(({ model }) => !model.hidesInputs)) {
       const { past, steps, origin: atOrigin } = part.description.inputs;
       for (const { group } of [past, ...atOrigin, ...steps].flat()) {
         groups.set(group, groups.get(group) ?? new Map());

@@ -5,7 +5,6 @@ import { type Forecast, STATISTICS, toOutput } from "./decoding";
 import type { Feed } from "./feed";
 import type { Tables } from "./packing";
 import type { WindowNetworkRecord } from "./records";
-import { lastAtMost } from "./sorted";
 
 /** [target][step][statistic] in the frame: the point alone, or all eight. */
 export type Outputs = number[][][];
@@ -14,6 +13,8 @@ export interface Model {
   outputs(feed: Feed): Outputs;
   /** Whether consecutive forecasts can share their work. */
   carries?: boolean;
+  /** Whether its inputs cannot be set to zero, and so explain nothing. */
+  hidesInputs?: boolean;
 }
 
 function tabulate(feed: Feed, statistics: (target: number, step: number) => number[]): Outputs {
@@ -74,17 +75,6 @@ export function windowNetwork(
   /** The last row that the stream has seen. */
   let cursor: { carry: string; time: number } | null = null;
 
-  /** The latest row, at or before `row`, from which the sequence can be resumed. */
-  function entry({ history, origin }: Feed, row: number) {
-    const index = lastAtMost(history.stateRows, row);
-    const states = history.states.get(state_key);
-    const start = history.start[origin];
-    if (!states || index < 0 || history.stateRows[index] < start) return { first: start };
-    const units = states.length / history.stateRows.length;
-    const state = Float32Array.from(states.subarray(index * units, (index + 1) * units));
-    return { first: history.stateRows[index], state };
-  }
-
   function fromWindow(feed: Feed): Float32Array {
     const { history, origin, windowStart } = feed;
     const { mask } = feed.options;
@@ -93,11 +83,13 @@ export function windowNetwork(
       return network.predict(feed.past(windowStart), origin - windowStart + 1);
     }
     const { first, state } =
-      mode === "stateful" ? entry(feed, mask ? windowStart : origin) : { first: windowStart };
+      mode === "stateful"
+        ? feed.entry(state_key, mask ? windowStart : origin)
+        : { first: windowStart, state: undefined };
     const seen = cursor && cursor.carry === carry ? history.time.indexOf(cursor.time, first) : -1;
     const goesOn = seen >= first && seen < origin;
     cursor = null;
-    if (!goesOn) stream.reset(state);
+    if (!goesOn) stream.reset(state && Float32Array.from(state));
     const outputs = stream.feed(feed.past(goesOn ? seen + 1 : first));
     if (carry !== undefined) cursor = { carry, time: history.time[origin] };
     return outputs;

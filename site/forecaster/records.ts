@@ -8,6 +8,8 @@ export interface Records {
   source: Source;
   series: SeriesRecord;
   forecaster: PortableForecaster;
+  package: PackageIndex;
+  packaged: PackagedForecaster;
 }
 /**
  * What the page knows before it loads anything.
@@ -115,8 +117,9 @@ export interface Moments {
  */
 export interface PortableForecaster {
   description: Description;
-  model: LinearRecord | TreesRecord | WindowNetworkRecord | StepNetworkRecord | BlendRecord;
+  model: LinearRecord | TreesRecord | SmoothingRecord | WindowNetworkRecord | StepNetworkRecord | BlendRecord;
   arrays: Packed;
+  stateKey: string;
   networks: {
     [k: string]: string;
   };
@@ -419,6 +422,14 @@ export interface TreesRecord {
   type: "trees";
 }
 /**
+ * ETS or Theta. `trainer/models/smoothing.py` has its arrays and its state.
+ */
+export interface SmoothingRecord {
+  type: "smoothing";
+  season: number;
+  series: string[];
+}
+/**
  * `model.keras` maps a window [batch, row, input] to [batch, step, target, statistic].
  *
  * With step inputs, `covariates.keras` then maps each step's and target's statistics, at its
@@ -445,4 +456,36 @@ export interface BlendRecord {
   weights: {
     [k: string]: number;
   };
+}
+export interface PackageIndex {
+  layout: Layout;
+  closedDays: number[];
+  columns: string[];
+  loneSeries: string | null;
+  rowRule: string;
+  candidates: Candidate[];
+}
+/**
+ * A forecaster of `bundle/forecaster`, and what a series must have for it to be used.
+ */
+export interface Candidate {
+  name: string;
+  files: {
+    [k: string]: number;
+  };
+  fewestRows: number;
+  window: number;
+  learntUntil: {
+    [k: string]: number;
+  };
+}
+export interface PackagedForecaster {
+  forecaster: PortableForecaster;
+  networks: {
+    [k: string]: EmbeddedNetwork;
+  };
+}
+export interface EmbeddedNetwork {
+  model: string;
+  weights: string;
 }

@@ -78,8 +78,9 @@ export function addCustomLayers(tf: Tf, kernels: Kernels): void {
         const [q, k, v] = inputs.map((x) => ({ values: sample(x, index), steps: x.shape[1] ?? 0 }));
         if (!flags) return attend(this.settings, q, k, v, () => true);
         const [, rows, columns] = flags.shape;
-        const own = sample(flags, index);
-        const allowed = (i: number, j: number) => own[(i % rows) * columns + (j % columns)] !== 0;
+        const visible = sample(flags, index);
+        const allowed = (i: number, j: number) =>
+          visible[(i % rows) * columns + (j % columns)] !== 0;
         return attend(this.settings, q, k, v, allowed);
       });
       return tf.tensor(joined(samples), [...query.shape.slice(0, 2), ...value.shape.slice(2)]);

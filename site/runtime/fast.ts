@@ -9,6 +9,7 @@ import { floats, joined, type Layer, listed, perWeights, sample, type Tf } from 
 import type { Kernels } from "./kernels";
 import { convolve, EACH_ROW, packFilter } from "./linear";
 import { cellOf, recur } from "./recurrence";
+import { combine, standardise, swish } from "./rowwise";
 
 type Inputs = Tensor | Tensor[];
 interface Options {
@@ -18,7 +19,7 @@ interface Options {
 }
 type Concrete<L> = L & { call(inputs: Inputs, options: Options): Inputs };
 /** Gives the layer's output, or null to let the stock layer compute it. */
-type Shortcut<L> = (layer: L, x: Tensor, options: Options) => Inputs | null;
+type Shortcut<L> = (layer: L, x: Tensor, options: Options, all: Tensor[]) => Inputs | null;
 
 interface Linear extends Layer {
   activation: { apply(x: Tensor): Tensor; getClassName(): string };
@@ -28,6 +29,10 @@ interface Conv1D extends Linear {
   dilationRate: number[];
   padding: string;
   dataFormat: string;
+}
+interface LayerNormalization extends Layer {
+  axis: number[];
+  epsilon: number;
 }
 interface Bidirectional extends Layer {
   forwardLayer: RNN;
@@ -50,7 +55,11 @@ export function replaceStockLayers(tf: Tf, kernels: Kernels): void {
         const needsGradients = options.training || tf.engine().isTapeOn();
         const output = needsGradients
           ? null
-          : tf.tidy(() => shortcut(this as Layer as L, listed(inputs)[0], options) ?? undefined);
+          : tf.tidy(
+              () =>
+                shortcut(this as Layer as L, listed(inputs)[0], options, listed(inputs)) ??
+                undefined,
+            );
         return output ?? super.call(inputs, options);
       }
     }
@@ -58,13 +67,31 @@ export function replaceStockLayers(tf: Tf, kernels: Kernels): void {
   }
 
   const rectifies = (layer: Linear) => layer.activation.getClassName() === "relu";
-  const activate = (layer: Linear, y: Tensor) => (rectifies(layer) ? y : layer.activation.apply(y));
+  function activate(layer: Linear, y: Tensor): Tensor {
+    if (layer.activation.getClassName() === "swish")
+      return tf.tensor(swish(kernels, floats(y)), y.shape);
+    return rectifies(layer) ? y : layer.activation.apply(y);
+  }
 
   replace<Linear>("Dense", (layer, x) => {
     const filter = filterOf(layer);
     const y = convolve(kernels, filter, floats(x), EACH_ROW, rectifies(layer));
     return activate(layer, tf.tensor(y, [...x.shape.slice(0, -1), filter.units]));
   });
+
+  replace<LayerNormalization>("LayerNormalization", (layer, x) => {
+    const weights = layer.getWeights().map(floats);
+    if (weights.length < 2 || layer.axis.join() !== String(x.rank - 1)) return null;
+    return tf.tensor(standardise(floats(x), weights[0], weights[1], layer.epsilon), x.shape);
+  });
+
+  for (const operation of ["Add", "Multiply"] as const) {
+    replace(operation, (_layer, x, _options, all) =>
+      all.every(({ shape }) => shape.join() === x.shape.join())
+        ? tf.tensor(combine(operation, all.map(floats)), x.shape)
+        : null,
+    );
+  }
 
   replace<Conv1D>("Conv1D", (layer, x) => {
     if (layer.dataFormat !== "channelsLast" || layer.padding === "causal") return null;

@@ -23,10 +23,11 @@ export const ACTIVATIONS: Record<string, (x: number) => number> = {
 
 /** The kernels' own version of an activation, or else a loop over the heap. */
 export function activation(kernels: Kernels, heap: Float32Array, name: string): Unary {
-  const own = name === "sigmoid" || name === "tanh" || name === "relu" ? kernels[name] : undefined;
+  const native =
+    name === "sigmoid" || name === "tanh" || name === "relu" ? kernels[name] : undefined;
   const scalar = ACTIVATIONS[name];
   return (
-    own ??
+    native ??
     ((out, x, length) => {
       for (let i = 0; i < length; i++) heap[out + i] = scalar(heap[x + i]);
     })

@@ -7,6 +7,7 @@ import pytest
 
 from tests.series import bars, saved
 from tests.site.hosting import hosting
+from tests.site.node import running_node
 from tests.site.pages import DEAR, HOSTILE, PATIENCE_MS, PENNY, Visit
 
 LONG_MEMORY_UNITS = 9
@@ -83,6 +84,43 @@ def labelled(tmp_path_factory):
         "models.mlp={units = [8], learning_rate = 0.02}",
     ]
     return build(saved(frame, folder), out=folder / "out", settings=settings)
+
+
+@pytest.fixture(scope="session")
+def planned(tmp_path_factory):
+    """A build of daily sales with a plan, categories, holidays, absent zeros and a blend.
+
+    Each day's `price` is unique, as are those of the plan and of the unread column `cost`.
+    """
+    from pastcast.api.stages import build
+
+    folder, rng = tmp_path_factory.mktemp("planned"), np.random.default_rng(0)
+    days, frames = pd.date_range("2020-01-01", periods=524), []
+    for size, (shop, kind) in enumerate({"north": "town", "south": "mall"}.items(), 1):
+        event = np.where(rng.random(len(days)) < 0.1, "fair", None)
+        price, cost = rng.uniform(1, 3, (2, len(days))).round(9)
+        sales = size * (40 + 9 * (days.day_of_week > 4) + 20 * (event == "fair") - 5 * price)
+        sales = np.append((sales + rng.normal(0, 2, len(days))).round(7)[:-3], [np.nan] * 3)
+        columns = {"sales": sales, "price": price, "event": event, "kind": kind, "cost": cost}
+        frame = pd.DataFrame({"date": days, "shop": shop, **columns})
+        frame.loc[[470, 471], "sales"] = np.nan
+        frames.append(frame.drop(index=[100, 500]))
+    settings = [
+        *("data.target=sales", "data.instrument=shop", "data.absent=zero", "data.static=kind"),
+        "data.known=['price', 'event']",
+        "forecast={window = 16, horizon = 3, holidays = 'US', features = ['target', 'weekday']}",
+        "forecast.baselines=['seasonal-naive', 'ridge', 'ets']",
+        "train.epochs=1",
+        "models.gru={kind = 'stateful-gru', units = [4], chunk = 8, learning_rate = 0.02}",
+        "models.mix={kind = 'blend', members = ['gru', 'ridge', 'ets'], weights = [1, 8, 1]}",
+    ]
+    return build(saved(pd.concat(frames), folder), out=folder / "out", settings=settings)
+
+
+@pytest.fixture(scope="session")
+def node(tmp_path_factory):
+    with running_node(tmp_path_factory.mktemp("node")) as evaluate:
+        yield evaluate
 
 
 @pytest.fixture

@@ -138,7 +138,7 @@ def test_downloads_hold_the_predictions_as_text_and_the_models(awkward, tmp_path
     monkeypatch.setattr(downloads, "MOST_CSV_ROWS", 10**6)
     run, bundle = Run.open(awkward), Bundle(tmp_path)
     shutil.copytree(awkward / "bundle" / "models", tmp_path / "models")
-    downloads.write_downloads(run, bundle)
+    downloads.write_downloads(run, bundle, packaged="gru")
 
     table = pd.read_csv(bundle.downloads / "predictions.csv")
     assert set(table["instrument"]) == {f"'{PENNY}", DEAR}
@@ -162,8 +162,15 @@ def test_many_predictions_come_in_parts(built, tmp_path, monkeypatch):
     monkeypatch.setattr(downloads, "PARQUET_ROWS", 300)
     run, bundle = Run.open(built), Bundle(tmp_path)
     shutil.copytree(built / "bundle" / "models", tmp_path / "models")
-    downloads.write_downloads(run, bundle)
+    downloads.write_downloads(run, bundle, packaged="gru")
 
+    verdict = pd.read_csv(bundle.downloads / "verdict.csv")
+    errors = verdict[["forecast", "baseline", "no_change"]].sub(verdict["actual"], axis=0).abs()
+    units = errors["no_change"].groupby(verdict["instrument"]).transform("mean")
+    errors = errors.div(units, axis=0).sum()
+    skill = run.manifest.models[run.manifest.headline].test.skill
+    assert 1 - errors["forecast"] / errors["baseline"] == pytest.approx(skill.value)
+    assert list(bundle.downloads.glob(f"predictions-{skill.baseline}.*.parquet"))
     parts = sorted(bundle.downloads.glob("predictions-lstm.*.parquet"))
     assert len(parts) == 3
     joined = pd.concat(map(pd.read_parquet, parts), ignore_index=True)

@@ -45,11 +45,12 @@ def test_beating_the_model(built, visit):
 
 def test_a_filled_value_of_one_target_is_no_outcome(awkward, visit, tmp_path):
     run = Run(shutil.copytree(awkward / "run", tmp_path / "run"))
-    replay = run.replay()
+    history = run.history()
     lacking = np.isin(
-        replay.time, pd.date_range("2021-03-27T12:01", periods=20, freq="min", unit="us").asi8
+        history.time, pd.date_range("2021-03-27T12:01", periods=20, freq="min", unit="us").asi8
     )
-    run.write_replay(replace(replay, observed=replay.observed & ~np.outer(lacking, [False, True])))
+    observed = history.observed & ~np.outer(lacking, [False, True])
+    replace(history, observed=observed).save(run.history_path)
     export_bundle(tmp_path)
     build_site(tmp_path)
 

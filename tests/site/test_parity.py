@@ -1,9 +1,13 @@
 """The browser gets what Python got."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 from playwright.sync_api import Error, expect
 
+from pastcast.api import stages
 from pastcast.decoding import QUANTILE_NAMES
 from pastcast.formats.run import Run
 from tests.site.pages import DEAR, forecasts, number, origins
@@ -16,7 +20,7 @@ def sampled(rows, count=12):
     return [groups[index] for index in (0, *between, -1)]
 
 
-@pytest.mark.parametrize("build", ["built", "awkward", "labelled"])
+@pytest.mark.parametrize("build", ["built", "awkward", "labelled", "planned"])
 def test_every_network_matches_python(build, request, visit):
     out = request.getfixturevalue(build)
     site = visit(out).open()
@@ -44,6 +48,50 @@ def test_every_network_matches_python(build, request, visit):
             expected = rows[["forecast", *QUANTILE_NAMES]]
             np.testing.assert_allclose(got, expected, rtol=0, atol=tolerance)
     assert site.errors == []
+
+
+def test_what_drove_a_blend_is_told_by_group(planned, visit):
+    site = visit(planned).open(model="mix")
+    site["drivers"].scroll_into_view_if_needed()
+    expect(site["drivers"]).to_have_attribute("data-state", "done")
+    names, bars = (site[x].locator("span").all() for x in ("input-names", "input-bars"))
+    sizes = {name.text_content(): number(bar) for name, bar in zip(names, bars, strict=True)}
+    assert {"recent values", "the calendar", "price", "event", "kind"} <= sizes.keys()
+    assert sizes["price"] > 10 * sizes["kind"]
+
+
+def test_a_baselines_last_digit_is_the_runs(planned, visit):
+    rows = forecasts(planned, "ridge", instrument="north")
+    sales = (
+        forecasts(planned, "no-change", instrument="north").groupby("origin")["forecast"].first()
+    )
+    site = visit(planned).open(overlays="ridge")
+    read = """async count => {
+        const seen = [];
+        for (let position = 0; position < count; position++) {
+            const label = document.getElementById("forecast-origin");
+            const before = label.textContent;
+            scrubber.value = position;
+            scrubber.dispatchEvent(new Event("input"));
+            while (label.textContent === before) await new Promise(done => setTimeout(done));
+            const { cells } = document.querySelector("tr[data-model=ridge]");
+            seen.push([cells[1].textContent, cells[2].textContent]);
+        }
+        return seen;
+    }"""
+    seen = site.page.evaluate(read, len(sales))
+    for (_, steps), shown in zip(rows.groupby("origin"), seen, strict=True):
+        figures = steps["forecast"].iloc[-1], (steps["forecast"] - steps["actual"]).abs().mean()
+        assert shown == [f"{x:.{len(shown[0].partition('.')[2])}f}" for x in figures]
+
+
+def test_a_run_of_format_1_replays(tmp_path, visit):
+    out = shutil.copytree(Path(__file__).parents[1] / "formats/format-1/out", tmp_path / "out")
+    stages.export(out)
+    stages.site(out)
+    gaps = visit(out).open().page.evaluate("pastcast.check()")
+    assert gaps.keys() == {"lstm", "gru"}
+    assert max(gaps.values()) < 1e-4
 
 
 def test_the_awkward_build_has_each_way_of_running(awkward):

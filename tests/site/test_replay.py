@@ -1,13 +1,13 @@
 """What a visitor can do with the replay."""
 
+import json
 import re
 
 import pytest
 from playwright.sync_api import expect
 
-from pastcast.exporter.bundle import chunks
-from pastcast.exporter.bundle.folder import Bundle
 from pastcast.formats.run import Run
+from tests.site.node import unpacked
 from tests.site.pages import DEAR, HOSTILE, PENNY, compiled, forecasts, last_step, number, origins
 
 
@@ -104,18 +104,17 @@ def test_jumps_go_to_the_extreme_moments(built, visit):
         site.arrives_at(scores.idxmax())
 
 
-def test_the_overview_shows_gains_as_shares_of_the_baselines_error(built, monkeypatch, tmp_path):
-    packed = []
-    monkeypatch.setattr(chunks, "pack", lambda tables: packed.append(tables) or {})
+def test_the_overview_shows_gains_as_shares_of_the_baselines_error(built, node):
     run = Run.open(built)
-    chunks.write_replay(run, Bundle(tmp_path))
+    [series] = json.loads((built / "bundle/data/series/0.json").read_bytes())
+    gains = unpacked(node, series["packed"])["gain/lstm"]
 
     def mae(model):
         rows = forecasts(built, model, instrument="AAA")
         return (rows["forecast"] - rows["actual"]).abs().mean()
 
     skill = 1 - mae("lstm") / mae(run.manifest.point_baseline)
-    assert packed[0]["gain/lstm"].mean() == pytest.approx(skill, abs=1e-5)
+    assert sum(gains) / len(gains) == pytest.approx(skill, abs=5e-4)
 
 
 def test_the_address_restores_the_view(built, visit):
