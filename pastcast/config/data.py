@@ -38,6 +38,9 @@ class DataConfig(Section):
     # What a recipe without its own data tells the user.
     how_to_get: str | None = None
 
+    def absent_is_zero(self, *, bars: bool) -> bool:
+        return self.absent == "zero" or (not self.absent and self.aggregate == "sum" and not bars)
+
     def listed(self, setting: str) -> list[str]:
         """The columns of a setting that takes a name or a list of them."""
         value = getattr(self, setting) or []

@@ -168,7 +168,9 @@ def _parse_setting(setting: str) -> tuple[str, Any]:
         value = tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
         return key, text
-    takes_text = key == "title" or (key.startswith("site.") and not isinstance(value, bool | dict))
+    takes_text = key == "title" or (
+        key.startswith("site.") and key != "site.ahead" and not isinstance(value, dict)
+    )
     return key, text if takes_text and not (
         isinstance(value, str) and text[0] == text[-1]
     ) else value

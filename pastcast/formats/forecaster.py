@@ -39,6 +39,10 @@ class Layout(BaseModel, frozen=True):
     categories: dict[str, list[str]] = {}  # the values of each text column
 
     @property
+    def absent_is_zero(self) -> bool:
+        return self.reading.absent_is_zero(bars=bool(self.roles))
+
+    @property
     def timing(self) -> Timing:
         return Timing.of(horizon=self.horizon, lookahead=self.lookahead)
 

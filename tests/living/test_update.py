@@ -204,3 +204,19 @@ def test_sessions_are_matched_by_step_and_rows_after_the_test_wait_for_an_update
     outcomes = Record(tmp_path).outcomes
     assert list(outcomes["actual"]) == list(frame["close"][[250, 252, 253]])
     assert list(outcomes["time"]) == list(frame["time"][[250, 252, 253]].astype(str))
+
+
+def test_a_tills_new_rows_count_the_sales_that_they_omit_as_zero(tmp_path, monkeypatch):
+    monkeypatch.setattr(api.stages, "_refresh_site", lambda folder: None)
+    days = pd.date_range("2024-01-01", periods=207)
+    sold = pd.concat(
+        pd.DataFrame({"day": days, "item": name, "units": np.arange(207) % 3 + 1})[kept]
+        for name, kept in {"tea": slice(None), "jam": np.r_[:200, 205], "ink": slice(200)}.items()
+        for kept in [np.isin(np.arange(207), np.arange(207)[kept])]
+    )
+    settings = [*tiny("mlp"), "data.absent=zero", "forecast.horizon=7", "forecast.baselines=[]"]
+    api.train(sold[sold["day"] < days[200]], out=tmp_path, settings=settings)
+    api.update(tmp_path, sold[sold["day"] >= days[200]])
+    units = Record(tmp_path).outcomes.groupby("instrument")["actual"].agg(list)
+    assert (units["jam"], units["ink"]) == ([0, 0, 0, 0, 0, 2, 0], [0] * 7)
+    pd.testing.assert_frame_equal(ahead(tmp_path), api.predict(tmp_path, sold), rtol=1e-6)

@@ -2,67 +2,20 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from pastcast.arrays import Array
-from pastcast.errors import UserError
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
 from pastcast.trainer.data.calendar import absent_rows
-from pastcast.trainer.data.reading import find_column, read_table
+from pastcast.trainer.data.reading.absent import with_zeros
+from pastcast.trainer.data.reading.rows import take_rows
 from pastcast.trainer.data.table import RowsAhead, Table, series_slices
 from pastcast.trainer.task.history import to_history
 
 AGREEMENT = 0.5  # the share of common rows that a file must repeat, to be the same series
-
-
-def read_like(layout: Layout, columns: list[str], data: "pd.DataFrame | str") -> Table:
-    """A file's table with these columns of a run, under the run's names and category codes."""
-    unused = dict.fromkeys(("rivals", "weight", "eligible"))
-    path, frame = (None, data) if isinstance(data, pd.DataFrame) else (Path(data), None)
-    config = layout.reading.model_copy(update=unused | {"target": layout.targets, "path": path})
-    # A file with one shop of many does not show that its column names the series.
-    named = config.model_copy(
-        update={"instrument": config.instrument or layout.series_columns or None}
-    )
-    try:
-        table = read_table(named, frame=frame, clock=layout.clock)
-    except UserError:
-        if named == config:
-            raise
-        table = read_table(config, frame=frame, clock=layout.clock)
-    in_role = {layout.roles[x]: name for x, name in table.roles.items() if x in layout.roles}
-    in_role |= zip(layout.targets, table.targets, strict=True)
-    found = {
-        name: in_role.get(name) or find_column(name, table.columns, setting="The run's column")
-        for name in columns
-    }
-
-    def as_the_run(values: pd.DataFrame) -> pd.DataFrame:
-        coded = {
-            x: _recoded(values[found[x]], x, table.categories.get(found[x]), layout) for x in found
-        }
-        return pd.DataFrame(coded, copy=False)
-
-    ahead = table.ahead and replace(table.ahead, columns=as_the_run(table.ahead.columns))
-    return replace(table, columns=as_the_run(table.columns), targets=layout.targets, ahead=ahead)
-
-
-def _recoded(values: pd.Series, name: str, categories: list[str] | None, layout: Layout) -> Array:
-    if name not in layout.categories:
-        if categories:
-            raise UserError(
-                f"{name} holds text, such as {categories[-1]!r}, and the run's held numbers."
-            )
-        return np.asarray(values)
-    known = pd.Index(layout.categories[name])
-    if categories is None:  # a few rows of a text column can all be empty, or look like numbers
-        return np.asarray(known.get_indexer(values.map("{:g}".format).replace("nan", "")), float)
-    codes = np.append(known.get_indexer(categories), np.nan)
-    return np.asarray(codes[values.fillna(-1).astype(int)])
 
 
 @dataclass(frozen=True)
@@ -98,13 +51,18 @@ class Continuation:
             return False
         before, now = self.stored.time[kept], self.table.time[rows]
         if now[0] > before[-1]:
-            pair = np.array([before[-1], now[0]])
-            absent = absent_rows(self.layout.clock, series=np.zeros(2, int), time=pair)
-            return bool(absent[1] <= self.layout.longest_gap)
+            # A till's file covers a slow seller from its own start, and not from the first sale.
+            first = self.table.span[0] if self.layout.absent_is_zero else now[0]
+            return self._adjoins(before[-1], first)
         _, there, here = np.intersect1d(before, now, assume_unique=True, return_indices=True)
         old, new = self._stored_targets[kept[there]], self._file_targets[rows][here]
         same = np.isclose(old, new, rtol=1e-6, atol=0)[np.isfinite(old) & np.isfinite(new)]
         return bool(len(same) and same.mean() >= AGREEMENT)
+
+    def _adjoins(self, last: int, first: int) -> bool:
+        pair = np.array([last, max(first, last + 1)])
+        absent = absent_rows(self.layout.clock, series=np.zeros(2, int), time=pair)
+        return bool(absent[1] <= self.layout.longest_gap)
 
     def has_all_of(self, series: int) -> bool:
         """Whether the file reaches back to the first row of a series that the run knows."""
@@ -175,7 +133,26 @@ class Continuation:
             weight=None,
             ahead=self._plan(names, plan),
         )
+        if self.layout.absent_is_zero and is_stored.any():
+            joined = self._with_zeros(joined)
         return self._with_states(to_history(joined, self.layout)[0], parts)
+
+    def _with_zeros(self, joined: Table) -> Table:
+        """A series that the file omits, at first or altogether, sold nothing meanwhile."""
+        table, ends, count = self.table, self.stored.last_times, len(joined.time)
+        joined, rows = with_zeros(
+            replace(joined, choices=[]), np.arange(count), empty=np.empty(0, int)
+        )
+        series, time = joined.series[rows], joined.time[rows]
+        since = np.array([ends.get(name, table.span[1]) for name in joined.series_names])
+        if not self._adjoins(max(ends.values()), table.span[0]):  # some upload was missed
+            since = np.maximum(since, table.span[0] - 1)
+        # From its first row on, the reader has filled in the file's series already.
+        firsts = {table.series_names[n]: table.time[x.start] for n, x in self._file_rows.items()}
+        until = np.array([firsts.get(name, table.span[1] + 1) for name in joined.series_names])
+        return take_rows(
+            joined, rows[(rows < count) | ((time > since[series]) & (time < until[series]))]
+        )
 
     def _plan(self, names: list[str], stored_rows: Array | None) -> RowsAhead | None:
         stored, ahead, index = self.stored, self.table.ahead, pd.Index(names)

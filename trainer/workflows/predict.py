@@ -5,7 +5,8 @@ import pandas as pd
 from pastcast.errors import UserError
 from pastcast.formats.run import Run
 from pastcast.terminal import log
-from pastcast.trainer.task.continuation import Continuation, read_like
+from pastcast.trainer.task.continuation import Continuation
+from pastcast.trainer.task.rereading import read_like
 from pastcast.trainer.workflows.ahead import Ahead, stored_candidates
 from pastcast.trainer.workflows.keeping import columns_read
 

@@ -20,9 +20,10 @@ from pastcast.trainer.evaluation.calibration import FEWEST_REMEMBERED, Conformit
 from pastcast.trainer.models.baselines import BASELINES
 from pastcast.trainer.models.defaults import as_methods
 from pastcast.trainer.models.method import Method
-from pastcast.trainer.task.continuation import Continuation, read_like
+from pastcast.trainer.task.continuation import Continuation
 from pastcast.trainer.task.origins import at_random
 from pastcast.trainer.task.outcomes import Actuals
+from pastcast.trainer.task.rereading import read_like
 from pastcast.trainer.task.task import Task, make_actuals, scored_origins
 from pastcast.trainer.workflows import identity, recording
 from pastcast.trainer.workflows.ahead import is_ready

@@ -181,17 +181,11 @@ def _bad_cells(
     )
 
 
-def _absent_is_zero(table: Table, data: DataConfig) -> bool:
-    return data.absent == "zero" or (
-        not data.absent and data.aggregate == "sum" and not table.roles
-    )
-
-
 def _settle_gaps(
     table: Table, kept: Array, data: DataConfig, *, empty: Array, given: Clock | None
 ) -> tuple[Table, Array]:
     """Holds the rows to one step, and adds those that are absent because they are 0."""
-    is_zero = _absent_is_zero(table, data)
+    is_zero = data.absent_is_zero(bars=bool(table.roles))
     if given:
         table = replace(table, clock=given)
         timing.refuse_another_step(table, kept, may_be_sparse=bool(is_zero or data.step))

@@ -21,10 +21,10 @@ def search(config: SweepConfig, *, seed: int) -> list[dict[str, Any]]:
     _check_keys([*config.together, *config.values])
     steps = len(next(iter(config.together.values()), [None]))
     space: dict[str, Any] = {TOGETHER: list(range(steps))} | {
-        key: _distribution(own) if isinstance(own, Range) else own
-        for key, own in config.values.items()
+        key: _distribution(choice) if isinstance(choice, Range) else choice
+        for key, choice in config.values.items()
     }
-    is_grid = all(isinstance(own, list) for own in space.values())
+    is_grid = all(isinstance(choice, list) for choice in space.values())
     size = math.prod(map(len, space.values())) if is_grid else math.inf
     count = min(config.trials or math.inf, size)
     if count > MOST_TRIALS:
@@ -33,12 +33,12 @@ def search(config: SweepConfig, *, seed: int) -> list[dict[str, Any]]:
             "Draw some at random: set sweep.trials, such as sweep.trials=20."
         )
     if count == size:
-        points = [dict(zip(space, own, strict=True)) for own in product(*space.values())]
+        points = [dict(zip(space, choice, strict=True)) for choice in product(*space.values())]
     else:
         points = list(ParameterSampler(space, int(count), random_state=seed))
     return [
         {key: values[point[TOGETHER]] for key, values in config.together.items()}
-        | {key: _plain(point[key], own) for key, own in config.values.items()}
+        | {key: _plain(point[key], choice) for key, choice in config.values.items()}
         for point in points
     ]
 
