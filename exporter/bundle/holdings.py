@@ -5,6 +5,7 @@ import numpy as np
 from pastcast.arrays import Array
 from pastcast.exporter.bundle.excerpt import Excerpt
 from pastcast.exporter.bundle.folder import Holdings
+from pastcast.formats.forecaster import SmoothingRecord
 from pastcast.formats.history import History
 from pastcast.formats.run import Run
 
@@ -14,7 +15,10 @@ def holdings_of(run: Run, excerpts: list[Excerpt]) -> Holdings:
     manifest, history, origins = run.manifest, run.history(), run.test_origins().origins
     saved = [run.tested(name) for name in manifest.models if run.tested(name).folder.is_dir()]
     reach = max(folder.record.description.lookback().rows for folder in saved)
-    if len(saved) < len(manifest.models) and not len(history.began):  # format 1 saved no baseline
+    for model in (folder.record.model for folder in saved):
+        if isinstance(model, SmoothingRecord):  # it remembers a season through its state
+            reach = max(reach, model.season)
+    if not len(history.began):  # format 1 saved no baseline to ask
         reach = max(reach, *manifest.plan.seasons, 0)
     firsts = origins[np.diff(history.series[origins], prepend=-1) != 0]
     first = _time_before(run, history, firsts, rows=reach)

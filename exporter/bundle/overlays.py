@@ -13,60 +13,62 @@ from pastcast.arrays import Array
 from pastcast.exporter.bundle.excerpt import Excerpt
 from pastcast.exporter.bundle.folder import Bundle
 from pastcast.exporter.bundle.packing import pack
-from pastcast.exporter.bundle.records import BaselineEntry
+from pastcast.exporter.bundle.records import BaselineEntry, Packed
 from pastcast.formats.manifest import NO_CHANGE, Manifest
 
-MOST_VALUES = 3_000_000  # about 5 MB
+# The room for all baselines but the one to beat and no-change, in bytes.
+ROOM_PER_FORECAST, LEAST_ROOM, MOST_ROOM = 5, 400_000, 5_000_000
 MOST_FILES = 150
 MOST_BASELINES = 30
 VALUES_PER_FILE = 4096
 TICKS_PER_DIGIT = 15  # odd, so that no tick lies halfway between two digits
 BAND_TICKS_PER_UNIT = 64  # a baseline's band is only drawn
 NEAR_TIE = 1e-3
-
-
-def chosen_overlays(manifest: Manifest, *, forecasts: int) -> dict[str, list[str]]:
-    """The columns to ship by baseline: the one to beat, no-change, then the best that fit."""
-    models = manifest.models
-    essential = (manifest.point_baseline, NO_CHANGE)
-    ranked = sorted(
-        (name for name, model in models.items() if model.network is None),
-        key=lambda name: (name not in essential, models[name].validation.mae),
-    )
-    shipped: dict[str, list[str]] = {}
-    room = MOST_VALUES
-    for name in ranked[:MOST_BASELINES]:
-        columns = ["forecast"] if models[name].test.pinball is None else ["forecast", "q05", "q95"]
-        if forecasts * len(columns) > room:
-            columns = ["forecast"]
-        if forecasts <= room or name in essential:
-            shipped[name] = columns
-            room -= 0 if name == NO_CHANGE else forecasts * len(columns)  # zeros take no room
-    return shipped
+COLUMNS = ["forecast", "q05", "q95"]
 
 
 def write_overlays(
     bundle: Bundle,
     excerpt: Excerpt,
-    overlays: dict[str, list[str]],
+    manifest: Manifest,
     forecasts: Callable[[str, list[str]], Array],
     *,
     path: str,
     units: Array,
 ) -> list[BaselineEntry]:
-    """forecasts gives [origin, step, target, column]. units [origin, target]"""
-    entries, count, layout = [], len(excerpt.origins), excerpt.layout
-    at_once = max(
-        math.ceil(VALUES_PER_FILE / (layout.horizon * len(layout.targets))),
-        math.ceil(count / (MOST_FILES // len(overlays))),
-    )
-    for number, (name, columns) in enumerate(overlays.items()):
-        table = forecasts(name, columns)
-        for chunk, first in enumerate(range(0, count, at_once)):
-            part = slice(first, first + at_once)
-            tables = _tables(excerpt, excerpt.origins[part], table[part], units[part, None])
-            bundle.write_json(f"{path}/baseline-{number}/{chunk}", pack(tables))
-        entries.append(BaselineEntry(name=name, has_band=len(columns) > 1, chunk_origins=at_once))
+    """The baseline to beat, no-change, and then the best that fit, if need be without their bands.
+
+    forecasts gives [origin, step, target, column]. units [origin, target]
+    """
+    models, count = manifest.models, len(excerpt.origins)
+    essential = (manifest.point_baseline, NO_CHANGE)
+    ranked = sorted(
+        (name for name, model in models.items() if model.network is None),
+        key=lambda name: (name not in essential, models[name].validation.mae),
+    )[:MOST_BASELINES]
+    each = excerpt.layout.horizon * len(excerpt.layout.targets)
+    at_once = max(math.ceil(VALUES_PER_FILE / each), math.ceil(count / (MOST_FILES // len(ranked))))
+    parts = [slice(first, first + at_once) for first in range(0, count, at_once)]
+    room = min(max(ROOM_PER_FORECAST * count * each, LEAST_ROOM), MOST_ROOM)
+
+    def packed(table: Array, part: slice) -> Packed:
+        return pack(_tables(excerpt, excerpt.origins[part], table[part], units[part, None]))
+
+    def size(table: Array) -> int:
+        return len(packed(table, parts[(len(parts) - 1) // 2]).data) * len(parts)
+
+    entries: list[BaselineEntry] = []
+    for name in ranked:
+        table = forecasts(name, COLUMNS[: 1 if models[name].test.pinball is None else None])
+        if size(table) > (MOST_ROOM if name in essential else room):
+            table = table[..., :1]
+        if name not in essential:
+            if (needed := size(table)) > room:
+                continue
+            room -= needed
+        for chunk, part in enumerate(parts):
+            bundle.write_json(f"{path}/baseline-{len(entries)}/{chunk}", packed(table, part))
+        entries.append(BaselineEntry(name=name, has_band=table.shape[3] > 1, chunk_origins=at_once))
     return entries
 
 

@@ -11,7 +11,7 @@ from pastcast.arrays import Array
 from pastcast.exporter.bundle.excerpt import Excerpt, Part
 from pastcast.exporter.bundle.folder import Bundle
 from pastcast.exporter.bundle.forecasters import Networks, with_members
-from pastcast.exporter.bundle.overlays import chosen_overlays, write_overlays
+from pastcast.exporter.bundle.overlays import write_overlays
 from pastcast.exporter.bundle.overview import moments, outline, running_skill, summarise
 from pastcast.exporter.bundle.packing import pack
 from pastcast.exporter.bundle.records import ClockSettings, NetworkEntry, ReplayIndex
@@ -50,9 +50,8 @@ class Replay:
             overview=self._overview,
             by_row={f"skill/{name}": self._skill(name) for name in manifest.networks},
         )
-        overlays = chosen_overlays(manifest, forecasts=self.weights.size)
         baselines = write_overlays(
-            bundle, excerpt, overlays, self._forecasts, path=PATH, units=self._units
+            bundle, excerpt, manifest, self._forecasts, path=PATH, units=self._units
         )
         for number, name in enumerate(manifest.networks):
             bundle.write_json(f"{PATH}/checks/{number}", pack(self._checks(name)))

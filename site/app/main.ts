@@ -82,11 +82,10 @@ function start(): Promise<void> {
         fail: reject,
       },
     );
-    player.update();
     // A link may name a series that this site lacks. A failure to find out shows in the replay.
     library.numberOf(view.instrument).then(
-      (number) => number < 0 && player.update({ instrument: replay.instruments[0].name }),
-      () => {},
+      (number) => player.update(number < 0 ? { instrument: replay.instruments[0].name } : {}),
+      () => player.update(),
     );
   });
 }

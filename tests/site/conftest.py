@@ -8,7 +8,7 @@ import pytest
 from tests.series import bars, saved
 from tests.site.hosting import hosting
 from tests.site.node import running_node
-from tests.site.pages import DEAR, HOSTILE, PATIENCE_MS, PENNY, Visit
+from tests.site.pages import DEAR, HOSTILE, MISTYPED, PATIENCE_MS, PENNY, Visit
 
 LONG_MEMORY_UNITS = 9
 
@@ -91,6 +91,7 @@ def planned(tmp_path_factory):
     """A build of daily sales with a plan, categories, holidays, absent zeros and a blend.
 
     Each day's `price` is unique, as are those of the plan and of the unread column `cost`.
+    Its audit finds a spike and a mistyped cell.
     """
     from pastcast.api.stages import build
 
@@ -104,6 +105,8 @@ def planned(tmp_path_factory):
         columns = {"sales": sales, "price": price, "event": event, "kind": kind, "cost": cost}
         frame = pd.DataFrame({"date": days, "shop": shop, **columns})
         frame.loc[[470, 471], "sales"] = np.nan
+        frame.loc[50, "sales"] = 987.6543219
+        frame["cost"] = frame["cost"].astype(object).mask(frame.index == 60, MISTYPED)
         frames.append(frame.drop(index=[100, 500]))
     settings = [
         *("data.target=sales", "data.instrument=shop", "data.absent=zero", "data.static=kind"),

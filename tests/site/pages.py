@@ -15,6 +15,7 @@ from pastcast.formats.run import Run
 HOSTILE = '</script><img src=x onerror="window.hacked=1">&amp; {{ 7*7 }}'
 PENNY = '=HYPERLINK("x")/../<b>penny'
 DEAR = "__proto__"
+MISTYPED = "ask Alice"
 PHONE = {"width": 390, "height": 664}
 
 # Every wait is for a condition, so this only bounds a failing test.

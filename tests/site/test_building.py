@@ -188,12 +188,16 @@ def test_files_and_the_index_do_not_grow_with_the_series(labelled, tmp_path, mon
     assert not any("unit 1" in x.read_text() for x in tmp_path.glob("data/forecasters/*"))
 
 
-def test_a_baseline_whose_bands_do_not_fit_keeps_its_line(awkward):
-    manifest = Run.open(awkward).manifest
-    chosen = overlays.chosen_overlays(manifest, forecasts=overlays.MOST_VALUES)
-    assert chosen["ewma"] == ["forecast"]
-    chosen = overlays.chosen_overlays(manifest, forecasts=overlays.MOST_VALUES + 1)
-    assert chosen.keys() == {"no-change", manifest.point_baseline}
+def test_baselines_lose_their_bands_and_then_their_place_to_fit(awkward, tmp_path, monkeypatch):
+    def shipped(room):
+        monkeypatch.setattr(overlays, "MOST_ROOM", room)
+        index = replay.Replay.of(Run.open(awkward)).write(Bundle(tmp_path), networks)
+        return {baseline.name: baseline.has_band for baseline in index.baselines}
+
+    networks = Networks(tmp_path)
+    assert shipped(10**6) == {"no-change": False, "ewma": True}
+    assert shipped(3000) == {"no-change": False, "ewma": False}
+    assert shipped(0) == {"no-change": False}
 
 
 def test_the_histograms_bias_is_weighted_as_the_scores_are(labelled, tmp_path):

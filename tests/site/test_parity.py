@@ -135,6 +135,13 @@ def test_playback_shows_pythons_forecasts(model, awkward, visit):
         assert float(band.split()[0].replace(",", "")) == pytest.approx(lows[label], abs=0.6)
 
 
+def test_a_link_to_one_of_many_series_finds_it_or_falls_back(labelled, visit):
+    site = visit(labelled).open()
+    assert not any(name.endswith("names.json") for name in site.host.requested)
+    expect(site.open(instrument="unit 150")["subject"]).to_have_text("unit 150, label")
+    expect(site.open(instrument="no such unit")["subject"]).to_have_text("unit 0, label")
+
+
 def test_an_origin_is_read_in_any_iso_form(awkward, built, visit):
     def answers(out, forms):
         return [a["quantiles"] for a in visit(out).open().predict([{"origin": f} for f in forms])]

@@ -14,7 +14,9 @@ import yaml
 
 from pastcast.exporter.bundle.folder import Bundle
 from pastcast.exporter.site import build_site
+from pastcast.formats.run import Run
 from tests.site.node import unpacked
+from tests.site.pages import MISTYPED
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -42,7 +44,7 @@ def test_the_site_holds_what_it_says_and_no_more(planned, node):
     assert holdings.sentence in (planned / "site" / "index.html").read_text("utf-8")
     assert set(holdings.columns) == {"sales", "price", "event", "kind"}
 
-    data = pd.read_csv(planned.parent / "series.csv")
+    data = pd.read_csv(planned.parent / "series.csv", na_values=MISTYPED)
     published = published_numbers(planned / "site", node)
     found = data[["sales", "price", "cost"]].apply(
         lambda values: values.notna() & np.isin(values.round(9), published.round(9))
@@ -55,8 +57,16 @@ def test_the_site_holds_what_it_says_and_no_more(planned, node):
     assert dates.max() == holdings.last == data.dropna(subset="sales")["date"].max()
 
 
+def test_the_cells_that_the_audit_quotes_stay_private(planned):
+    assert MISTYPED in Run.open(planned).manifest_path.read_text("utf-8")
+    for path in [*(planned / "site").rglob("*"), planned / "bundle" / "bundle.json"]:
+        assert path.is_dir() or not re.search(f"{MISTYPED}|987\\.65", path.read_text("latin-1")), (
+            path
+        )
+
+
 def test_the_module_holds_none_of_the_rows(planned, node):
-    data = pd.read_csv(planned.parent / "series.csv")
+    data = pd.read_csv(planned.parent / "series.csv", na_values=MISTYPED)
     published = published_numbers(planned / "bundle" / "forecaster", node)
     assert len(published) > 100
     values = data[["sales", "price", "cost"]].dropna().to_numpy()
