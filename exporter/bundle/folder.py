@@ -1,14 +1,16 @@
 """Reads and writes the bundle folder, where `export` and `site` meet."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from pastcast.arrays import Array
 from pastcast.errors import UserError, reading_stored
+from pastcast.exporter.bundle.packing import pack_file
 from pastcast.exporter.bundle.records import ReplayIndex
 from pastcast.formats.manifest import Manifest
 from pastcast.staging import check_whole, read_ledger
@@ -112,6 +114,12 @@ class Bundle:
         (self.folder / "bundle.json").write_text(contents.model_dump_json(), encoding="utf-8")
 
     def write_json(self, name: str, content: object) -> None:
-        path = self.folder / f"{name}.json"
+        self._write(f"{name}.json", to_json(content))
+
+    def write_tables(self, name: str, tables: Mapping[str, Array]) -> None:
+        self._write(f"{name}.dat", pack_file(tables))
+
+    def _write(self, name: str, content: bytes) -> None:
+        path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(to_json(content))
+        path.write_bytes(content)

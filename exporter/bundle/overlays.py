@@ -1,4 +1,4 @@
-"""Writes the baselines' forecasts, as `baseline-B/C.json`: chunk C of all series' origins.
+"""Writes the baselines' forecasts, as `baseline-B/C.dat`: chunk C of all series' origins.
 
 A forecast is stored as whole ticks from its origin's value. Where that would change a digit that
 the page shows, its exact value comes too. `site/app/forecast/baselines.ts` reads them.
@@ -12,12 +12,12 @@ import numpy as np
 from pastcast.arrays import Array
 from pastcast.exporter.bundle.excerpt import Excerpt
 from pastcast.exporter.bundle.folder import Bundle
-from pastcast.exporter.bundle.packing import pack
-from pastcast.exporter.bundle.records import BaselineEntry, Packed
+from pastcast.exporter.bundle.packing import pack_file
+from pastcast.exporter.bundle.records import BaselineEntry
 from pastcast.formats.manifest import NO_CHANGE, Manifest
 
 # The room for all baselines but the one to beat and no-change, in bytes.
-ROOM_PER_FORECAST, LEAST_ROOM, MOST_ROOM = 5, 400_000, 5_000_000
+ROOM_PER_FORECAST, LEAST_ROOM, MOST_ROOM = 3, 250_000, 5_000_000
 MOST_FILES = 150
 MOST_BASELINES = 30
 VALUES_PER_FILE = 4096
@@ -49,13 +49,15 @@ def write_overlays(
     each = excerpt.layout.horizon * len(excerpt.layout.targets)
     at_once = max(math.ceil(VALUES_PER_FILE / each), math.ceil(count / (MOST_FILES // len(ranked))))
     parts = [slice(first, first + at_once) for first in range(0, count, at_once)]
-    room = min(max(ROOM_PER_FORECAST * count * each, LEAST_ROOM), MOST_ROOM)
+    # Far steps stray further from the origin's value, and so take more bytes.
+    room = ROOM_PER_FORECAST * count * each * math.isqrt(excerpt.layout.horizon)
+    room = min(max(room, LEAST_ROOM), MOST_ROOM)
 
-    def packed(table: Array, part: slice) -> Packed:
-        return pack(_tables(excerpt, excerpt.origins[part], table[part], units[part, None]))
+    def chunk_of(table: Array, part: slice) -> dict[str, Array]:
+        return _tables(excerpt, excerpt.origins[part], table[part], units[part, None])
 
     def size(table: Array) -> int:
-        return len(packed(table, parts[(len(parts) - 1) // 2]).data) * len(parts)
+        return len(pack_file(chunk_of(table, parts[(len(parts) - 1) // 2]))) * len(parts)
 
     entries: list[BaselineEntry] = []
     for name in ranked:
@@ -67,7 +69,7 @@ def write_overlays(
                 continue
             room -= needed
         for chunk, part in enumerate(parts):
-            bundle.write_json(f"{path}/baseline-{len(entries)}/{chunk}", packed(table, part))
+            bundle.write_tables(f"{path}/baseline-{len(entries)}/{chunk}", chunk_of(table, part))
         entries.append(BaselineEntry(name=name, has_band=table.shape[3] > 1, chunk_origins=at_once))
     return entries
 

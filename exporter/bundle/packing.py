@@ -1,4 +1,4 @@
-"""Tables of numbers as compact, lossless JSON. `site/forecaster/packing.ts` reads them.
+"""Tables of numbers packed with no loss. `site/forecaster/packing.ts` reads them.
 
 Each column has a coding:
 
@@ -17,6 +17,7 @@ import zlib
 from collections.abc import Mapping
 
 import numpy as np
+from pydantic_core import to_json
 
 from pastcast.arrays import Array
 from pastcast.exporter.bundle.records import Packed, PackedTable
@@ -28,6 +29,18 @@ _POWERS = 10.0 ** np.arange(MOST_DECIMALS + 1)
 
 
 def pack(tables: Mapping[str, Array]) -> Packed:
+    """To go inside JSON."""
+    layout, content = _compressed(tables)
+    return Packed(tables=layout, data=base64.b64encode(content).decode("ascii"))
+
+
+def pack_file(tables: Mapping[str, Array]) -> bytes:
+    """A line of JSON that lists the tables, and then their bytes."""
+    layout, content = _compressed(tables)
+    return to_json(layout) + b"\n" + content
+
+
+def _compressed(tables: Mapping[str, Array]) -> tuple[list[PackedTable], bytes]:
     """Each table is [row, ...], and is stored by column."""
     layout = []
     content = bytearray()
@@ -39,7 +52,7 @@ def pack(tables: Mapping[str, Array]) -> Packed:
             codings.append(coding)
             content += stored
         layout.append(PackedTable(name=name, rows=len(table), codings=codings))
-    return Packed(tables=layout, data=base64.b64encode(zlib.compress(content)).decode("ascii"))
+    return layout, zlib.compress(content)
 
 
 def _planes(values: Array, size: int) -> bytes:

@@ -1,4 +1,4 @@
-"""Writes the test period: its source, the baselines' overlays, and `checks/N.json` by network."""
+"""Writes the test period: its source, the baselines' overlays, and `checks/N.dat` by network."""
 
 import math
 from dataclasses import dataclass
@@ -13,7 +13,6 @@ from pastcast.exporter.bundle.folder import Bundle
 from pastcast.exporter.bundle.forecasters import Networks, with_members
 from pastcast.exporter.bundle.overlays import write_overlays
 from pastcast.exporter.bundle.overview import moments, outline, running_skill, summarise
-from pastcast.exporter.bundle.packing import pack
 from pastcast.exporter.bundle.records import ClockSettings, NetworkEntry, ReplayIndex
 from pastcast.exporter.bundle.source import Overview, write_source
 from pastcast.formats.manifest import NO_CHANGE
@@ -54,7 +53,7 @@ class Replay:
             bundle, excerpt, manifest, self._forecasts, path=PATH, units=self._units
         )
         for number, name in enumerate(manifest.networks):
-            bundle.write_json(f"{PATH}/checks/{number}", pack(self._checks(name)))
+            bundle.write_tables(f"{PATH}/checks/{number}", self._checks(name))
         return ReplayIndex(
             **dict(source),
             clock=ClockSettings(

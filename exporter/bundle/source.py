@@ -3,7 +3,7 @@
     forecasters/N.json    forecaster N
     names.json            every series' name
     series/F.json         some series: their times, origins and by-series values
-    rows/C.json           chunk C of all series' rows, laid end to end
+    rows/C.dat            chunk C of all series' rows, laid end to end
 
 Names are the user's text, so files go by position.
 """
@@ -127,4 +127,4 @@ def _write_rows(
         content = {name: table[start:stop] for name, table in tables.items()}
         content["stateRows"] = history.state_rows[states] - start
         content |= {f"state/{key}": x[states].ravel() for key, x in history.states.items()}
-        bundle.write_json(f"{source.path}/rows/{chunk}", pack(content))
+        bundle.write_tables(f"{source.path}/rows/{chunk}", content)

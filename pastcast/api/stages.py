@@ -41,7 +41,7 @@ def train(
 
 
 def export(out: str | Path, *, onnx: bool = False, model: str | None = None) -> Path:
-    """Turns `out/run` into TF.js models and JSON data, and returns `out/bundle`.
+    """Turns `out/run` into TF.js models and replay data, and returns `out/bundle`.
 
     Its JavaScript module, `forecaster/`, holds `model`, by default the headline.
     """

@@ -60,7 +60,7 @@ def export(
         typer.Option(metavar="NAME", help="The model in bundle/forecaster. Default: the headline."),
     ] = None,
 ) -> None:
-    """Turn DIR/run into TF.js models and JSON data, in DIR/bundle."""
+    """Turn DIR/run into TF.js models and replay data, in DIR/bundle."""
     print(stages.export(output_folder(folder), onnx=onnx, model=model))
     _suggest("site", output_folder(folder))
 

@@ -1,6 +1,6 @@
 /** Reads the tables that `exporter/bundle/packing.py` writes, which explains the codings. */
 
-import type { Packed } from "./records";
+import type { Packed, PackedTable } from "./records";
 
 export interface Table {
   width: number;
@@ -10,15 +10,25 @@ export interface Table {
 
 export type Tables = (name: string) => Table;
 
-export async function unpack(packed: Packed): Promise<Tables> {
-  const content = await inflate(packed.data);
+export function unpack({ tables, data }: Packed): Promise<Tables> {
+  return read(tables, fromBase64(data));
+}
+
+export function unpackFile(file: Uint8Array<ArrayBuffer>): Promise<Tables> {
+  const end = file.indexOf("\n".charCodeAt(0));
+  return read(JSON.parse(new TextDecoder().decode(file.subarray(0, end))), file.subarray(end + 1));
+}
+
+async function read(layout: PackedTable[], compressed: BodyInit): Promise<Tables> {
+  const stream = new Response(compressed).body?.pipeThrough(new DecompressionStream("deflate"));
+  const content = new Uint8Array(await new Response(stream).arrayBuffer());
   const tables = new Map<string, Table>();
   let offset = 0;
   const take = (bytes: number) => {
     offset += bytes;
     return content.subarray(offset - bytes, offset);
   };
-  for (const { name, rows, codings } of packed.tables) {
+  for (const { name, rows, codings } of layout) {
     const width = codings.length;
     const cells = new Float64Array(rows * width);
     codings.forEach((coding, column) => {
@@ -44,12 +54,6 @@ export function fromBase64(base64: string): Uint8Array<ArrayBuffer> {
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
   return bytes;
-}
-
-async function inflate(base64: string): Promise<Uint8Array> {
-  const { body } = new Response(fromBase64(base64));
-  const stream = body?.pipeThrough(new DecompressionStream("deflate"));
-  return new Uint8Array(await new Response(stream).arrayBuffer());
 }
 
 /** `planes` holds every value's first byte, then every second byte, and so on. */

@@ -196,7 +196,7 @@ def test_baselines_lose_their_bands_and_then_their_place_to_fit(awkward, tmp_pat
 
     networks = Networks(tmp_path)
     assert shipped(10**6) == {"no-change": False, "ewma": True}
-    assert shipped(3000) == {"no-change": False, "ewma": False}
+    assert shipped(2000) == {"no-change": False, "ewma": False}
     assert shipped(0) == {"no-change": False}
 
 

@@ -17,9 +17,9 @@ def scale_weights(folder):
 
 def test_a_missing_chunk_shows_an_error_with_a_retry(awkward, visit):
     site = visit(awkward).open()
-    site.host.missing, site.host.falls_back_to_page = "*/rows/2.json", True
+    site.host.missing, site.host.falls_back_to_page = "*/rows/2.dat", True
     site["scrubber"].press("End")
-    expect(site["failure"]).to_contain_text("Could not load data/rows/2.json")
+    expect(site["failure"]).to_contain_text("Could not load data/rows/2.dat")
     assert not re.search(r"\d", "".join(site.page.locator("[data-figure]").all_text_contents()))
     expect(site["chart"]).to_be_empty()
     expect(site["moment"]).to_have_value("2021-03-28T14:38")
@@ -46,7 +46,7 @@ def test_a_failed_start_can_be_retried(built, visit):
         expect(site["failure"]).to_contain_text("Could not run the model")
         site.host.missing = missing
         site["retry"].click()
-    expect(site["failure"]).to_contain_text("Could not load data/rows/0.json")
+    expect(site["failure"]).to_contain_text("Could not load data/rows/0.dat")
 
     site.host.missing = ""
     site["retry"].click()

@@ -57,9 +57,9 @@ def test_a_slow_download_that_makes_progress_is_left_to_finish(awkward, visit):
     site.page.add_init_script(STOPPED_CLOCK)
     expect(site.open()["self-check"]).to_contain_text("were checked")
     site.page.evaluate("elapse(30)")
-    site.host.trickling = "*/rows/2.json"
+    site.host.trickling = "*/rows/2.dat"
     site["scrubber"].press("End")
-    await_request(site, "rows/2.json")
+    await_request(site, "rows/2.dat")
     for _ in range(3):
         site.page.wait_for_function("[...timers].some(({ left }) => left === 30000)")
         site.page.evaluate("elapse(12)")

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import zipfile
+from base64 import b64encode
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,9 @@ def published_numbers(site, node):
             texts += [archive.read(name).decode("latin-1") for name in archive.namelist()]
         elif path.suffix == ".parquet":
             numbers += [*pd.read_parquet(path).select_dtypes("float").to_numpy().ravel()]
+        elif path.suffix == ".dat":
+            layout, _, content = path.read_bytes().partition(b"\n")
+            texts.append(f'{{"tables":{layout.decode()},"data":"{b64encode(content).decode()}"}}')
         elif path.is_file():
             texts.append(path.read_text("latin-1"))
     for text in texts:

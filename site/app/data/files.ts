@@ -1,4 +1,4 @@
-import { type Tables, unpack } from "../../forecaster/packing";
+import { type Tables, unpackFile } from "../../forecaster/packing";
 import { download } from "../../runtime/download";
 
 /** Keeps the results of recent loads. A failure is not kept, so asking again tries again. */
@@ -22,19 +22,20 @@ export class Recent<Value> {
 }
 
 export function loadJson<Content>(folder: string, name: string): Promise<Content> {
-  return loadFile(folder, name, (response) => response.json());
+  return loadFile(folder, `${name}.json`, (response) => response.json());
 }
 
 export function loadTables(folder: string, name: string): Promise<Tables> {
-  return loadFile(folder, name, async (response) => unpack(await response.json()));
+  return loadFile(folder, `${name}.dat`, async (response) =>
+    unpackFile(new Uint8Array(await response.arrayBuffer())),
+  );
 }
 
 async function loadFile<Content>(
   folder: string,
-  name: string,
+  path: string,
   read: (response: Response) => Promise<Content>,
 ): Promise<Content> {
-  const path = `${name}.json`;
   const response = await download(`${folder}/${path}`, path);
   try {
     return await read(response);
