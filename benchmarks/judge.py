@@ -1,51 +1,81 @@
 """How often the judge says `better`, on forecasters whose true skill is known."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 from scipy.signal import lfilter
 
 from pastcast.arrays import Array
-from pastcast.judge import judge, totals_by_time
+from pastcast.formats.manifest import Verdict
+from pastcast.judge import hardest, judge
 
 SETS = 500
-NULL_CASES: dict[str, dict[str, int]] = {
+NULL_CASES: dict[str, dict[str, Any]] = {
     "600 rows": {"rows": 600},
     "60 rows": {"rows": 60},
-    "10 correlated instruments": {"rows": 300, "instruments": 10},
-    "horizon 48": {"rows": 600, "horizon": 48},
-    "horizon 20, 10 correlated instruments": {"rows": 400, "horizon": 20, "instruments": 10},
+    "10 correlated series": {"rows": 300, "series": 10},
+    "Horizon 48": {"rows": 600, "horizon": 48},
+    "Horizon 20, 10 correlated series": {"rows": 400, "horizon": 20, "series": 10},
+}
+# Too short for blocks of time, so the interval compares series.
+SHORT_CASES: dict[str, dict[str, Any]] = {
+    f"{rows} rows, horizon {horizon}, {series} series, correlation {correlation}": {
+        "rows": rows,
+        "horizon": horizon,
+        "series": series,
+        "correlation": correlation,
+    }
+    for rows, horizon, series in ((69, 29, 28), (9, 4, 300), (5, 12, 10), (6, 1, 30))
+    for correlation in (0, 0.3, 0.84)
 }
 
 
-def share_better(*, rows: int, skill: float, horizon: int = 1, instruments: int = 1) -> float:
+def share_called(
+    verdict: Verdict = "better",
+    *,
+    rows: int,
+    skill: float = 0,
+    horizon: int = 1,
+    series: int = 1,
+    correlation: float = 0.84,
+    baselines: int = 1,
+) -> float:
     """Each forecaster's error is the same fat-tailed shock plus a lasting mistake of its own."""
     rng = np.random.default_rng(0)
-    time = np.repeat(np.arange(rows), instruments)
 
     def overlapping() -> Array:
-        shape = (rows + horizon - 1, instruments)
-        shocks = 0.9 * rng.standard_t(5, (shape[0], 1)) + 0.4 * rng.standard_t(5, shape)
-        return np.asarray(lfilter(np.ones(horizon), 1, shocks, axis=0)[horizon - 1 :])
+        shape = (rows + horizon - 1, series)
+        shocks = np.sqrt(correlation) * rng.standard_t(5, (shape[0], 1))
+        shocks = shocks + np.sqrt(1 - correlation) * rng.standard_t(5, shape)
+        totals = np.vstack([np.zeros(series), shocks.cumsum(axis=0)])
+        return np.asarray(totals[horizon:] - totals[:-horizon])
 
-    better = 0
+    called = 0
     for _ in range(SETS):
         volatility = np.exp(lfilter([0.08], [1, -0.95], rng.normal(size=rows)))[:, None]
         shock = overlapping()
-        own, baseline = (
-            totals_by_time((volatility * np.abs(shock + 0.3 * overlapping())).ravel(), time=time)
-            for _ in range(2)
+        model, *others = (
+            volatility * np.abs(shock + 0.3 * overlapping()) for _ in range(1 + baselines)
         )
-        found = judge(
-            losses=(1 - skill) * own, baseline_losses=baseline, horizon=horizon, baseline=""
-        )
-        better += found.verdict == "better"
-    return better / SETS
+        # As in a run: no-change and validation's choice, which are as good as any, and the best.
+        met = [(other, 1) for other in others[:2]]
+        met += [(min(others, key=np.sum), baselines)] * (baselines > 2)
+        compare = partial(judge, losses=(1 - skill) * model, horizon=horizon, baseline="")
+        found = hardest(compare(baseline_losses=other, best_of=count) for other, count in met)
+        called += found.verdict == verdict
+    return called / SETS
 
 
 def main() -> None:
-    print(f"| Case, {SETS} sets each | True skill | Called better |\n|---|---|---|")
-    for name, case in NULL_CASES.items():
-        print(f"| {name} | 0 | {share_better(**case, skill=0):.1%} |")
-    print(f"| 600 rows | 10% | {share_better(rows=600, skill=0.1):.1%} |")
+    print(f"| Case, {SETS} sets each | Called better with no skill | With a skill of 20% |")
+    print("|---|--:|--:|")
+    equals: dict[str, Any] = {"rows": 600, "baselines": 7}
+    for name, case in (NULL_CASES | {"600 rows, 7 baselines": equals} | SHORT_CASES).items():
+        shares = (f"{share_called(**case, skill=skill):.1%}" for skill in (0, 0.2))
+        print(f"| {name} | {' | '.join(shares)} |", flush=True)
+    worse = share_called("worse", **equals)
+    print(f"\nAgainst 7 baselines as good as itself, called worse: {worse:.1%}")
 
 
 if __name__ == "__main__":

@@ -53,6 +53,33 @@ def pearson(*, actual: Array, forecast: Array, weights: Array) -> float | None:
     )
 
 
+def within_series(
+    *, actual: Array, forecast: Array, weights: Array, series: Array
+) -> tuple[Array, Array]:
+    """Both about their own mean in each series, in units of the outcome's spread there.
+
+    Otherwise even a flat forecast correlates with series of different size. The first three are
+    [origin, step, target], and series is [origin], ascending.
+    """
+    starts = np.diff(series, prepend=-1) != 0
+    firsts, which = np.flatnonzero(starts), np.cumsum(starts) - 1
+
+    def means(values: Array) -> Array:
+        total, weight = (
+            np.add.reduceat(x.sum(axis=1), firsts) for x in (values * weights, weights)
+        )
+        return np.asarray(total / np.where(weight > 0, weight, 1))[which, None]
+
+    def centred(values: Array) -> Array:
+        left = values - means(values)
+        return np.where(np.abs(left) > 1e-10 * np.abs(values), left, 0)
+
+    actual, forecast = centred(actual), centred(forecast)
+    spread = np.sqrt(means(actual**2))
+    spread[spread == 0] = np.inf
+    return actual / spread, forecast / spread
+
+
 def pinball_losses(*, actual: Array, quantiles: Array) -> Array:
     """For each entry, the mean over the seven quantiles."""
     total = np.zeros(actual.shape)

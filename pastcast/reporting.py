@@ -7,12 +7,16 @@ from rich.table import Table
 
 from pastcast.formats.manifest import Manifest, ModelRecord, Skill
 from pastcast.terminal import results
+from pastcast.wording import caveats, decimals_to_show, direction
 
 
 def report_json(manifest: Manifest) -> dict[str, Any]:
     label = manifest.clock.spell
     shared = {"title", "headline", "point_baseline", "interval_baseline", "looks", "plan", "groups"}
-    return manifest.model_dump(mode="json", include=shared | {"fingerprint", "device"}) | {
+    shared |= {"fingerprint", "device", "scored_every"}
+    scope = manifest.scope
+    return manifest.model_dump(mode="json", include=shared) | {
+        "scope": scope and dict(scope) | {"first": label(scope.first), "last": label(scope.last)},
         "periods": {name: label(time) for name, time in manifest.periods},
         "models": {name: _model_json(model) for name, model in manifest.models.items()},
     }
@@ -20,22 +24,26 @@ def report_json(manifest: Manifest) -> dict[str, Any]:
 
 def _model_json(model: ModelRecord) -> dict[str, Any]:
     scores = model.model_dump(mode="json", include={"validation", "test"})
+    verdict = {"baseline": False, "verdict": model.verdict, "sentence": model.sentence}
+    if model.rival:
+        return verdict | scores | {"rival": model.rival.model_dump(mode="json")}
     if model.network is None:
         return {"baseline": True} | scores
-    verdict = {"baseline": False, "verdict": model.test.skill.verdict, "sentence": model.sentence}
     return verdict | scores | model.network.model_dump(mode="json", exclude={"layers"})
 
 
 def print_summary(manifest: Manifest) -> None:
     """The verdict, and then each model's test scores."""
-    results.print(manifest.models[manifest.headline].sentence)
+    for name in (manifest.headline, *manifest.rivals):
+        results.print(manifest.models[name].sentence)
     if manifest.looks > 1:
         results.print(f"{manifest.looks} configurations have been scored on this test period.")
+    count = manifest.models[manifest.headline].test.count
     table = new_table("model", "MAE", "RMSE", "MAPE %", "bias", "skill", "pinball", "90% band")
     for name, model in manifest.models.items():
         test = model.test
         table.add_row(
-            name,
+            name + " *" * (test.count < count),
             *map(figure, (test.mae, test.rmse, test.mape)),
             figure(test.bias, digits=2),
             percent(test.skill.value, signed=True),
@@ -43,12 +51,15 @@ def print_summary(manifest: Manifest) -> None:
             percent(test.coverage),
         )
     results.print(table)
-    count = manifest.models[manifest.headline].test.count
     unit = " Pinball is in basis points." if manifest.plan.logarithmic else ""
     results.print(
-        f"{count:,} test forecasts. Skill is against {manifest.point_baseline}, "
-        f"the best baseline on validation data.{unit}"
+        f"The model is {manifest.headline}, with {count:,} test forecasts. Skill is against "
+        f"{manifest.point_baseline}, the best baseline on validation data.{unit}"
     )
+    if any(model.test.count < count for model in manifest.models.values()):
+        results.print("* On fewer rows, so only its skill compares with the others'.")
+    for caveat in caveats(manifest):
+        results.print(caveat)
 
 
 def print_details(manifest: Manifest) -> None:
@@ -58,7 +69,7 @@ def print_details(manifest: Manifest) -> None:
         test = manifest.models[name].test
         table.add_row(
             name,
-            test.skill.verdict,
+            manifest.models[name].verdict,
             interval(test.skill),
             interval(test.quantile_skill),
             figure(test.mase),
@@ -67,7 +78,7 @@ def print_details(manifest: Manifest) -> None:
         )
     results.print(table)
     test = manifest.models[manifest.headline].test
-    results.print(f"Direction leaves out {test.direction.flat_outcomes:,} flat outcomes.")
+    results.print(direction(manifest.headline, test.direction))
     if len(test.mae_by_step) > 1:
         shown = sorted({round(i * (len(test.mae_by_step) - 1) / 5) for i in range(6)})
         table = new_table("MAE at step", *(str(step + 1) for step in shown))
@@ -77,9 +88,9 @@ def print_details(manifest: Manifest) -> None:
         results.print(table)
     if len(test.by_target) > 1:
         table = new_table("target", "MAE", "MSE", "Pearson", "pinball", "90% band")
-        for name, own in test.by_target.items():
-            figures = map(figure, (own.mae, own.mse, own.pearson, own.pinball))
-            table.add_row(name, *figures, percent(own.coverage))
+        for name, scores in test.by_target.items():
+            figures = map(figure, (scores.mae, scores.mse, scores.pearson, scores.pinball))
+            table.add_row(name, *figures, percent(scores.coverage))
         results.print(table)
 
 
@@ -98,7 +109,9 @@ def figure(value: float | None, *, digits: int = 4) -> str:
 
 
 def percent(share: float | None, *, signed: bool = False) -> str:
-    return "-" if share is None else f"{share:{'+' * signed}z.1%}"
+    if share is None:
+        return "-"
+    return f"{share:{'+' * signed}z.{decimals_to_show(share) if signed else 1}%}"
 
 
 def interval(skill: Skill | None) -> str:

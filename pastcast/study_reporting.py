@@ -28,8 +28,8 @@ def print_diagnosis(manifest: Manifest) -> None:
 def _print_groups(groups: list[Group]) -> None:
     table = new_table("group", "count", "weight", "MAE", "skill", "Pearson", "")
     for by in ("period", "instrument", "target"):
-        own = [group for group in groups if group.by == by]
-        for group in own if len(own) > 1 else []:
+        alike = [group for group in groups if group.by == by]
+        for group in alike if len(alike) > 1 else []:
             table.add_row(
                 group.name,
                 f"{group.count:,}",
@@ -37,7 +37,7 @@ def _print_groups(groups: list[Group]) -> None:
                 percent(group.skill, signed=True),
                 figure(group.pearson, digits=2),
                 group.caution,
-                end_section=group is own[-1],
+                end_section=group is alike[-1],
             )
     results.print(table)
 
@@ -69,7 +69,7 @@ def _print_findings(diagnosis: Diagnosis) -> None:
         results.print(f"{name}. {pattern.evidence} Next step: {pattern.next_step}")
     if not diagnosis.patterns:
         results.print("No pattern of failure was found.")
-    inputs = sorted(diagnosis.features, key=lambda own: -own.loss_increase)[:TOP_INPUTS]
+    inputs = sorted(diagnosis.features, key=lambda part: -part.loss_increase)[:TOP_INPUTS]
     results.print(f"Loss when an input is shuffled: {_listed(inputs)}.")
     results.print(f"Loss when a part of the window is shuffled: {_listed(diagnosis.window_parts)}.")
 
@@ -114,19 +114,21 @@ def print_sweep(sweep: Sweep) -> None:
     )
     results.print(f"Trial {winner.number} wins: {_settings(winner.settings)}.")
     worst = max(seed.score for seed in winner.seeds)
-    if len(ranked[0].seeds) > 1 and others and worst >= min(own.score for own in others[0].seeds):
+    if len(ranked[0].seeds) > 1 and others and worst >= min(seed.score for seed in others[0].seeds):
         results.print(f"Its seeds overlap with those of trial {others[0].number}: it may be luck.")
     for trial in sweep.trials[len(ranked) :]:
         results.print(f"Trial {trial.number} failed ({_settings(trial.settings)}). {trial.error}")
 
 
 def _print_trials(sweep: Sweep) -> None:
-    table = new_table("trial", "settings", "score", "skill", "gap %", "constant %", "L2 %")
+    table = new_table(
+        "trial", "settings", "score", "skill over\nno-change", "gap %", "constant %", "L2 %"
+    )
     for trial in sweep.trials:
         cells, mean = ["failed"], trial.mean
         if mean:
             cells = [f"{mean.score:.4f}", percent(mean.skill, signed=True)]
-            cells += [f"{own:z.1f}" for own in (mean.gap, mean.baseline_gap, mean.penalty_share)]
+            cells += [f"{x:z.1f}" for x in (mean.gap, mean.baseline_gap, mean.penalty_share)]
         table.add_row(str(trial.number), _settings(trial.settings, short=True), *cells)
     results.print(table)
 
@@ -153,7 +155,7 @@ def _settings(settings: dict[str, Any], *, short: bool = False) -> str:
     """`short` gives a line for each, and drops the tables from keys that stay distinct."""
     ends = [key.rpartition(".")[2] for key in settings]
     keys = ends if short and len(set(ends)) == len(ends) else list(settings)
-    values = (json.dumps(own, default=str, ensure_ascii=False) for own in settings.values())
+    values = (json.dumps(value, default=str, ensure_ascii=False) for value in settings.values())
     return ("\n" if short else ", ").join(map("{}={}".format, keys, values))
 
 

@@ -16,6 +16,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from pastcast.config.models import DEFAULT_KINDS, KINDS, kind_of, settings_class
+from pastcast.config.rivals import RivalConfig
 from pastcast.config.schema import Config
 from pastcast.config.section import Section
 from pastcast.errors import UserError, did_you_mean
@@ -87,7 +88,7 @@ def _is_path(data: Any) -> bool:
 def _by_dotted_key(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     """A section's table changes only the settings that it names."""
     for key, value in settings.items():
-        is_section = "." not in key or (key.startswith("models.") and key.count(".") == 1)
+        is_section = "." not in key or re.fullmatch(r"(models|rivals)\.[^.]*", key)
         if isinstance(value, Mapping) and value and is_section:
             yield from _by_dotted_key({f"{key}.{name}": inner for name, inner in value.items()})
         elif value is not None:
@@ -124,7 +125,7 @@ def recipe_names() -> list[str]:
 def _without_folders(setting: str) -> str:
     """A command gets published. A path may stand alone in it, or inside a table or a list."""
     key, _, text = (part.strip() for part in setting.partition("="))
-    is_path = key in ("data.path", "site.templates")
+    is_path = key.endswith(".path") or key == "site.templates"
     if (is_path or ".py:" in text) and not text.startswith(tuple("[{'\"")):
         return f"{key}={PureWindowsPath(text).name}"  # which knows both separators
 
@@ -186,7 +187,7 @@ def _changed(raw: dict[str, Any], changes: Mapping[str, Any]) -> Config:
             if not isinstance(table, dict):
                 raise UserError(f"Cannot set {key}: {name} is a value, not a table.")
         table[last] = value
-    for name, model in _model_tables(raw):
+    for name, model in _named_tables(raw, "models"):
         if name in DEFAULT_KINDS:
             model.setdefault("kind", DEFAULT_KINDS[name])
     _anchor_paths(raw, Path.cwd())
@@ -198,15 +199,18 @@ def _changed(raw: dict[str, Any], changes: Mapping[str, Any]) -> Config:
         raise UserError("\n".join(reversed(problems.values()))) from None
 
 
-def _model_tables(raw: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
-    models = raw.get("models")
-    items = models.items() if isinstance(models, dict) else []
-    return [(name, model) for name, model in items if isinstance(model, dict)]
+def _named_tables(raw: dict[str, Any], section: str) -> list[tuple[str, dict[str, Any]]]:
+    tables = raw.get(section)
+    items = tables.items() if isinstance(tables, dict) else []
+    return [(name, table) for name, table in items if isinstance(table, dict)]
 
 
 def _anchor_paths(raw: dict[str, Any], folder: Path) -> None:
     places = [(raw.get("data"), "path"), (raw.get("site"), "templates")]
-    places += [(model, "kind") for _, model in _model_tables(raw) if kind_of(model) == "custom"]
+    places += [
+        (model, "kind") for _, model in _named_tables(raw, "models") if kind_of(model) == "custom"
+    ]
+    places += [(rival, "path") for _, rival in _named_tables(raw, "rivals")]
     for table, key in places:
         if isinstance(table, dict) and isinstance(table.get(key), str):
             table[key] = str((folder / Path(table[key]).expanduser()).resolve())
@@ -214,7 +218,7 @@ def _anchor_paths(raw: dict[str, Any], folder: Path) -> None:
 
 def _key(problem: ErrorDetails) -> str:
     parts = [str(part) for part in problem["loc"]]
-    return ".".join(parts[: 3 if parts[0] == "models" else 2])
+    return ".".join(parts[: 3 if parts[0] in ("models", "rivals") else 2])
 
 
 def _explain(problem: ErrorDetails, raw: dict[str, Any]) -> str:
@@ -240,6 +244,8 @@ def _known_keys(raw: dict[str, Any]) -> Iterator[str]:
         yield name
         if isinstance(field.default, Section):
             yield from (f"{name}.{key}" for key in type(field.default).model_fields)
-    for name, model in _model_tables(raw) or [("lstm", {"kind": DEFAULT_KINDS["lstm"]})]:
+    for name, model in _named_tables(raw, "models") or [("lstm", {"kind": DEFAULT_KINDS["lstm"]})]:
         if (kind := kind_of(model) or "") in KINDS:
             yield from (f"models.{name}.{key}" for key in settings_class(kind).model_fields)
+    for name, _ in _named_tables(raw, "rivals"):
+        yield from (f"rivals.{name}.{key}" for key in RivalConfig.model_fields)

@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeFloat, PositiveInt, StrictInt, field_vali
 
 from pastcast.config.data import DataConfig
 from pastcast.config.models import ModelConfig
+from pastcast.config.rivals import RivalConfig
 from pastcast.config.section import Section
 from pastcast.config.site import SiteConfig
 from pastcast.config.studies import BacktestConfig, SweepConfig
@@ -57,6 +58,7 @@ class Config(Section):
     split: SplitConfig = SplitConfig()
     forecast: ForecastConfig = ForecastConfig()
     models: dict[str, ModelConfig] = Field(default={})
+    rivals: dict[str, RivalConfig] = Field(default={})
     train: TrainConfig = TrainConfig()
     site: SiteConfig = SiteConfig()
     backtest: BacktestConfig = BacktestConfig()
@@ -83,4 +85,7 @@ class Config(Section):
                 settings[section][key] = settings[section][key].name
         for model in settings.get("models", {}).values():
             model["kind"] = Path(model["kind"]).name
+        for rival in settings.get("rivals", {}).values():
+            if "path" in rival:
+                rival["path"] = rival["path"].name
         return settings

@@ -81,6 +81,7 @@ class Skill(BaseModel):
     low: float | None
     high: float | None
     verdict: Verdict
+    across_series: bool = False  # the period was too short, so the interval compares series
 
 
 class Direction(BaseModel):
@@ -88,6 +89,7 @@ class Direction(BaseModel):
     called: int
     flat_outcomes: int
     flat_forecasts: int
+    share_up: float | None = None  # of the outcomes that the hit rate counts
 
 
 class Scores(BaseModel):
@@ -112,6 +114,10 @@ class Evaluation(Scores):
 
     skill: Skill  # MAE against the point baseline
     quantile_skill: Skill | None = None  # pinball against the interval baseline
+    # For all but baselines: the point forecast's skill over no-change, the baseline that validation
+    # chose and the one that did best on this split; and the bands' over the latter two.
+    against: dict[str, Skill] = {}
+    quantiles_against: dict[str, Skill] = {}
     direction: Direction
     mae_by_step: list[float | None]
     share_below: list[float] | None = None  # of outcomes, for each quantile
@@ -186,11 +192,36 @@ class Network(BaseModel):
     diagnosis: Diagnosis | None = None
 
 
+class Rival(BaseModel):
+    """Someone else's forecast. All its scores are on the rows that it covers."""
+
+    origins: int  # in the test period, counting each series' apart
+    steps: list[int]
+    headline_mae: float
+    headline_skill: Skill  # of the headline over the rival
+    headline_quantile_skill: Skill | None
+    suspect: bool  # whether it is too close to the outcome to be a forecast
+    notes: list[str]  # what was left out or is suspect, in sentences
+
+
 class ModelRecord(BaseModel):
-    validation: Evaluation
+    validation: Evaluation | None  # None for a rival that covers none of it
     test: Evaluation
-    network: Network | None = None  # None for a baseline
-    sentence: str = ""  # a network's verdict in plain words
+    network: Network | None = None  # None for a baseline or a rival
+    rival: Rival | None = None
+    verdict: Verdict | None = None  # of its point forecast against the baselines; None for those
+    sentence: str = ""  # a network's verdict in plain words, or how the headline fares by a rival
+
+
+class Scope(BaseModel):
+    """What the test scored, which gaps can make less than the test period holds."""
+
+    first: int
+    last: int
+    origins: int  # counting each series' apart, as the rows do
+    rows: int
+    rows_in_period: int  # that have a value
+    unscored: list[str]  # series
 
 
 class Manifest(BaseModel):
@@ -203,6 +234,7 @@ class Manifest(BaseModel):
     versions: dict[str, str]
     device: str
     fingerprint: str
+    settings: str = ""  # a fingerprint of all that shapes a forecast; empty in a migrated run
     clock: Clock
     instruments: list[str]
     series_noun: str = "series"  # what the data calls one of them, such as "shop"
@@ -212,6 +244,7 @@ class Manifest(BaseModel):
     columns: list[ColumnUse] = []
     # Where scoring every origin would cost too much, only every so many are scored.
     scored_every: int = 1
+    scope: Scope | None = None
     audit: Audit
     headline: str
     fallback: str | None = None  # forecasts a series that is too new for the headline
@@ -224,3 +257,12 @@ class Manifest(BaseModel):
     @property
     def networks(self) -> dict[str, Network]:
         return {name: model.network for name, model in self.models.items() if model.network}
+
+    @property
+    def rivals(self) -> dict[str, Rival]:
+        return {name: model.rival for name, model in self.models.items() if model.rival}
+
+    @property
+    def scored_series(self) -> list[str]:
+        unscored = set(self.scope.unscored if self.scope else ())
+        return [name for name in self.instruments if name not in unscored]

@@ -42,6 +42,7 @@ class Study(BaseModel):
     format: int = FORMAT
     subject: Subject
     command: str
+    settings: str = ""  # of a backtest, as in a run's manifest; empty if an earlier release made it
 
     def results(self) -> dict[str, Any]:
         """What `--json` prints: nothing in it depends on the test period, or on a file's name."""

@@ -1,5 +1,6 @@
 """Scores a table of forecasts on a table of outcomes. No model is needed."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,14 +8,55 @@ import numpy as np
 
 from pastcast import metrics
 from pastcast.arrays import Array
-from pastcast.formats.manifest import Direction, Evaluation, Scores
-from pastcast.judge import judge, totals_by_time
+from pastcast.formats.history import History
+from pastcast.formats.manifest import NO_CHANGE, Direction, Evaluation, Plan, Scope, Scores, Skill
+from pastcast.judge import has_blocks_enough, judge
 from pastcast.trainer.forecaster import Forecast
 from pastcast.trainer.task.origins import evenly
 from pastcast.trainer.task.outcomes import Outcomes
 
 BASIS_POINTS = 10_000
 LONGEST_DELAY, DELAY_SAMPLE, ECHOED_SHARE = 30, 20_000, 0.3
+COPIED_SWING = 0.4
+
+
+@dataclass(frozen=True)
+class Losses:
+    """What two forecasts of the same outcomes are compared by.
+
+    Each series counts in its own unit. They have a column each only where times are few.
+    """
+
+    point: Array  # [time, series or 1]
+    quantile: Array | None
+    mae: float  # pooled, as the tables show it
+    overlap: int
+
+    @classmethod
+    def of(cls, forecast: Forecast, outcomes: Outcomes, pinball: Array | None = None) -> "Losses":
+        errors = np.abs(forecast.point - outcomes.actual)
+        pinball = _pinball(forecast, outcomes) if pinball is None else pinball
+        return cls(
+            _by_time(errors * outcomes.point_weights, outcomes),
+            None if pinball is None else _by_time(pinball * outcomes.quantile_weights, outcomes),
+            metrics.weighted_mean(errors, weights=outcomes.weights),
+            outcomes.overlap,
+        )
+
+    def skill(self, other: "Losses", name: str, *, best_of: int = 1) -> Skill:
+        return self._judge(
+            losses=self.point, baseline_losses=other.point, baseline=name, best_of=best_of
+        )
+
+    def quantile_skill(self, other: "Losses", name: str, *, best_of: int = 1) -> Skill | None:
+        if self.quantile is None or other.quantile is None:
+            return None
+        return self._judge(
+            losses=self.quantile, baseline_losses=other.quantile, baseline=name, best_of=best_of
+        )
+
+    def _judge(self, **arguments: Any) -> Skill:
+        return judge(horizon=self.overlap, **arguments)
 
 
 @dataclass(frozen=True)
@@ -22,20 +64,23 @@ class Assessment:
     """What is kept of a forecast until the baselines to beat are known."""
 
     figures: dict[str, Any]  # the fields of an Evaluation that need no baseline
-    point_losses: Array  # [time], with each series in its own unit
-    quantile_losses: Array | None  # [time]
-    overlap: int
+    losses: Losses
+
+    @property
+    def point_losses(self) -> Array:
+        """[time]"""
+        return np.asarray(self.losses.point.sum(axis=1))
+
+    @property
+    def quantile_losses(self) -> Array | None:
+        return None if self.losses.quantile is None else self.losses.quantile.sum(axis=1)
 
 
 def assess(forecast: Forecast, outcomes: Outcomes) -> Assessment:
     plan, weights = outcomes.plan, outcomes.weights
     errors = np.abs(forecast.point - outcomes.actual)
-    pinball = quantile_losses = share_below = None
+    pinball, share_below = _pinball(forecast, outcomes), None
     if forecast.quantiles is not None:
-        pinball = metrics.pinball_losses(
-            actual=outcomes.change(outcomes.actual), quantiles=outcomes.change(forecast.quantiles)
-        )
-        quantile_losses = _by_time(pinball * outcomes.quantile_weights, outcomes)
         share_below = [
             metrics.weighted_mean(outcomes.actual <= quantile, weights=weights)
             for quantile in np.moveaxis(forecast.quantiles, -1, 0)
@@ -56,8 +101,7 @@ def assess(forecast: Forecast, outcomes: Outcomes) -> Assessment:
             for step, scored in enumerate(weights.swapaxes(0, 1))
         ],
     }
-    point_losses = _by_time(errors * outcomes.point_weights, outcomes)
-    return Assessment(figures, point_losses, quantile_losses, outcomes.overlap)
+    return Assessment(figures, Losses.of(forecast, outcomes, pinball))
 
 
 def evaluate(
@@ -65,33 +109,97 @@ def evaluate(
     *,
     point_baseline: str,
     interval_baseline: str | None,
+    baselines: Collection[str] = (),
 ) -> dict[str, Evaluation]:
-    """Judges every model of one split against the baselines that validation chose."""
-    evaluations = {}
-    for name, assessed in assessments.items():
-        skill = judge(
-            losses=assessed.point_losses,
-            baseline_losses=assessments[point_baseline].point_losses,
-            horizon=assessed.overlap,
-            baseline=point_baseline,
+    """Judges every model of one split against the baselines that validation chose.
+
+    Where `baselines` names them all, the other models meet the best of this split too.
+    """
+    losses = {name: assessed.losses for name, assessed in assessments.items()}
+    return {
+        name: judged(
+            assessed,
+            losses,
+            point_baseline=point_baseline,
+            interval_baseline=interval_baseline,
+            baselines=() if name in baselines else [x for x in baselines if x in losses],
         )
-        quantile_skill = None
-        to_beat = assessments[interval_baseline].quantile_losses if interval_baseline else None
-        if interval_baseline and assessed.quantile_losses is not None and to_beat is not None:
-            quantile_skill = judge(
-                losses=assessed.quantile_losses,
-                baseline_losses=to_beat,
-                horizon=assessed.overlap,
-                baseline=interval_baseline,
-            )
-        evaluations[name] = Evaluation(
-            **assessed.figures, skill=skill, quantile_skill=quantile_skill
+        for name, assessed in assessments.items()
+    }
+
+
+def judged(
+    assessed: Assessment,
+    others: Mapping[str, Losses],
+    *,
+    point_baseline: str,
+    interval_baseline: str | None,
+    baselines: Collection[str],
+) -> Evaluation:
+    """`others` are the losses of the baselines on the same outcomes."""
+    # By baseline, among how many it was the best. Those chosen beforehand were not picked.
+    mine, points, bands = assessed.losses, {point_baseline: 1}, {interval_baseline: 1}
+    if baselines:
+        points = {NO_CHANGE: 1} | points
+        points.setdefault(min(baselines, key=lambda x: others[x].point.sum()), len(baselines))
+        points.setdefault(min(baselines, key=lambda x: others[x].mae), len(baselines))
+        pinball = {x: y.sum() for x in baselines if (y := others[x].quantile) is not None}
+        bands.setdefault(min(pinball, key=pinball.__getitem__, default=None), len(pinball))
+    skills = {name: mine.skill(others[name], name, best_of=count) for name, count in points.items()}
+    band_skills = {
+        name: skill
+        for name, count in bands.items()
+        if name and (skill := mine.quantile_skill(others[name], name, best_of=count))
+    }
+    return Evaluation(
+        **assessed.figures,
+        skill=skills[point_baseline],
+        quantile_skill=band_skills.get(interval_baseline or ""),
+        against=skills if baselines else {},
+        quantiles_against=band_skills if baselines else {},
+    )
+
+
+def scope_of(history: History, origins: Array, weights: Array, *, plan: Plan, start: int) -> Scope:
+    """Of forecasts with these weights [origin, step, target], in a period from `start` on."""
+    rows = np.unique((origins[:, None] + plan.timing.leads)[weights.any(axis=2)])
+    scored = set(history.series[rows].tolist())
+    return Scope(
+        first=history.time[rows].min(),
+        last=history.time[rows].max(),
+        origins=len(origins),
+        rows=len(rows),
+        rows_in_period=np.count_nonzero(history.observed.any(axis=1) & (history.time >= start)),
+        unscored=[name for number, name in enumerate(history.names) if number not in scored],
+    )
+
+
+def correlation(
+    plan: Plan, *, actual: Array, forecast: Array, weights: Array, series: Array
+) -> float | None:
+    """Of what `Outcomes.comparable` gives, as [origin, step, target]. series [origin]"""
+    are_levels = not plan.correlates_changes and not plan.lookahead
+    if are_levels or actual.shape[-1] > 1:
+        actual, forecast = metrics.within_series(
+            actual=actual, forecast=forecast, weights=weights, series=series * are_levels
         )
-    return evaluations
+    return metrics.pearson(actual=actual, forecast=forecast, weights=weights)
+
+
+def _pinball(forecast: Forecast, outcomes: Outcomes) -> Array | None:
+    if forecast.quantiles is None:
+        return None
+    return metrics.pinball_losses(
+        actual=outcomes.change(outcomes.actual), quantiles=outcomes.change(forecast.quantiles)
+    )
 
 
 def _by_time(losses: Array, outcomes: Outcomes) -> Array:
-    return totals_by_time(losses.sum(axis=(1, 2)), time=outcomes.origin_time)
+    times, moment = np.unique(outcomes.origin_time, return_inverse=True)
+    column = outcomes.series * (not has_blocks_enough(len(times), outcomes.overlap))
+    width = int(column.max()) + 1
+    totals = np.bincount(moment * width + column, losses.sum(axis=(1, 2)), len(times) * width)
+    return totals.reshape(-1, width)
 
 
 def _scores(
@@ -108,7 +216,9 @@ def _scores(
         scaled = np.abs(point - actual)[has_unit] / unit[has_unit]
         figures["mase"] = metrics.weighted_mean(scaled, weights=weights[has_unit])
     if actual.shape[-1] == 1:
-        figures["pearson"] = metrics.pearson(
+        figures["pearson"] = correlation(
+            outcomes.plan,
+            series=outcomes.series,
             actual=outcomes.comparable(outcomes.actual)[..., targets],
             forecast=outcomes.comparable(forecast.point)[..., targets],
             weights=weights,
@@ -133,10 +243,13 @@ def _direction(forecast: Forecast, outcomes: Outcomes) -> Direction:
     called = np.sign(forecast.point - outcomes.last)[scored]
     both = moved * called != 0
     weights = outcomes.weights[scored][both]
+
+    def share(entries: Array) -> float | None:
+        return metrics.weighted_mean(entries[both], weights=weights) if both.any() else None
+
     return Direction(
-        hit_rate=metrics.weighted_mean((moved == called)[both], weights=weights)
-        if both.any()
-        else None,
+        hit_rate=share(moved == called),
+        share_up=share(moved > 0),
         called=int(both.sum()),
         flat_outcomes=int((moved == 0).sum()),
         flat_forecasts=int((called == 0).sum()),
@@ -156,6 +269,15 @@ def _delay(forecast: Forecast, outcomes: Outcomes) -> int | None:
         return None
     error = metrics.mae(actual=actual, forecast=point, weights=weights)
     if error < 0.98 * metrics.mae(actual=actual, forecast=last, weights=weights):
+        return None
+    levels = metrics.within_series(
+        actual=last[:, None],
+        forecast=point[:, None],
+        weights=weights[:, None],
+        series=outcomes.series,
+    )
+    series_swing, forecast_swing = ((np.abs(x[:, 0]) * weights).sum() for x in levels)
+    if forecast_swing < COPIED_SWING * series_swing:  # a flat line copies nothing
         return None
     moves = point[later] - point[later - 1]
     echoes = np.zeros(min(plan.window, LONGEST_DELAY, len(later) // 10 + 1))

@@ -77,16 +77,16 @@ class Experiment:
 
     @cached_property
     def point_baseline(self) -> str:
-        errors = {name: self.validation[name].point_losses.sum() for name in self._baselines}
+        errors = {name: self.validation[name].point_losses.sum() for name in self.baselines}
         return next(name for name in errors if errors[name] <= min(errors.values()) * (1 + TIE))
 
     @cached_property
     def interval_baseline(self) -> str | None:
-        banded = (x for x in self._baselines if self.validation[x].quantile_losses is not None)
+        banded = (x for x in self.baselines if self.validation[x].quantile_losses is not None)
         return min(banded, key=self._pinball, default=None)
 
     @property
-    def _baselines(self) -> list[str]:
+    def baselines(self) -> list[str]:
         return [name for name in self.fits if name not in self.networks]
 
     def _pinball(self, name: str) -> float:
@@ -98,6 +98,7 @@ class Experiment:
             assessments,
             point_baseline=self.point_baseline,
             interval_baseline=self.interval_baseline,
+            baselines=self.baselines,
         )
 
     def learning(self, name: str) -> Learning:

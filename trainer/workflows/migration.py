@@ -27,6 +27,8 @@ from pastcast.staging import locked, staged
 from pastcast.terminal import log
 from pastcast.trainer.data import calendar
 from pastcast.trainer.data.reading.names import role_columns
+from pastcast.trainer.evaluation.scores import scope_of
+from pastcast.trainer.evaluation.verdict import from_stored_scores, with_verdict
 from pastcast.trainer.features.catalogue import window_inputs
 from pastcast.trainer.features.describing import Units, describe
 from pastcast.trainer.features.scaling import scaler_nodes
@@ -48,7 +50,7 @@ def migrate(out: Path) -> None:
             _write_forecasters(old, run, manifest, replay)
             shutil.copyfile(old.predictions_path, run.predictions_path)
             run.write_test_origins(ScoredOrigins(replay["origins"], replay["weights"]))
-            run.write_manifest(manifest)
+            run.write_manifest(_with_verdicts(manifest, run))
 
 
 def _manifest(stored: dict[str, Any]) -> Manifest:
@@ -64,6 +66,20 @@ def _manifest(stored: dict[str, Any]) -> Manifest:
     if not plan.column_changes:  # which only the defaults can give
         forecast.setdefault("features", [*plan.features, *plan.columns])
     return manifest.model_copy(update={"config": tomli_w.dumps(config)})
+
+
+def _with_verdicts(manifest: Manifest, run: Run) -> Manifest:
+    """Its scores stand, and its sentences are written again from them."""
+    baselines = {name: x for name, x in manifest.models.items() if not x.network}
+    models, scores = dict(manifest.models), {name: x.test for name, x in baselines.items()}
+    for name in manifest.networks:
+        model = models[name].model_copy(
+            update={"test": from_stored_scores(models[name].test, scores)}
+        )
+        models[name] = with_verdict(name, model, baselines, headline=manifest.headline)
+    tested, start = run.test_origins(), manifest.periods.test_start
+    scope = scope_of(run.history(), tested.origins, tested.weights, plan=manifest.plan, start=start)
+    return manifest.model_copy(update={"models": models, "scope": scope})
 
 
 def _write_forecasters(old: Run, run: Run, manifest: Manifest, replay: dict[str, Array]) -> None:

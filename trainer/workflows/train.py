@@ -12,9 +12,10 @@ import numpy as np
 import tomli_w
 
 from pastcast.config import Source
+from pastcast.config.models import DEFAULT_KINDS
 from pastcast.errors import UserError
 from pastcast.formats.files import START_AFRESH, load_arrays
-from pastcast.formats.manifest import ColumnUse, Diagnosis, Manifest, ModelRecord
+from pastcast.formats.manifest import ColumnUse, Manifest
 from pastcast.formats.record import Record
 from pastcast.formats.run import FORMAT, Checks, Run, ScoredOrigins
 from pastcast.staging import check_replaceable, staged
@@ -22,11 +23,13 @@ from pastcast.terminal import log
 from pastcast.trainer.data.audit import audit_table
 from pastcast.trainer.data.reading import read_table
 from pastcast.trainer.data.table import Table
-from pastcast.trainer.evaluation.verdict import sentence
+from pastcast.trainer.evaluation.scores import scope_of
 from pastcast.trainer.features.dataset import Dataset
 from pastcast.trainer.forecaster import Forecaster
-from pastcast.trainer.models.baselines import chosen_baselines
+from pastcast.trainer.models.baselines import BASELINES, chosen_baselines
 from pastcast.trainer.models.defaults import as_methods, chosen_models
+from pastcast.trainer.rivals.reading import read_rivals
+from pastcast.trainer.rivals.scoring import Contest
 from pastcast.trainer.task.origins import evenly
 from pastcast.trainer.task.planning import choose_periods
 from pastcast.trainer.task.task import Holdout, prepare
@@ -40,6 +43,7 @@ from pastcast.trainer.workflows.experiment import (
 from pastcast.trainer.workflows.going_live import go_live, learnt_from_all_rows
 from pastcast.trainer.workflows.keeping import kept_history
 from pastcast.trainer.workflows.progress import watch
+from pastcast.trainer.workflows.results import model_records, recorder
 from pastcast.trainer.workflows.tables import write_predictions
 
 CHECKS = 4
@@ -54,6 +58,7 @@ class Prepared:
     dataset: Dataset
     holdout: Holdout
     columns: list[ColumnUse]
+    rivals: dict[str, Contest]
 
     @classmethod
     def of(cls, source: Source) -> "Prepared":
@@ -63,9 +68,13 @@ class Prepared:
         task, holdout = prepare(table, config, choose_periods(table, config))
         config.site.units_of(task.plan.targets)
         dataset = Dataset.of(task, config.forecast)
-        prepared = cls(
-            source, table, dataset, holdout, columns.column_uses(table, dataset, config.forecast)
-        )
+        taken = [*BASELINES, *DEFAULT_KINDS, *config.models]
+        rivals = {
+            name: Contest.of(name, rival, task, holdout.outcomes)
+            for name, rival in read_rivals(config, table, task, taken=taken).items()
+        }
+        uses = columns.column_uses(table, dataset, config.forecast)
+        prepared = cls(source, table, dataset, holdout, uses, rivals)
         prepared._check_plan()
         return prepared
 
@@ -124,7 +133,8 @@ def write_run(prepared: Prepared, out: Path, *, exportable: Callable[[Any], None
     with staged(out / "run") as folder:
         run, clock = Run(folder), task.layout.clock
         with run.predictions_writer(clock) as writer:
-            record = partial(write_predictions, writer, clock, task.history.names)
+            write = partial(write_predictions, writer, clock, task.history.names)
+            record = recorder(prepared.rivals, write)
             experiment = run_experiment(
                 dataset, config, watch=lambda name: watch(name, checkpoints[name]), record=record
             )
@@ -135,6 +145,13 @@ def write_run(prepared: Prepared, out: Path, *, exportable: Callable[[Any], None
             tested = experiment.test(holdout, record=record)
         newest = learnt_from_all_rows(experiment, tested, holdout)
         _write_forecasters(run, experiment, tested, newest, holdout)
+        scope = scope_of(
+            task.history,
+            holdout.outcomes.origins,
+            holdout.outcomes.weights,
+            plan=task.plan,
+            start=task.periods.test_start,
+        )
         manifest = Manifest(
             format=FORMAT,
             run_id="",
@@ -145,6 +162,7 @@ def write_run(prepared: Prepared, out: Path, *, exportable: Callable[[Any], None
             versions=versions,
             device=device,
             fingerprint=data,
+            settings=settings,
             clock=clock,
             instruments=task.history.names,
             series_noun=_series_noun(prepared.table),
@@ -153,12 +171,13 @@ def write_run(prepared: Prepared, out: Path, *, exportable: Callable[[Any], None
             inputs=[reading.name for reading in dataset.past],
             columns=prepared.columns,
             scored_every=task.stride,
+            scope=scope,
             audit=audit_table(prepared.table, periods=task.periods, window=task.plan.window),
             headline=experiment.headline,
             fallback=experiment.fallback,
             point_baseline=experiment.point_baseline,
             interval_baseline=experiment.interval_baseline,
-            models=_model_records(experiment, tested, diagnoses),
+            models=model_records(experiment, tested, diagnoses, prepared.rivals, scope),
             groups={
                 "validation": experiment.groups(experiment.forecasters, task.validation),
                 "test": experiment.groups(tested.forecasters, holdout.outcomes),
@@ -182,25 +201,6 @@ def _series_noun(table: Table) -> str:
     words = [word for word in words if word not in ("id", "name", "code", "nbr", "no", "unique")]
     is_plain = len(table.series_columns) == 1 and 0 < len(words) < 3 and "".join(words).isalpha()
     return " ".join(words) if is_plain else "series"
-
-
-def _model_records(
-    experiment: Experiment, tested: Tested, diagnoses: dict[str, Diagnosis]
-) -> dict[str, ModelRecord]:
-    """The networks, and then the baselines."""
-    validation, test = map(experiment.evaluate, (experiment.validation, tested.assessments))
-    records = {}
-    for name in sorted(experiment.fits, key=lambda name: name not in experiment.networks):
-        fit, targets = experiment.fits[name], experiment.task.plan.targets
-        shrinkage = fit.forecaster.description.calibration.shrinkage or [1.0] * len(targets)
-        found = {"shrinkage": shrinkage, "diagnosis": diagnoses.get(name)}
-        records[name] = ModelRecord(
-            validation=validation[name],
-            test=test[name],
-            network=fit.summary and fit.summary.model_copy(update=found),
-            sentence=sentence(name, test[name]) if fit.summary else "",
-        )
-    return records
 
 
 def _write_forecasters(

@@ -12,6 +12,7 @@ from pastcast.clock import DAY, Clock
 from pastcast.formats.manifest import Group
 from pastcast.judge import totals_by_time
 from pastcast.trainer.data.table import distinct_times, series_slices
+from pastcast.trainer.evaluation.scores import correlation
 from pastcast.trainer.task.outcomes import Outcomes
 
 PERIODS = 4
@@ -24,6 +25,7 @@ class Entries:
     """What a group is scored from. All are [origin, step, target]."""
 
     time: Array
+    series: Array
     weights: Array
     even_weights: Array  # put each series in units of its own no-change error
     actual: Array
@@ -43,17 +45,17 @@ def break_down(
 ) -> list[Group]:
     """Of two point forecasts [origin, step, target]. `names` are those of the series."""
     time = outcomes.time[:, 0]
-    comparable_actual, comparable_forecast = _in_one_unit(outcomes, forecast)
     entries = Entries(
         time=np.broadcast_to(time[:, None, None], forecast.shape),
+        series=np.broadcast_to(outcomes.series[:, None, None], forecast.shape),
         weights=outcomes.weights,
         even_weights=outcomes.point_weights,
         actual=outcomes.actual,
         forecast=forecast,
         baseline=baseline,
         moved=outcomes.actual != outcomes.last,
-        comparable_actual=comparable_actual,
-        comparable_forecast=comparable_forecast,
+        comparable_actual=outcomes.comparable(outcomes.actual),
+        comparable_forecast=outcomes.comparable(forecast),
     )
     series = [(names[outcomes.series[rows.start]], rows) for rows in series_slices(outcomes.series)]
     parts: dict[Literal["period", "instrument", "target"], list[tuple[str, Any]]] = {
@@ -62,7 +64,7 @@ def break_down(
         "target": [(name, np.s_[..., k : k + 1]) for k, name in enumerate(outcomes.plan.targets)],
     }
     return [
-        Group(by=by, name=name, **_figures(entries.part(index), outcomes.overlap))
+        Group(by=by, name=name, **_figures(entries.part(index), outcomes))
         for by, named in parts.items()
         for name, index in named
         if entries.weights[index].any()
@@ -82,7 +84,10 @@ def period_name(time: Array, clock: Clock) -> str:
         return f"steps {first} to {last}"
     by_date = clock.dates_only or last - first >= 3 * DAY
     stamps = clock.local(np.array([first, last]))
-    return " to ".join(stamps.strftime("%Y-%m-%d" if by_date else "%Y-%m-%d %H:%M:%S"))
+    pattern = "%Y-%m-%d" if by_date else "%Y-%m-%d %H:%M:%S"
+    if clock.months:
+        pattern = "%Y" if clock.months >= 12 else "%b %Y"
+    return " to ".join(dict.fromkeys(stamps.strftime(pattern)))
 
 
 def enough_times(count: Any, overlap: int) -> Any:
@@ -90,21 +95,7 @@ def enough_times(count: Any, overlap: int) -> Any:
     return count >= max(FEWEST_TIMES, FEWEST_HORIZONS * overlap)
 
 
-def _in_one_unit(outcomes: Outcomes, forecast: Array) -> tuple[Array, Array]:
-    """Centres and scales each target, so that one correlation can be taken over several."""
-    actual, forecast = outcomes.comparable(outcomes.actual), outcomes.comparable(forecast)
-    if actual.shape[-1] == 1:
-        return actual, forecast
-    weights = outcomes.weights + 1e-30
-
-    def centred(values: Array) -> Array:
-        return np.asarray(values - np.average(values, axis=(0, 1), weights=weights))
-
-    size = np.sqrt(np.average(centred(actual) ** 2, axis=(0, 1), weights=weights)) + 1e-30
-    return centred(actual) / size, centred(forecast) / size
-
-
-def _figures(group: Entries, overlap: int) -> dict[str, Any]:
+def _figures(group: Entries, outcomes: Outcomes) -> dict[str, Any]:
     def errors(weights: Array) -> tuple[float, float]:
         return (
             metrics.mae(actual=group.actual, forecast=group.forecast, weights=weights),
@@ -121,12 +112,14 @@ def _figures(group: Entries, overlap: int) -> dict[str, Any]:
         "mae": mae,
         "baseline_mae": baseline_mae,
         "skill": 1 - evened / baseline_evened if baseline_evened > 0 else None,
-        "pearson": metrics.pearson(
+        "pearson": correlation(
+            outcomes.plan,
+            series=group.series[:, 0, 0],
             actual=group.comparable_actual,
             forecast=group.comparable_forecast,
             weights=group.weights,
         ),
-        "caution": _caution(group, overlap),
+        "caution": _caution(group, outcomes.overlap),
     }
 
 

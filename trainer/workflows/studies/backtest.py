@@ -12,7 +12,7 @@ from pastcast.formats.studies import Backtest, Fold, FoldPeriods, FoldScores
 from pastcast.judge import judge
 from pastcast.trainer.data.table import Table
 from pastcast.trainer.task.planning import choose_periods
-from pastcast.trainer.workflows.identity import subject_of
+from pastcast.trainer.workflows.identity import settings_fingerprint, subject_of
 from pastcast.trainer.workflows.studies.folds import Cut, make_folds
 from pastcast.trainer.workflows.studies.jobs import Failure, FoldFit, Job, Losses, NetworkFold
 from pastcast.trainer.workflows.studies.workers import Workers, run_jobs
@@ -33,6 +33,7 @@ def run_backtest(source: Source, table: Table, *, out: Path, workers: Workers) -
     return Backtest(
         subject=subject_of(table, periods, horizon=config.forecast.horizon),
         command=source.command.replace("pastcast build", "pastcast backtest", 1),
+        settings=settings_fingerprint(config),
         mode=config.backtest.mode,
         folds=[_fold(index + 1, cut, fits[index], table) for index, cut in enumerate(cuts)],
         pooled={

@@ -1,0 +1,297 @@
+"""Reads `data.rivals` and `[rivals.NAME]`. `docs/rivals.md` states the layouts."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from statistics import NormalDist
+
+import numpy as np
+import pandas as pd
+
+from pastcast.arrays import Array
+from pastcast.clock import Clock
+from pastcast.config import Config
+from pastcast.config.rivals import RivalConfig
+from pastcast.decoding import QUANTILE_NAMES, QUANTILES
+from pastcast.errors import UserError, did_you_mean
+from pastcast.formats.history import History
+from pastcast.trainer.data.reading import zones
+from pastcast.trainer.data.reading.files import Sheet, naming, read_sheets
+from pastcast.trainer.data.reading.numbers import decimal_marks, read_numbers
+from pastcast.trainer.data.reading.time_column import read_stamps
+from pastcast.trainer.data.reading.times import NONE
+from pastcast.trainer.data.table import Table
+from pastcast.trainer.task.task import Task
+
+MOST_RIVALS = 20
+# By pastcast's name for a column, Nixtla's.
+NIXTLA = {"instrument": "unique_id", "origin": "cutoff", "time": "ds", "actual": "y"}
+_BAND_EDGE = re.compile(r"(.+)-(lo|hi)-(\d+(?:\.\d+)?)")
+_NO_MODELS = {*NIXTLA, "target", "split", "step", "index"}
+
+
+@dataclass(frozen=True)
+class RivalForecasts:
+    """Each is [forecast]. Rows are those of the task's history."""
+
+    origins: Array
+    rows: Array
+    targets: Array
+    point: Array
+    quantiles: Array | None = None  # [forecast, quantile]
+    notes: list[str] = field(default_factory=list)
+
+
+def read_rivals(
+    config: Config, table: Table, task: Task, *, taken: Collection[str]
+) -> dict[str, RivalForecasts]:
+    """By name. One whose name is `taken` by a model of the run gets another."""
+    steps = {name.casefold(): x.step for name, x in config.rivals.items() if x.step}
+    for name in steps.keys() - {column.casefold() for column in table.rivals}:
+        raise UserError(
+            f"rivals.{name}.step is for a column of the data. Add {name} to data.rivals."
+        )
+    found = [(x, _column(x, steps.get(x.casefold(), 1), table, task)) for x in table.rivals]
+    for name, settings in config.rivals.items():
+        if settings.path:
+            found += _file(name, settings, table, task)
+    if len(found) > MOST_RIVALS:
+        raise UserError(
+            f"{len(found)} rivals are over the limit of {MOST_RIVALS}. Pick one of a table's "
+            "models with rivals.NAME.model."
+        )
+    rivals: dict[str, RivalForecasts] = {}
+    for name, forecasts in found:
+        while name.casefold() in {other.casefold() for other in (*taken, *rivals)}:
+            name += " (rival)"
+        rivals[name] = forecasts
+    return rivals
+
+
+def _column(name: str, step: int, table: Table, task: Task) -> RivalForecasts:
+    plan, history = task.plan, task.history
+    if len(plan.targets) > 1:
+        raise UserError(
+            f"With several targets, it is unclear which the column {name} forecasts. Give it as "
+            "a table with a target column, in rivals.NAME.path."
+        )
+    if step > plan.horizon:
+        raise UserError(
+            f"{name} was made {step} steps ahead, and the run forecasts only {plan.horizon}. "
+            f"Raise forecast.horizon to {step}."
+        )
+    values = table.columns[name].to_numpy()
+    rows = _rows(history, table.clock, series=table.series, time=table.time)
+    origins = rows - plan.timing.leads[step - 1]
+    kept = (rows >= 0) & (origins >= history.start[rows]) & np.isfinite(values)
+    return RivalForecasts(origins[kept], rows[kept], np.zeros(kept.sum(), int), values[kept])
+
+
+def _rows(history: History, clock: Clock, *, series: Array, time: Array) -> Array:
+    """-1 where the history has no such row. Any day of a month stands for that month."""
+
+    def keys(series: Array, time: Array) -> pd.MultiIndex:
+        if clock.months:
+            time = time.astype("datetime64[us]").astype("datetime64[M]").astype(np.int64)
+        return pd.MultiIndex.from_arrays([series, time])
+
+    held = keys(history.series, history.time)
+    firsts = np.flatnonzero(~held.duplicated())
+    return np.asarray(np.append(firsts, -1)[held[firsts].get_indexer(keys(series, time))])
+
+
+def _file(
+    name: str, settings: RivalConfig, table: Table, task: Task
+) -> Iterator[tuple[str, RivalForecasts]]:
+    assert settings.path is not None
+    if not settings.path.is_file():
+        raise UserError(f"There is no file {settings.path}. Check rivals.{name}.path.")
+    sheet = next(read_sheets(settings.path, sheet=None))
+    with naming(sheet.file):
+        source = _Source(sheet, table, task)
+        models = source.models()
+        if settings.model and settings.model not in models:
+            raise UserError(
+                f"It has no model {settings.model}. {did_you_mean(settings.model, models)}"
+            )
+        if only := settings.model or (name in models and name):
+            models = {only: models[only]}
+        for model, columns in models.items():
+            yield name if len(models) == 1 else model, source.forecasts(*columns)
+
+
+# A model's rows in a table, the column of its point forecast, and its quantiles' by level.
+_Columns = tuple[Array, str, dict[float, str]]
+
+
+class _Source:
+    """A table of forecasts, with its keys matched to the data's."""
+
+    def __init__(self, sheet: Sheet, table: Table, task: Task) -> None:
+        ours = {spelling: key for key, theirs in NIXTLA.items() for spelling in (key, theirs)}
+        cells = sheet.cells.rename(columns=lambda name: ours.get(str(name).lower(), name))
+        self.cells = cells = cells.loc[:, ~cells.columns.duplicated()]
+        if not {"origin", "time"} <= set(cells):
+            raise UserError(
+                "A table of forecasts needs the columns origin, time and forecast, or else "
+                "cutoff, ds and one for each model."
+            )
+        self.task, self.clock = task, table.clock
+        self.marks = decimal_marks(cells, separator=sheet.separator, given=None)
+        self.targets, series = self._targets(), self._series()
+        self.origin, self.time = self._times("origin"), self._times("time")
+        self.origins, self.rows = (
+            _rows(task.history, self.clock, series=series, time=time)
+            for time in (self.origin, self.time)
+        )
+        self.is_known = (series >= 0) & (self.targets >= 0)
+        self._check_outcomes(table)
+
+    def models(self) -> dict[str, _Columns]:
+        cells, everywhere = self.cells, np.ones(len(self.cells), bool)
+        if "forecast" in cells and not any(map(_BAND_EDGE.fullmatch, cells)):
+            bands = {q: x for q, x in zip(QUANTILES, QUANTILE_NAMES, strict=True) if x in cells}
+            if "model" not in cells:
+                return {"forecast": (everywhere, "forecast", bands)}
+            which, names = pd.factorize(cells["model"].astype("str"))
+            return {name: (which == n, "forecast", bands) for n, name in enumerate(names)}
+        edges = [match for name in cells if (match := _BAND_EDGE.fullmatch(name))]
+        models: dict[str, _Columns] = {
+            name: (everywhere, name, {})
+            for name in cells
+            if name not in {*_NO_MODELS, *(edge[0] for edge in edges)}
+            and name.strip()
+            and not re.fullmatch(r"Unnamed: \d+|column ?\d+", name, re.IGNORECASE)
+            and read_numbers(cells[name], mark=self.marks.get(name))
+        }
+        for edge in edges:
+            if edge[1] in models and 0 < (width := float(edge[3]) / 100) < 1:
+                level = (1 + (width if edge[2] == "hi" else -width)) / 2
+                models[edge[1]][2][round(level, 6)] = edge[0]
+        if not models:
+            raise UserError("It has no column of forecasts.")
+        return models
+
+    def forecasts(self, rows: Array, column: str, bands: dict[float, str]) -> RivalForecasts:
+        point, notes = self._numbers(column), []
+        rows = rows & np.isfinite(point)
+        # A label belongs to its origin's own row.
+        late = (
+            rows
+            & (self.time != NONE)
+            & (self.time < self.origin + self.task.plan.timing.first_lead)
+        )
+        if late.any():
+            time, origin = (self.clock.spell(x[late][0]) for x in (self.time, self.origin))
+            notes.append(
+                f"Left out {late.sum():,} of its forecasts, whose time is not after their origin, "
+                f"such as that for {time} from {origin}."
+            )
+        if unknown := np.count_nonzero(rows & ~self.is_known):
+            notes.append(
+                f"Left out {unknown:,} of its forecasts, of series or targets that the run lacks."
+            )
+        rows &= ~late & self.is_known & (self.origins >= 0) & (self.rows >= 0)
+        keys = pd.DataFrame({"origin": self.origins, "row": self.rows, "target": self.targets})[
+            rows
+        ]
+        clashes = keys.assign(point=point[rows]).drop_duplicates().duplicated(list(keys))
+        if clashes.any():
+            time, origin = (self.clock.spell(x[clashes.idxmax()]) for x in (self.time, self.origin))
+            raise UserError(f"It has different forecasts for {time} from {origin}. Keep one.")
+        given = {level: self._numbers(name)[rows] for level, name in sorted(bands.items())}
+        quantiles = _quantiles(point[rows], given, notes)
+        origins, forecast_rows, targets = keys.to_numpy().T
+        return RivalForecasts(origins, forecast_rows, targets, point[rows], quantiles, notes)
+
+    def _numbers(self, name: str) -> Array:
+        if self.cells[name].isna().all():
+            return np.full(len(self.cells), np.nan)
+        if not (numbers := read_numbers(self.cells[name], mark=self.marks.get(name))):
+            raise UserError(f"{name} holds text. It needs numbers.")
+        return numbers.values
+
+    def _targets(self) -> Array:
+        targets = self.task.plan.targets
+        if "target" in self.cells and (len(targets) > 1 or self.cells["target"].nunique() > 1):
+            return self._matched("target", targets)
+        if len(targets) > 1:
+            raise UserError("The run has several targets. Add a column target, which names one.")
+        return np.zeros(len(self.cells), int)
+
+    def _series(self) -> Array:
+        """A lone series is named after its file, so its name need not match."""
+        names = self.task.history.names
+        if "instrument" in self.cells and (
+            len(names) > 1 or self.cells["instrument"].nunique() > 1
+        ):
+            return self._matched("instrument", names)
+        if len(names) > 1:
+            raise UserError("The data has several series. Add a column instrument or unique_id.")
+        return np.zeros(len(self.cells), int)
+
+    def _matched(self, column: str, names: list[str]) -> Array:
+        which, given = pd.factorize(self.cells[column], use_na_sentinel=False)
+        spelt = [
+            f"{x:.0f}" if isinstance(x, float) and x % 1 == 0 else str(x).strip() for x in given
+        ]
+        numbers = pd.Index(names).get_indexer(spelt)
+        if (numbers < 0).all() and spelt:
+            raise UserError(
+                f"It forecasts {spelt[0]}, which the data lacks. {did_you_mean(spelt[0], names)}"
+            )
+        return np.asarray(numbers[which])
+
+    def _times(self, column: str) -> Array:
+        """One with no offset is in the data's time zone."""
+        clock = self.clock
+        stamps = read_stamps(
+            self.cells[[column]], self.marks, "steps" if clock.kind == "steps" else None
+        )
+        wall, offset = stamps.wall, stamps.offset
+        if (wall == NONE).any() or stamps.are_steps != (clock.kind == "steps"):
+            cell = self.cells[column].iloc[int(np.argmax(wall == NONE))]
+            raise UserError(
+                f"Its {column} or {NIXTLA[column]} holds {cell!r}. Write times as the data does."
+            )
+        if clock.kind == "steps":
+            return wall
+        if clock.dates_only:
+            return zones.local_dates(wall=wall, offset=offset, usable=wall != NONE, zone=None)
+        local = pd.DatetimeIndex(wall.astype("datetime64[us]"))
+        instants = local.tz_localize(clock.timezone, ambiguous="NaT", nonexistent="NaT").asi8
+        return np.where(offset == NONE, instants, wall - offset)
+
+    def _check_outcomes(self, table: Table) -> None:
+        """Where the table repeats the outcomes, they show that it is about the same rows."""
+        if "actual" not in self.cells:
+            return
+        history, theirs = self.task.history, self._numbers("actual")
+        values = np.column_stack([history.columns[name] for name in table.targets])
+        shared = (self.rows >= 0) & self.is_known & np.isfinite(theirs)
+        shared[shared] = history.observed[self.rows[shared], self.targets[shared]]
+        ours, theirs = values[self.rows[shared], self.targets[shared]], theirs[shared]
+        differs = ~np.isclose(theirs, ours, rtol=1e-3, atol=0)
+        if differs.sum() > len(differs) / 2:
+            time = self.clock.spell(self.time[shared][differs][0])
+            raise UserError(
+                f"Its outcomes are not the data's: at {time} it has {theirs[differs][0]:g}, and "
+                f"the data {ours[differs][0]:g}. Check its target, its units and its time zone."
+            )
+
+
+def _quantiles(point: Array, given: dict[float, Array], notes: list[str]) -> Array | None:
+    """From those given, by ascending level. Between and beyond them, a normal curve's shape."""
+    if not any(np.isfinite(values).any() for values in given.values()):
+        return None
+    if not all(np.isfinite(x).all() for x in given.values()) or not min(given) < 0.5 < max(given):
+        notes.append("Its bands are incomplete, and were left out.")
+        return None
+    if set(QUANTILES) - {0.5, *given}:
+        notes.append("The quantiles that it lacks were interpolated.")
+    levels, columns = zip(*sorted(({0.5: point} | given).items()), strict=True)
+    known, wanted = (np.array([NormalDist().inv_cdf(x) for x in xs]) for xs in (levels, QUANTILES))
+    below = (np.searchsorted(known, wanted, side="right") - 1).clip(0, len(known) - 2)
+    share = (wanted - known[below]) / np.diff(known)[below]
+    values = np.sort(np.column_stack(columns), axis=1)
+    return np.asarray(values[:, below] * (1 - share) + values[:, below + 1] * share)
