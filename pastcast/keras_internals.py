@@ -45,6 +45,18 @@ def calls_in_order(functional: Any) -> list[Any]:
     return [call for depth in sorted(by_depth, reverse=True) for call in by_depth[depth]]
 
 
+def layer_sources(model: keras.Model) -> dict[str, list[str]]:
+    """By layer, the layers that feed it, directly or through operations that are no layers."""
+    functional = functional_of(model) if isinstance(model, keras.Sequential) else model
+    sources: dict[str, list[str]] = {}
+    for call in calls_in_order(functional) if isinstance(functional, Functional) else []:
+        names = sources.setdefault(call.operation.name, [])
+        for feeder in map(producer, call.input_tensors):
+            behind = [feeder.name] if isinstance(feeder, keras.Layer) else sources[feeder.name]
+            names += [name for name in behind if name not in names]
+    return sources
+
+
 def producer(tensor: keras.KerasTensor) -> Any:
     """The layer or operation that gave the tensor."""
     return tensor._keras_history.operation

@@ -44,7 +44,7 @@ def write_overlays(
     essential = (manifest.point_baseline, NO_CHANGE)
     ranked = sorted(
         (name for name, model in models.items() if model.network is None),
-        key=lambda name: (name not in essential, models[name].validation.mae),
+        key=lambda name: (name not in essential, not models[name].rival, models[name].test.mae),
     )[:MOST_BASELINES]
     each = excerpt.layout.horizon * len(excerpt.layout.targets)
     at_once = max(math.ceil(VALUES_PER_FILE / each), math.ceil(count / (MOST_FILES // len(ranked))))

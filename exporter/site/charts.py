@@ -8,7 +8,7 @@ from pastcast.decoding import QUANTILES
 from pastcast.exporter.bundle.folder import Outcomes
 from pastcast.exporter.site import words
 from pastcast.exporter.site.plot import Axis, Plot, Point
-from pastcast.formats.manifest import LayerSummary, Manifest, Network, Skill
+from pastcast.formats.manifest import Manifest, Network, Skill
 from pastcast.formats.studies import Backtest, Sweep
 
 MOST_DOTS_KEPT_WHOLE = 500
@@ -131,16 +131,6 @@ def coverage_stripes(shares: list[float]) -> list[tuple[float, int]]:
     """Runs of about equal coverage, as (share, slices). Only a full slice is drawn as full."""
     rounded = [1.0 if share > 0.995 else round(min(share, 0.9), 1) for share in shares]
     return [(share, len(list(run))) for share, run in itertools.groupby(rounded)]
-
-
-def layer_boxes(network: Network) -> list[list[LayerSummary]]:
-    """The input and each layer with weights get a box. Those between them share one."""
-    first, *rest = network.layers
-    boxes = [[first]]
-    for weighted, run in itertools.groupby(rest, key=lambda layer: layer.parameters > 0):
-        layers = list(run)
-        boxes += [[layer] for layer in layers] if weighted else [layers]
-    return boxes
 
 
 def _compared(run: Manifest, baseline: str | None) -> list[str]:

@@ -9,7 +9,7 @@ from pastcast.config.site import SiteConfig
 from pastcast.errors import UserError
 from pastcast.exporter.browser_code import ASSETS
 from pastcast.exporter.bundle.folder import Contents
-from pastcast.exporter.site import breakdown, charts, overrides, words
+from pastcast.exporter.site import breakdown, charts, diagram, overrides, words
 from pastcast.exporter.site.contents import contents_of
 from pastcast.formats.manifest import Manifest
 from pastcast.formats.studies import read_backtest, read_sweep
@@ -52,6 +52,7 @@ def render_pages(
         "most_rows": MOST_ROWS,
         "breakdown": breakdown,
         "charts": charts,
+        "diagram": diagram,
         "words": words,
     }
     try:
@@ -65,6 +66,6 @@ def render_pages(
 def _colours(manifest: Manifest) -> dict[str, str]:
     """The style sheet's name for each model's colour. The network in focus is always `model`."""
     others = [name for name in manifest.models if name != manifest.point_baseline]
-    others.sort(key=lambda name: (name == manifest.headline, name not in manifest.networks))
+    others.sort(key=lambda name: (name == manifest.headline, not manifest.models[name].verdict))
     colours = dict(zip(others, itertools.cycle(OTHER_COLOURS), strict=False))
     return colours | {manifest.point_baseline: "rival"}

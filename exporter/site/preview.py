@@ -34,7 +34,7 @@ def draw_preview(contents: Contents) -> Image.Image:
     pen.polygon((area * SHARPNESS).ravel().tolist(), fill=WASH)
     pen.line((line * SHARPNESS).ravel().tolist(), fill=BLUE, width=3 * SHARPNESS, joint="curve")
 
-    verdict = run.models[run.headline].sentence.replace(run.headline, "The network", 1)
+    verdict = run.models[run.headline].sentence
     top = MARGIN - 12
     for text, size, colour, most_lines in (
         (subject(run), 28, BLUE, 1),

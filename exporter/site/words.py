@@ -1,7 +1,6 @@
 """Numbers, times and spans as the page writes them."""
 
 import math
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,18 +9,24 @@ import numpy as np
 import pandas as pd
 
 from pastcast.clock import DAY, SPANS, Clock
-from pastcast.formats.manifest import NO_CHANGE, Manifest
+from pastcast.formats.manifest import Evaluation, Manifest
+from pastcast.judge import hardest
+from pastcast.wording import (
+    BASELINES,
+    LEAST_COVERAGE,
+    caveats,
+    counted,
+    decimals_to_show,
+    direction,
+    listed,
+    plural,
+)
+
+# Templates reach these through this module too.
+__all__ = ["BASELINES", "caveats", "counted", "direction", "listed", "plural"]
 
 MISSING = "–"
-BASELINES = {
-    NO_CHANGE: "the last value",
-    "seasonal-naive": "the value a season ago",
-    "drift": "the average trend so far",
-    "ridge": "a linear regression",
-    "boosted-trees": "many decision trees",
-    "ewma": "recent volatility",
-    "garch": "a volatility model",
-}
+KINDS = {"blend": "a blend of models", "pretrained": "a pretrained network"}
 
 
 def number(value: float | None, digits: int = 4, *, signed: bool = False) -> str:
@@ -40,27 +45,16 @@ def number(value: float | None, digits: int = 4, *, signed: bool = False) -> str
 
 
 def percent(share: float | None, decimals: int = 1, *, signed: bool = False) -> str:
+    """A signed one gets more decimals where rounding would hide its sign."""
     if share is None:
         return MISSING
+    decimals = decimals_to_show(share, decimals) if signed else decimals
     signed = signed and round(share, decimals + 2) != 0
     return f"{share:{'+' * signed}z,.{decimals}%}".replace("-", "−")
 
 
 def fixed(value: float | None, decimals: int = 2) -> str:
     return MISSING if value is None else f"{value:z,.{decimals}f}".replace("-", "−")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun if count == 1 else plural(noun)}"
-
-
-def plural(noun: str) -> str:
-    """A column may be named in the plural already."""
-    if re.search(r"(ss|us|x|ch|sh)$", noun):
-        return f"{noun}es"
-    if re.search(r"[^aeiou]y$", noun):
-        return f"{noun[:-1]}ies"
-    return noun if noun.endswith("s") else f"{noun}s"
 
 
 def capitalised(text: str) -> str:
@@ -72,17 +66,14 @@ def file_size(size: int) -> str:
     return f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{math.ceil(size / 1e3)} kB"
 
 
-def listed(names: list[str], noun: str) -> str:
-    """`a, b and c`, or a count where they are many."""
-    if len(names) > 5:
-        return counted(len(names), noun)
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
 def steps(clock: Clock, count: int) -> str:
     """`count` rows as a span of time."""
     if clock.months:
         return counted(count * clock.months, "month")
+    if len(clock.month_days) == 2:
+        return counted(count, "half-month") if count % 2 else counted(count // 2, "month")
+    if clock.month_days:
+        return counted(count, "step")
     if clock.kind == "sessions" and clock.step == DAY:
         return counted(count, "trading day")
     span = count * clock.step
@@ -114,6 +105,29 @@ def period(clock: Clock, start: int, end: int) -> str:
         # The row dated `end` stands for the months before it too.
         last = (pd.Timestamp(end, unit="us") - pd.DateOffset(months=clock.months)).value // 1000
     return " to ".join(dict.fromkeys([day(clock, start), day(clock, last)]))
+
+
+def tested(run: Manifest) -> str:
+    """The times that were scored."""
+    if run.scope is None:
+        return period(run.clock, run.periods.test_start, run.periods.test_end)
+    return " to ".join(dict.fromkeys(day(run.clock, x) for x in (run.scope.first, run.scope.last)))
+
+
+def role(run: Manifest, name: str) -> str:
+    """What a model is, in a few words."""
+    model = run.models[name]
+    if model.network is None:
+        return "a rival" if model.rival else BASELINES.get(name, "a baseline")
+    chosen = "the model, chosen on validation" * (name == run.headline)
+    return chosen or KINDS.get(model.network.kind, "")
+
+
+def band_verdict(scores: Evaluation) -> str:
+    if scores.coverage is not None and scores.coverage < LEAST_COVERAGE:
+        return "too narrow"
+    skills = scores.quantiles_against.values() or filter(None, [scores.quantile_skill])
+    return hardest(skills).verdict if scores.quantile_skill else ""
 
 
 def moment(clock: Clock, label: str | int | None) -> str:
@@ -148,7 +162,9 @@ def subject(run: Manifest) -> str:
     plan = run.plan
     what = listed(plan.targets, "target")
     if len(run.instruments) > 1:
-        what += f" of {listed(run.instruments, run.series_noun)}"
+        what += f" of {listed(run.scored_series, run.series_noun)}"
+    if len(run.clock.month_days) == 2:
+        what += " twice a month"
     if plan.lookahead is not None:
         return f"Forecasting {what}, known {steps(run.clock, plan.lookahead)} later"
     reach = "up to " if plan.horizon > 1 else ""

@@ -154,6 +154,7 @@ class LayerSummary(BaseModel):
     kind: str
     output_shape: list[int | None]
     parameters: int
+    sources: list[str] = []  # the layers that feed it
 
 
 class Pattern(BaseModel):

@@ -5,9 +5,10 @@ from playwright.sync_api import expect
 
 from pastcast.exporter.bundle.folder import Bundle
 from pastcast.exporter.site import build_site
-from pastcast.exporter.site.charts import layer_boxes
+from pastcast.exporter.site.diagram import tiers
 from pastcast.formats import studies
 from pastcast.formats.manifest import Diagnosis, Group, Importance, Pattern, Skill
+from pastcast.trainer.models.networks.settings import summarise
 
 
 def write_studies(out, subject):
@@ -96,10 +97,37 @@ def test_the_page_says_how_much_of_the_networks_move_is_kept(shrinkage, text, co
 
 def test_the_diagram_keeps_every_parameter_and_folds_the_plumbing(built):
     network = Bundle.open(built).contents.manifest.networks["mlp"]
-    boxes = layer_boxes(network)
+    boxes = [box for tier in tiers(network.layers) for branch in tier for box in branch.boxes]
     assert sum(box[-1].parameters for box in boxes) == network.parameters
-    assert [layer for box in boxes for layer in box] == network.layers
+    assert sorted(x.name for box in boxes for x in box) == sorted(x.name for x in network.layers)
     assert len(boxes) < len(network.layers)
+
+
+def test_the_diagram_puts_branches_side_by_side():
+    import keras
+
+    rows = keras.Input((4,))
+    left, right = (
+        keras.layers.Dense(3, name="left")(rows),
+        keras.layers.Dense(3, name="right")(rows),
+    )
+    joined = keras.layers.Dense(1, name="joined")(keras.layers.ReLU(name="bent")(left) + right)
+    _, middle, (last,) = tiers(summarise(keras.Model(rows, joined)))
+    assert sorted([x.name for x in branch.layers] for branch in middle) == [
+        ["left", "bent"],
+        ["right"],
+    ]
+    assert (last.layers[0].name, last.sources) == ("joined", [2, 3])
+
+
+def test_a_backtest_of_other_settings_is_not_shown_as_this_models(copy):
+    run = Bundle.open(copy).contents.manifest
+    write_studies(copy, studies.Subject.of(run))
+    backtest = studies.read_backtest(copy)
+    for settings, title in {run.settings: "Does it hold", "other": "A backtest of other"}.items():
+        studies.write_backtest(copy, backtest.model_copy(update={"settings": settings}))
+        page = (build_site(copy) / "index.html").read_text(encoding="utf-8")
+        assert f'id="backtest-title">{title}' in page
 
 
 def test_studies_of_other_data_are_left_out(copy):

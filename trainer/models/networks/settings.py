@@ -154,12 +154,16 @@ def _plain_shape(examples: Examples) -> Shape:
 def summarise(model: Any) -> list[LayerSummary]:
     import keras
 
+    from pastcast.keras_internals import layer_sources
+
+    sources = layer_sources(model)
     return [
         LayerSummary(
             name=layer.name,
             kind=type(layer).__name__,
             output_shape=list(keras.tree.flatten(layer.output)[0].shape[1:]),
             parameters=layer.count_params(),
+            sources=sources.get(layer.name, []),
         )
         for layer in model.layers
     ]
