@@ -48,5 +48,6 @@ def boxes(layers: list[LayerSummary]) -> list[list[LayerSummary]]:
     """An input and each layer with weights get a box. Those between them share one."""
     found = []
     for alone, run in groupby(layers, key=lambda x: x.parameters > 0 or x.kind == "InputLayer"):
-        found += [[layer] for layer in run] if alone else [list(run)]
+        alike = list(run)
+        found += [[layer] for layer in alike] if alone else [alike]
     return found
