@@ -141,7 +141,7 @@ def test_a_baseline_that_validation_passed_over_still_counts():
 def test_a_large_gain_on_doing_nothing_is_told_though_a_simple_method_wins():
     text = said("one", {"knowledge": 0.56}, "ridge", ridge={"knowledge": 0.7})
     assert text.startswith("It beats doing nothing, but a simple method does better")
-    assert "56.0% lower than that of repeating" in text and BASELINES["ridge"] in text
+    assert "56.0% lower than repeating" in text and BASELINES["ridge"] in text
 
 
 def test_too_few_rows_are_named_and_many_series_make_up_for_them():

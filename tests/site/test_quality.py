@@ -83,9 +83,9 @@ def test_numbers_are_written_out(value, text):
     assert written(value) == text
 
 
-def test_a_share_that_rounds_to_nothing_has_no_sign():
-    shown = [percent(share, signed=True) for share in (-0.0004, 0.0004, 0.0006, -0.0006)]
-    assert shown == ["0.0%", "0.0%", "+0.1%", "−0.1%"]
+def test_rounding_hides_no_sign_and_invents_none():
+    shown = [percent(share, signed=True) for share in (-0.0004, 0.00002, -1e-9, 0.0006, -0.0006)]
+    assert shown == ["−0.04%", "+0.002%", "0.0%", "+0.1%", "−0.1%"]
 
 
 @given(exponent=st.integers(-7, 13), start=st.floats(-9, 9), width=st.floats(0.05, 9))

@@ -53,14 +53,16 @@ def sentence(subject: str, test: Evaluation, errors: Mapping[str, float]) -> str
     idle = settled(test.against[NO_CHANGE], test.mae, errors[NO_CHANGE])
     is_flat = test.direction.flat_forecasts >= ALL_BUT_A_FEW * test.count
     lead = _lead(subject, deciding, idle, is_alone=len(errors) == 1, is_testable=_is_testable(test))
-    against_idle = f"its error is {_compared(idle, 'repeating the last value')}"
+    rest = [skill for name, skill in test.against.items() if name != NO_CHANGE]
+    # One interval is enough where the closer contest is with another method.
+    is_plain = idle.verdict == "better" and deciding.baseline != NO_CHANGE
+    against_idle = f"its error is {_compared(idle, 'repeating the last value', brief=is_plain)}"
     against_idle += _mae_clause(idle, test.mae, errors[NO_CHANGE])
     if test.direction.flat_forecasts == test.count:
         against_idle = "its forecasts only repeat the last value"
     elif is_flat:
         against_idle = f"nearly all its forecasts repeat the last value, and {against_idle}"
     parts = [f"{lead}: {against_idle}."]
-    rest = [skill for name, skill in test.against.items() if name != NO_CHANGE]
     if rest:
         other = hardest(settled(x, test.mae, errors[x.baseline]) for x in rest)
         parts.append(
@@ -140,20 +142,20 @@ def _standing(other: Skill, test: Evaluation) -> str:
     """Only what the figures support: a baseline may decide the verdict without being the best."""
     lowest = min(round(skill.value or 0, 4) for skill in test.against.values())
     if round(other.value or 0, 4) == lowest:
-        return "the best simple method here"
+        return "the best simple method"
     return "another simple method"
 
 
-def _compared(skill: Skill, than: str = "") -> str:
+def _compared(skill: Skill, than: str = "", *, brief: bool = False) -> str:
     if skill.value is None:
         if skill.verdict == "worse":
             return f"higher, since {than or 'that'} made none"
-        return "zero too" if not than else f"zero, like that of {than}"
+        return "zero too" if not than else f"zero, like {than}"
     if abs(skill.value) <= SMALLEST_SKILL:
-        size = "about the same" + (than and f" as that of {than}")
+        size = "about the same" + (than and f" as {than}")
     else:
-        size = _way(skill.value) + (than and f" than that of {than}")
-    if skill.low is None or skill.high is None or skill.high - skill.low < 1e-4:
+        size = _way(skill.value) + (than and f" than {than}")
+    if brief or skill.low is None or skill.high is None or skill.high - skill.low < 1e-4:
         return size
     # The end nearer to no difference comes first.
     near, far = sorted((skill.low, skill.high), key=abs)
@@ -177,9 +179,7 @@ def _bands(test: Evaluation) -> list[str]:
     if test.coverage is None:
         return []
     if test.coverage < LEAST_COVERAGE:
-        return [
-            f"Its bands were too narrow, as the 90% band held only {test.coverage:.1%} of outcomes."
-        ]
+        return [f"Its 90% band was too narrow, and held only {test.coverage:.1%} of outcomes."]
     held = f"Its 90% band held {test.coverage:.1%} of outcomes"
     if not test.quantiles_against:
         return [f"{held}."]
@@ -188,8 +188,8 @@ def _bands(test: Evaluation) -> list[str]:
         return [f"{held}."]
     how = f"{abs(skill.value or 0):,.1%} {skill.verdict} than"
     if skill.verdict == "inconclusive":
-        how = "not clearly better or worse than"
-    return [f"{held}, and its bands score {how} those of {plainly(skill.baseline)}."]
+        return [f"{held}, and is not clearly better or worse than that of {skill.baseline}."]
+    return [f"{held}, and its bands score {how} those of {skill.baseline}."]
 
 
 def rival_sentence(name: str, rival: Rival, test: Evaluation, scope: Scope, horizon: int) -> str:
