@@ -1,5 +1,6 @@
 """Drives the page as a visitor does."""
 
+import json
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,6 +12,7 @@ from playwright.sync_api import expect
 from pastcast.exporter.bundle.folder import Bundle
 from pastcast.exporter.site import build_site
 from pastcast.formats.run import Run
+from pastcast.staging import LEDGER
 
 HOSTILE = '</script><img src=x onerror="window.hacked=1">&amp; {{ 7*7 }}'
 PENNY = '=HYPERLINK("x")/../<b>penny'
@@ -94,13 +96,20 @@ def origins(out, instrument):
     return list(forecasts(out, run.manifest.headline, instrument=instrument)["origin"].unique())
 
 
+def store_changes(bundle):
+    """To its contents, as if an export had written them."""
+    bundle.write_contents(bundle.contents)
+    ledger = bundle.folder / LEDGER
+    ledger.write_text(json.dumps(json.loads(ledger.read_text()) | {"bundle.json": None}))
+
+
 def rebuild(out, **changes):
     """Builds the site again, as if the run had said this."""
     shutil.rmtree(out / "run", ignore_errors=True)
     bundle = Bundle.open(out)
     for name, value in changes.items():
         setattr(bundle.contents.manifest, name, value)
-    bundle.write_contents(bundle.contents)
+    store_changes(bundle)
     build_site(out)
     return out
 

@@ -9,6 +9,7 @@ from pastcast.exporter.site.diagram import tiers
 from pastcast.formats import studies
 from pastcast.formats.manifest import Diagnosis, Group, Importance, Pattern, Skill
 from pastcast.trainer.models.networks.settings import summarise
+from tests.site.pages import store_changes
 
 
 def write_studies(out, subject):
@@ -66,7 +67,7 @@ def test_findings_and_studies_are_shown(copy, visit):
     )
     flat = {"count": 3, "weight": 3, "mae": 0, "baseline_mae": 0, "skill": None, "pearson": None}
     run.groups = {"test": [Group(by="period", name="2023", caution="too flat", **flat)]}
-    bundle.write_contents(bundle.contents)
+    store_changes(bundle)
     write_studies(copy, studies.Subject.of(run))
 
     assert str(copy) not in (build_site(copy) / "index.html").read_text(encoding="utf-8")
@@ -90,7 +91,7 @@ def test_the_page_says_how_much_of_the_networks_move_is_kept(shrinkage, text, co
     bundle = Bundle.open(copy)
     run = bundle.contents.manifest
     run.networks[run.headline].shrinkage = shrinkage
-    bundle.write_contents(bundle.contents)
+    store_changes(bundle)
     page = (build_site(copy) / "index.html").read_text(encoding="utf-8")
     assert text in page if text else "only as far as validation" not in page
 
