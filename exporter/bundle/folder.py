@@ -13,7 +13,7 @@ from pastcast.errors import UserError, reading_stored
 from pastcast.exporter.bundle.packing import pack_file
 from pastcast.exporter.bundle.records import ReplayIndex
 from pastcast.formats.manifest import Manifest
-from pastcast.staging import LEDGER, check_whole, read_ledger
+from pastcast.staging import check_whole, read_ledger
 
 FORMAT = 3
 ONNX_NAME = "model.onnx"
@@ -111,10 +111,7 @@ class Bundle:
                 yield path
 
     def write_contents(self, contents: Contents) -> None:
-        size = (self.folder / "bundle.json").write_bytes(contents.model_dump_json().encode())
-        if (self.folder / LEDGER).exists():  # a finished bundle stays whole
-            ledger = read_ledger(self.folder, fix=EXPORT_AGAIN) | {"bundle.json": size}
-            (self.folder / LEDGER).write_bytes(to_json(ledger))
+        (self.folder / "bundle.json").write_text(contents.model_dump_json(), encoding="utf-8")
 
     def write_json(self, name: str, content: object) -> None:
         self._write(f"{name}.json", to_json(content))
