@@ -1,5 +1,9 @@
-"""Computes step nodes. `formats/features.py` says what each operation means."""
+"""Computes step nodes. `formats/features.py` says what each operation means.
 
+Within this module they lie as [value, origin, step], since NumPy is slow along a short last axis.
+"""
+
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,21 +33,24 @@ def step_values(
     origins [origin]. steps [origin, step] counts from 0, and is by default every step.
     """
     steps = np.arange(layout.horizon)[None] if steps is None else steps
-    entries = _Entries(history, layout, origins[:, None, None], steps[..., None])
-    readers = {node for node, op in graph.items() if isinstance(op, ops.Past | ops.Ahead)}
+    entries = _Entries(history, layout, origins[None, :, None], steps[None])
+    readers = {node for node, operation in graph.items() if operation.op in ("past", "ahead")}
     due = needed(graph, nodes, given=readers)
     sources = list(dict.fromkeys(graph[node].inputs[0] for node in due if node in readers))
     rows = dict(zip(sources, row_values(history, layout.clock, graph, sources), strict=True))
+    uses = Counter([*nodes, *(x for node in due if node not in readers for x in due[node].inputs)])
     ready: dict[str, Array] = {}
     with np.errstate(all="ignore"):
         for node, operation in due.items():
-            if isinstance(operation, ops.Past):
-                ready[node] = entries.past(operation, rows[operation.inputs[0]])
-            elif isinstance(operation, ops.Ahead):
-                ready[node] = entries.ahead(operation, rows[operation.inputs[0]])
-            else:
-                ready[node] = entries.compute(operation, [ready[x] for x in operation.inputs])
-    return [np.array(ready[node], np.float64, ndmin=3, copy=None) for node in nodes]
+            if node in readers:
+                ready[node] = entries.read(operation, rows[operation.inputs[0]])
+                continue
+            ready[node] = entries.compute(operation, [ready[x] for x in operation.inputs])
+            for operand in operation.inputs:
+                uses[operand] -= 1
+                if not uses[operand]:
+                    del ready[operand]
+    return [np.array(ready[x], float, ndmin=3, copy=None).transpose(1, 2, 0) for x in nodes]
 
 
 def joined(
@@ -63,47 +70,62 @@ def joined(
 class _Entries:
     history: History
     layout: Layout
-    origins: Array  # [origin, 1, 1]
-    steps: Array  # [origin or 1, step, 1]
+    origins: Array  # [1, origin, 1]
+    steps: Array  # [1, origin or 1, step]
 
     @cached_property
     def starts(self) -> Array:
         return np.asarray(self.history.start[self.origins])
 
-    def past(self, operation: ops.Past, values: Array) -> Array:
-        rows = self.origins - np.array(operation.lags)
+    @cached_property
+    def distances(self) -> Array:
+        return np.asarray(self.layout.timing.distances[self.steps])
+
+    def read(self, operation: ops.Operation, values: Array) -> Array:
+        if isinstance(operation, ops.Ahead):
+            return self._ahead(operation, values)
+        assert isinstance(operation, ops.Past)
+        return self._past(operation, values)
+
+    def _past(self, operation: ops.Past, values: Array) -> Array:
+        latest = self.origins
         if operation.season > 1:
-            rows = rows - -self.layout.timing.distances[self.steps] % operation.season
-        first = self.starts
+            latest = latest - -self.distances % operation.season
+        rows, first = latest - np.array(operation.lags)[:, None, None], self.starts
         if operation.within is not None:
             first = np.maximum(first, self.origins - operation.within + 1)
         if operation.span == 1:
-            inside = (rows >= first) & (rows <= self.origins)
-            return np.where(inside, values.take(rows, mode="clip"), np.float64("nan"))
-        low, high = np.maximum(rows - operation.span + 1, first), np.minimum(rows, self.origins)
+            return _taken(values, rows, missing=(rows < first) | (rows > self.origins))
         # Each sequence's sums start with an empty one, so they lie a row further on for each.
         shift = self._sequence_number[self.origins]
+        low = np.maximum(rows + (shift - operation.span + 1), first + shift)
+        end = np.maximum(np.minimum(rows, self.origins) + (shift + 1), low)
         total, count = (
-            sums.take(high + shift + 1, mode="clip") - sums.take(low + shift, mode="clip")
+            sums.take(end, mode="clip") - sums.take(low, mode="clip")
             for sums in self._running_sums(operation.inputs[0], values)
         )
-        return np.where((low <= high) & (count > 0), total / count, np.nan)
+        return np.asarray(total / count)  # 0 / 0 where there is no value
 
-    def ahead(self, operation: ops.Ahead, values: Array) -> Array:
-        rows = self.origins + self.layout.timing.leads[self.steps] - np.array(operation.lags)
-        inside = (self.history.start.take(rows, mode="clip") == self.starts) & (rows >= 0)
-        return np.where(inside, values.take(rows, mode="clip"), np.float64("nan"))
+    def _ahead(self, operation: ops.Ahead, values: Array) -> Array:
+        rows = self.origins + self.layout.timing.leads[self.steps]
+        rows = rows - np.array(operation.lags)[:, None, None]
+        elsewhere = self.history.start.take(rows, mode="clip") != self.starts
+        return _taken(values, rows, missing=elsewhere | (rows < 0) | (rows >= len(values)))
 
     def compute(self, operation: ops.Operation, operands: list[Array]) -> Array:
         match operation:
             case ops.Arithmetic() | ops.Constant():
                 return arithmetic(operation, operands)
             case ops.Step():
-                return np.asarray(self.layout.timing.distances[self.steps], float)
+                return self.distances.astype(float)
             case ops.Join():
-                return joined(operands)
+                parts = [np.array(operand, float, ndmin=3, copy=None) for operand in operands]
+                shape = np.broadcast_shapes(*(part.shape[1:] for part in parts))
+                return np.concatenate([np.broadcast_to(x, (len(x), *shape)) for x in parts])
             case ops.Summary():
-                return _summary(operands[0].astype(float, copy=False), operation.statistic)
+                return _summary(
+                    np.array(operands[0], float, ndmin=3, copy=None), operation.statistic
+                )
         raise TypeError(f"{operation.op} does not give a step node.")
 
     @property
@@ -116,21 +138,42 @@ class _Entries:
     def _running_sums(self, node: str, values: Array) -> tuple[Array, Array]:
         """By sequence, so that no series loses digits to a larger one."""
         if (key := ("running sums", node)) not in self.history.memo:
-            firsts, finite = np.flatnonzero(self.history.position == 0), np.isfinite(values)
-            totals = np.insert(np.where(finite, values, np.float64(0)), firsts, 0)
-            for first, end in pairwise([*(firsts + np.arange(len(firsts))), len(totals)]):
-                np.cumsum(totals[first:end], out=totals[first:end])
-            self.history.memo[key] = totals, np.insert(finite, firsts, False).cumsum()
+            numbers, finite = self._sequence_number, np.isfinite(values)
+            places = np.arange(1, len(values) + 1) + numbers
+            totals, counts = np.zeros(places[-1] + 1), np.zeros(places[-1] + 1, np.int32)
+            totals[places], counts[places] = np.where(finite, values, np.float64(0)), finite
+            firsts = places[self.history.position == 0] - 1
+            for first, end in pairwise([*firsts.tolist(), len(totals)]):
+                part = totals[first:end]
+                np.add.accumulate(part, out=part)
+            self.history.memo[key] = totals, counts.cumsum(out=counts)
         sums: tuple[Array, Array] = self.history.memo[key]
         return sums
 
 
+def _taken(values: Array, rows: Array, *, missing: Array) -> Array:
+    # `take` would copy a broadcast constant whole.
+    taken = (
+        values[rows.clip(0, len(values) - 1)]
+        if 0 in values.strides
+        else values.take(rows, mode="clip")
+    )
+    taken = taken.astype(float, copy=False)
+    taken[missing] = np.nan
+    return taken
+
+
 def _summary(values: Array, statistic: str) -> Array:
     """NumPy's own NaN-skipping functions are many times slower on short axes."""
-    present = ~np.isnan(values)
-    count = present.sum(axis=-1, keepdims=True)
+    if len(values) == 1:
+        return values
+    present = values == values
+    count = present.sum(axis=0, keepdims=True, dtype=np.int32)
     if statistic == "mean":
-        return np.asarray(np.where(present, values, 0).sum(axis=-1, keepdims=True) / count)
-    ordered = np.sort(values, axis=-1)
-    low, high = (np.take_along_axis(ordered, at // 2, -1) for at in (count - (count > 0), count))
+        return np.asarray(np.where(present, values, 0).sum(axis=0, keepdims=True) / count)
+    ordered = np.sort(values, axis=0).reshape(-1)
+    entries = np.arange(count.size).reshape(count.shape)
+    low, high = (
+        ordered[at // 2 * np.int64(count.size) + entries] for at in (count - (count > 0), count)
+    )
     return np.asarray((low + high) / 2)
