@@ -1,5 +1,5 @@
 # make train export site [CONFIG=source] [DATA=path] [OUT=folder] [SET="train.epochs=1 ..."]
-.PHONY: all train export site serve setup test quick check bench
+.PHONY: all train export site serve setup test quick check bench pretrain
 .NOTPARALLEL:
 
 PYTHON ?= python3
@@ -61,6 +61,9 @@ quick: $(VENV)/.developing
 
 bench: $(VENV)/.developing $(ASSETS)
 	$(BIN)/python -m benchmarks $(ONLY)
+
+pretrain: $(VENV)/.installed
+	$(BIN)/python -m pastcast.trainer.models.pretrained.pretrain
 
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

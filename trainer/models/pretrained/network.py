@@ -1,0 +1,72 @@
+"""The pretrained network's layers, its loss and its shipped weights."""
+
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+from keras import layers, ops
+
+from pastcast.decoding import MEDIAN, QUANTILES
+
+WEIGHTS = Path(__file__).with_name("weights.npz")
+WIDTH = 160
+BLOCKS = 3
+_GAPS = len(QUANTILES) - 1
+
+
+def step_network(widths: dict[str, int]) -> Any:
+    """From one step's inputs, by port, to [batch, statistic]. widths: the values of each port."""
+    ports = {port: keras.Input((width,), name=port) for port, width in widths.items()}
+    forecasts, available, corrections = ports["forecasts"], ports["available"], ports["corrections"]
+    squashed = layers.Activation("softsign")(ops.concatenate([forecasts, corrections], -1) * 0.3)
+    seen = ops.concatenate([squashed * 4.0, available * 0.5, ports["context"]], -1)
+    hidden = layers.Dense(WIDTH, name="first")(seen)
+    for block in range(BLOCKS):
+        normal = layers.LayerNormalization(name=f"norm_{block}")(hidden)
+        gate = layers.Dense(WIDTH, "silu", name=f"gate_{block}")(normal)
+        gated = gate * layers.Dense(WIDTH, name=f"value_{block}")(normal)
+        hidden = hidden + layers.Dense(WIDTH, name=f"back_{block}")(gated)
+    hidden = layers.LayerNormalization(name="norm_last")(hidden)
+
+    def head(name: str, units: int) -> Any:
+        return layers.Dense(units, kernel_initializer="zeros", name=f"head_{name}")(hidden)
+
+    weights = layers.Softmax()(head("forecasts", widths["forecasts"]) + (available - 1.0) * 30.0)
+    shares = head("corrections", widths["corrections"]) * 0.05
+    median = layers.Dot(axes=1)([weights, forecasts]) + layers.Dot(axes=1)([shares, corrections])
+    median = median + head("offset", 1) * 0.2
+    gaps = ops.softplus(head("gaps", _GAPS)) * ops.softplus(head("spread", 1))
+    adding = layers.Dense(1 + len(QUANTILES), use_bias=False, trainable=False, name="adding")
+    statistics = adding(ops.concatenate([median, gaps], -1))
+    adding.set_weights([_adding_up()])
+    return keras.Model(ports, statistics, name="pretrained")
+
+
+def _adding_up() -> Any:
+    """[median and gaps, statistic]. The point forecast is the median."""
+    gap, quantile = np.arange(_GAPS)[:, None], np.array([MEDIAN, *range(len(QUANTILES))])
+    signs = 1.0 * (gap < quantile) - (gap < MEDIAN)
+    return np.vstack([np.ones(len(quantile)), signs])
+
+
+def pinball_loss(actual: Any, statistics: Any) -> Any:
+    """For each sample. actual [batch, 1]"""
+    levels = QUANTILES.astype(np.float32)
+    miss = actual - statistics[:, 1:]
+    return 2 * ops.mean(ops.maximum(levels * miss, (levels - 1) * miss), axis=-1)
+
+
+def save_weights(network: Any, path: Path) -> None:
+    arrays: dict[str, Any] = {
+        weight.path: ops.convert_to_numpy(weight).astype(np.float16)
+        for weight in network.trainable_weights
+    }
+    np.savez_compressed(path, **arrays)
+
+
+def load_weights(network: Any, path: Path = WEIGHTS) -> None:
+    weights = {weight.path: weight for weight in network.weights}
+    with np.load(path) as arrays:
+        for name, values in arrays.items():
+            weights[name].assign(values.astype(np.float32))

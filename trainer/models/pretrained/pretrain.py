@@ -1,0 +1,63 @@
+"""Pretrains the network on generated series. `make pretrain` runs this."""
+
+import sys
+from collections import deque
+from pathlib import Path
+from typing import Annotated, Any
+
+import keras
+import numpy as np
+import typer
+from keras import ops
+
+from pastcast.trainer.models.pretrained.examples import GROUP, Examples, examples
+from pastcast.trainer.models.pretrained.network import (
+    WEIGHTS,
+    pinball_loss,
+    save_weights,
+    step_network,
+)
+
+SEED = 0
+ROUNDS = 240
+GROUPS = 40  # of new examples in a round
+REPEATS = 2  # rounds that an example is used in, since making one costs as much as learning from it
+BATCH = 2048
+LEARNING_RATE = 3e-3
+
+
+def pretrain(rounds: int = ROUNDS, out: Annotated[Path, typer.Option()] = WEIGHTS) -> None:
+    keras.utils.set_random_seed(SEED)
+    random = np.random.default_rng(SEED)
+    pools: deque[Examples] = deque([examples(random, GROUPS) for _ in range(REPEATS)], REPEATS)
+    network = step_network({port: values.shape[1] for port, values in pools[0][0].items()})
+    batches = rounds * REPEATS * GROUPS * GROUP // BATCH
+    optimiser = keras.optimizers.Muon(
+        keras.optimizers.schedules.CosineDecay(
+            0.0, batches - batches // 50, warmup_target=LEARNING_RATE, warmup_steps=batches // 50
+        ),
+        weight_decay=0.02,
+        adam_beta_2=0.99,
+        exclude_layers=["head"],
+    )
+    network.compile(optimiser, _balanced_loss)
+    for done in range(1, rounds + 1):
+        losses = []
+        for first in range(0, GROUPS * GROUP, BATCH):
+            for ports, outcomes in pools:
+                batch = {port: values[first : first + BATCH] for port, values in ports.items()}
+                losses.append(network.train_on_batch(batch, outcomes[first : first + BATCH]))
+        print(f"Round {done} of {rounds}: loss {losses[-1]:.4f}", file=sys.stderr)
+        network.reset_metrics()
+        pools.append(examples(random, GROUPS))
+    save_weights(network, out)
+
+
+def _balanced_loss(actual: Any, statistics: Any) -> Any:
+    """A gain of 1% counts about the same on a series that is easy as on one that is hard."""
+    width = ops.stop_gradient(statistics[:, -2] - statistics[:, 2])
+    return pinball_loss(actual, statistics) / (0.25 + 0.4 * width)
+
+
+if __name__ == "__main__":
+    typer.run(pretrain)
