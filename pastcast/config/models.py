@@ -16,10 +16,11 @@ KINDS = {
     "stateful-gru": "networks.kinds.recurrent:StatefulGru",
     "transformer": "networks.kinds.transformer:Transformer",
     "mlp": "networks.kinds.mlp:Mlp",
+    "pretrained": "pretrained.settings:Pretrained",
     "blend": "blend:BlendSettings",
     "custom": "networks.kinds.custom:Custom",
 }
-DEFAULT_KINDS = {"lstm": "stacked-lstm", "mlp": "mlp", "blend": "blend"}  # by a model's name
+DEFAULT_KINDS = {"lstm": "stacked-lstm", "mlp": "mlp", "pretrained": "pretrained", "blend": "blend"}  # by a model's name
 
 
 class ModelSettings(Section):

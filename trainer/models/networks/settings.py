@@ -17,6 +17,7 @@ from pastcast.trainer.features.dataset import Dataset, Examples
 from pastcast.trainer.forecaster import Forecaster
 from pastcast.trainer.models.method import Context, Fit, Method, Stretch
 from pastcast.trainer.models.networks import inference
+from pastcast.trainer.models.networks.covariate_head import with_covariate_head
 from pastcast.trainer.models.networks.fitting.label_swap import LabelSwap
 from pastcast.trainer.models.networks.fitting.regimes import Regime, Windows
 from pastcast.trainer.models.networks.shape import Shape
@@ -103,7 +104,7 @@ class NetworkSettings(ModelSettings, Method):
             best_epoch=progress.best_epoch,
         )
         whole = Stretch(model.network.predict_on_batch, task.plan.window, np.zeros(1, int))
-        forecaster = Forecaster(examples.description, model)
+        forecaster = with_covariate_head(Forecaster(examples.description, model), dataset, context)
         return Fit(
             forecaster, summary, monitored=regime.monitor, stretches=(*regime.shortcuts, whole)
         )

@@ -24,6 +24,7 @@ from pastcast.trainer.models.pretrained.recall import (
     ratio,
 )
 
+COVARIATES = "covariates"  # the port that fine-tuning adds
 SEASONS = 14  # read one by one
 LONG_SEASONS = 6
 FARTHEST_FORECAST = 60.0  # from the anchor, in scales

@@ -8,10 +8,13 @@ import numpy as np
 from keras import layers, ops
 
 from pastcast.decoding import MEDIAN, QUANTILES
+from pastcast.trainer.models.pretrained.inputs import COVARIATES
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 WIDTH = 160
 BLOCKS = 3
+# New weights start at zero and have far to go, so their inputs are larger.
+COVARIATE_GAIN = 20.0
 _GAPS = len(QUANTILES) - 1
 
 
@@ -22,6 +25,11 @@ def step_network(widths: dict[str, int]) -> Any:
     squashed = layers.Activation("softsign")(ops.concatenate([forecasts, corrections], -1) * 0.3)
     seen = ops.concatenate([squashed * 4.0, available * 0.5, ports["context"]], -1)
     hidden = layers.Dense(WIDTH, name="first")(seen)
+    if COVARIATES in ports:
+        taking_on = layers.Dense(
+            WIDTH, use_bias=False, kernel_initializer="zeros", name="taking_on"
+        )
+        hidden = hidden + taking_on(ports[COVARIATES] * COVARIATE_GAIN)
     for block in range(BLOCKS):
         normal = layers.LayerNormalization(name=f"norm_{block}")(hidden)
         gate = layers.Dense(WIDTH, "silu", name=f"gate_{block}")(normal)
@@ -40,7 +48,7 @@ def step_network(widths: dict[str, int]) -> Any:
     adding = layers.Dense(1 + len(QUANTILES), use_bias=False, trainable=False, name="adding")
     statistics = adding(ops.concatenate([median, gaps], -1))
     adding.set_weights([_adding_up()])
-    return keras.Model(ports, statistics, name="pretrained")
+    return keras.Model(list(ports.values()), statistics, name="pretrained")
 
 
 def _adding_up() -> Any:

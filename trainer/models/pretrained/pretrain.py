@@ -45,7 +45,7 @@ def pretrain(rounds: int = ROUNDS, out: Annotated[Path, typer.Option()] = WEIGHT
         losses = []
         for first in range(0, GROUPS * GROUP, BATCH):
             for ports, outcomes in pools:
-                batch = {port: values[first : first + BATCH] for port, values in ports.items()}
+                batch = [values[first : first + BATCH] for values in ports.values()]
                 losses.append(network.train_on_batch(batch, outcomes[first : first + BATCH]))
         print(f"Round {done} of {rounds}: loss {losses[-1]:.4f}", file=sys.stderr)
         network.reset_metrics()
