@@ -103,7 +103,9 @@ class Conformity:
             scores, share = self.scores[:, :, k, band], BANDS[band]
             if len(seen := scores[np.isfinite(scores)]):
                 # A miscoverage that chance explains is mostly left alone.
-                chance = share * (1 - share) / np.isfinite(scores).any(axis=(1, 2)).sum()
+                # Origins whose steps overlap miss together, and so count as fewer.
+                origins = np.isfinite(scores).any(axis=(1, 2)).sum() / scores.shape[1]
+                chance = share * (1 - share) / origins
                 evidence = (1 - 2 * (seen > 1).mean() - share) ** 2 / chance
                 exact = np.clip(np.quantile(seen, (1 + share) / 2), *WIDENING_LIMITS)
                 widening[k, band] = exact ** (evidence / (evidence + 2))

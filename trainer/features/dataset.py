@@ -60,6 +60,10 @@ class Dataset:
         return covariates.covariate_rows(self.signals, self.task, self.task.plan.static)
 
     @cached_property
+    def static_at_origin(self) -> list[Reading]:
+        return [replace(x, values=bounded(x.values.past())) for x in self.static]
+
+    @cached_property
     def past(self) -> list[Reading]:
         """The inputs of each row of a window."""
         return window_inputs(self.signals, [*self.known, *self.static])

@@ -49,7 +49,7 @@ def fit_effect(dataset: Dataset, target: Target, *, multiplies: bool) -> Effect 
     """From training rows. None with nothing to fit, or for a factor on negative values."""
     task, history = dataset.task, dataset.task.history
     rows = np.flatnonzero(task.training_rows & (task.actuals.row_weights[:, target.number] > 0))
-    if not (terms := _terms(dataset, rows)):
+    if not len(rows) or not (terms := _terms(dataset, rows)):
         return None
     latest = np.argsort(history.time[rows], kind="stable")[-MOST_VALUES // len(terms) :]
     rows = np.sort(rows[latest])

@@ -12,13 +12,20 @@ from pastcast.config.models import ModelSettings
 from pastcast.errors import UserError, did_you_mean
 from pastcast.formats.features import needed
 from pastcast.formats.forecaster import BlendRecord, Description, ForecasterFolder, Inputs
-from pastcast.formats.manifest import Network
+from pastcast.formats.manifest import NO_CHANGE, Network
 from pastcast.trainer.features.dataset import Dataset
 from pastcast.trainer.features.feed import Feed
 from pastcast.trainer.forecaster import Forecaster, Model
 from pastcast.trainer.models.method import Context, Fit, Method
+from pastcast.trainer.models.networks.step_network import StepNetwork
 from pastcast.trainer.models.trees import Trees
 from pastcast.trainer.task.task import Task
+
+SIMPLE_MEMBERS = ("ridge", "seasonal-naive", NO_CHANGE)
+# Before validation, beside a simple member's 1. A new network's validation error flatters it.
+PRETRAINED_WEIGHT, NETWORK_WEIGHT = 4.0, 2.0
+SHARPNESS = 8  # a member whose error is 9% higher counts half as much
+SMALLEST_WEIGHT = 0.06
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,11 +73,14 @@ class BlendSettings(ModelSettings, Method):
         return self
 
     def fit(self, dataset: Dataset, context: Context) -> Fit:
-        names = self.members or list(context.networks)
+        names, given = self.members or [], self.weights
+        if not names and context.networks:
+            earned = _earned_weights(dataset.task, context)
+            names, given = list(earned), list(earned.values())
         members = {name: _member(name, context.others) for name in names}
         if not (leads := [name for name in members if name in context.networks]):
             raise UserError("A blend needs a network among its members. Add one to [models].")
-        shares = np.array(self.weights or [1.0] * len(names))
+        shares = np.array(given or [1.0] * len(names))
         weights = dict.fromkeys(names, 0.0)
         for name, share in zip(names, shares / shares.sum(), strict=True):
             weights[name] += float(share)
@@ -83,6 +93,23 @@ class BlendSettings(ModelSettings, Method):
         assert isinstance(blend, Blend)
         members = {name: context.others[name] for name in blend.members}
         return replace(forecaster, model=Blend(blend.weights, members))
+
+
+def _earned_weights(task: Task, context: Context) -> dict[str, float]:
+    """Fixed weights, tilted by the validation errors. Fitting them freely would follow noise."""
+    outcomes, others = task.validation, context.others
+    names = [*context.networks, *(name for name in SIMPLE_MEMBERS if name in others)]
+    points = (others[name].forecast(task.history, outcomes.origins).point for name in names)
+    errors = np.array([(abs(x - outcomes.actual) * outcomes.point_weights).sum() for x in points])
+    weights = ((errors.min() + 1e-12) / (errors + 1e-12)) ** SHARPNESS
+    for index, name in enumerate(context.networks):
+        is_pretrained = isinstance(others[name].model, StepNetwork)
+        weights[index] *= PRETRAINED_WEIGHT if is_pretrained else NETWORK_WEIGHT
+    weights /= weights.sum()
+    # Each member costs the browser time. The two best stay, and a network for its bands.
+    kept = weights >= min(SMALLEST_WEIGHT, np.sort(weights)[-2])
+    kept[weights[: len(context.networks)].argmax()] = True
+    return {names[k]: max(float(weights[k]), 0.01) for k in np.flatnonzero(kept)}
 
 
 def _member(name: str, fitted: Mapping[str, Forecaster]) -> Forecaster:

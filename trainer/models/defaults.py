@@ -9,9 +9,18 @@ from pastcast.trainer.features.dataset import Dataset
 from pastcast.trainer.models.baselines import BASELINES
 from pastcast.trainer.models.method import Method
 
+ORIGINS_FOR_A_NEW_NETWORK = 1000
+
 
 def default_models(dataset: Dataset) -> dict[str, ModelSettings]:
-    names = ["lstm", "mlp"] if dataset.signals.transform.follows_seasons else ["lstm"]
+    task = dataset.task
+    if task.plan.lookahead or (task.plan.prices and task.can_train):
+        names = ["lstm"]
+    elif len(task.origins["train"]) < ORIGINS_FOR_A_NEW_NETWORK:
+        names = ["pretrained", "blend"]
+    else:
+        new = "mlp" if dataset.signals.transform.follows_seasons else "lstm"
+        names = ["pretrained", new, "blend"]
     return {name: settings_for({"kind": DEFAULT_KINDS[name]}) for name in names}
 
 

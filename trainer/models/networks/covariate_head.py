@@ -12,6 +12,7 @@ from pastcast.trainer.features.describing import Reading, bounded
 from pastcast.trainer.features.expressions import constant, log, step
 from pastcast.trainer.forecaster import Forecaster
 from pastcast.trainer.models.method import Context, Hooks
+from pastcast.trainer.models.networks.fitting import tuning
 from pastcast.trainer.models.networks.window_network import WindowNetwork
 from pastcast.trainer.task.origins import at_random
 
@@ -21,14 +22,10 @@ LARGEST_LEVEL = 30.0
 
 
 def with_covariate_head(forecaster: Forecaster, dataset: Dataset, context: Context) -> Forecaster:
-    """The same forecaster where nothing is known ahead."""
     from pastcast.keras_internals import seeded
-    from pastcast.trainer.models.networks.fitting import tuning
 
     model, task, seed = forecaster.model, dataset.task, context.train.seed
     assert isinstance(model, WindowNetwork)
-    if not dataset.ahead:
-        return forecaster
     examples = Examples(task, dataset.describe(past=dataset.past, steps=_inputs(dataset)))
 
     def sample(origins: Array, entries: int) -> tuning.Sample:
@@ -42,7 +39,7 @@ def with_covariate_head(forecaster: Forecaster, dataset: Dataset, context: Conte
 
         return tuning.Sample.of(examples, origins, entries=entries, ports=ports)
 
-    training = sample(task.training_sample, tuning.MOST_ENTRIES)
+    training = sample(task.training_sample, tuning.entries_for(BATCHES))
     with seeded(seed):
         head = _head(training.ports)
     start = head.get_weights()
@@ -54,17 +51,16 @@ def with_covariate_head(forecaster: Forecaster, dataset: Dataset, context: Conte
 
 def _inputs(dataset: Dataset) -> list[list[Reading]]:
     targets, by_target = dataset.signals.targets, []
-    static = [replace(x, values=bounded(x.values.past())) for x in dataset.static]
     for target in targets:
         flags = [Reading(x.name, constant(x is target), "the target") for x in targets[1:]]
         # How far the anchor lies above zero, so that an effect can be a factor.
         level = (1 if dataset.task.plan.logarithmic else target.anchor) / target.scale
         level = bounded(level.past(), LARGEST_LEVEL)
         others = [
-            Reading("step", log(step()) / 2, "step"),
-            Reading("level", level, "level", "level"),
+            Reading("step", log(step()) / 2, "the step ahead"),
+            Reading("level", level, "the level", "level"),
         ]
-        by_target.append([*dataset.ahead, *static, *flags, *others])
+        by_target.append([*dataset.ahead, *dataset.static_at_origin, *flags, *others])
     return by_target
 
 

@@ -45,6 +45,7 @@ class NetworkSettings(ModelSettings, Method):
     batches: PositiveInt | None = None
     chunk: PositiveInt = 128
     burn_in: NonNegativeInt = 16
+    known_ahead: bool = True
 
     def build(self, shape: Shape) -> Any:
         """A Keras model from [batch, row, input] to `shape.outputs` numbers."""
@@ -104,10 +105,12 @@ class NetworkSettings(ModelSettings, Method):
             best_epoch=progress.best_epoch,
         )
         whole = Stretch(model.network.predict_on_batch, task.plan.window, np.zeros(1, int))
-        forecaster = with_covariate_head(Forecaster(examples.description, model), dataset, context)
-        return Fit(
-            forecaster, summary, monitored=regime.monitor, stretches=(*regime.shortcuts, whole)
-        )
+        forecaster, stretches = Forecaster(examples.description, model), (*regime.shortcuts, whole)
+        if self.known_ahead and dataset.ahead:
+            return Fit(
+                with_covariate_head(forecaster, dataset, context), summary, stretches=stretches
+            )
+        return Fit(forecaster, summary, monitored=regime.monitor, stretches=stretches)
 
     def refit(self, forecaster: Forecaster, task: Task, context: Context) -> Forecaster:
         from pastcast.keras_internals import seeded

@@ -73,8 +73,16 @@ def save_weights(network: Any, path: Path) -> None:
     np.savez_compressed(path, **arrays)
 
 
-def load_weights(network: Any, path: Path = WEIGHTS) -> None:
+def shipped_network(*, covariates: int = 0, path: Path = WEIGHTS) -> Any:
+    """The weights for so many covariates start at zero."""
+    with np.load(path) as stored:
+        arrays = dict(stored)
+    forecasts, corrections = (len(arrays[f"head_{x}/bias"]) for x in ("forecasts", "corrections"))
+    context = len(arrays["first/kernel"]) - 2 * forecasts - corrections
+    widths = {"available": forecasts, "context": context}
+    widths |= {"corrections": corrections, "forecasts": forecasts}
+    network = step_network(widths | ({COVARIATES: covariates} if covariates else {}))
     weights = {weight.path: weight for weight in network.weights}
-    with np.load(path) as arrays:
-        for name, values in arrays.items():
-            weights[name].assign(values.astype(np.float32))
+    for name, values in arrays.items():
+        weights[name].assign(values.astype(np.float32))
+    return network

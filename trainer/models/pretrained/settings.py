@@ -1,6 +1,6 @@
 """The kind `pretrained`: the shipped network, as it is or fine-tuned on the user's rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -8,25 +8,27 @@ import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
 from pastcast.config.models import ModelSettings
+from pastcast.config.schema import TrainConfig
 from pastcast.errors import UserError
-from pastcast.formats.forecaster import Description
-from pastcast.formats.manifest import Network
-from pastcast.trainer.features import covariates
+from pastcast.formats.manifest import Epoch, Network
+from pastcast.trainer.features.covariates import calendar_rows
 from pastcast.trainer.features.dataset import Dataset, Examples
-from pastcast.trainer.features.describing import Reading, Units, bounded, describe
+from pastcast.trainer.features.describing import Reading, bounded
 from pastcast.trainer.features.effects import Effect, fit_effect
-from pastcast.trainer.features.expressions import constant
 from pastcast.trainer.forecaster import Forecaster
 from pastcast.trainer.models.method import Context, Fit, Method
+from pastcast.trainer.models.networks.fitting import tuning
+from pastcast.trainer.models.networks.fitting.objective import loss_of
 from pastcast.trainer.models.networks.settings import summarise
 from pastcast.trainer.models.networks.step_network import StepNetwork
-from pastcast.trainer.models.pretrained.inputs import COVARIATES, seasonal_inputs
+from pastcast.trainer.models.pretrained.description import described, untuned
+from pastcast.trainer.task.origins import at_random
 from pastcast.trainer.task.task import Task
 
-FEWEST_ROWS = 4
 ORIGINS_PER_BATCH, FEWEST_BATCHES, BATCHES_PER_EPOCH = 12, 20, 25
 REFIT_SHARE = 0.7  # of the batches, and of what they change
-PREFERRED = 0.99  # a factor is the usual effect, so a shift must beat it by 1%
+PREFERRED = 0.99  # a factor is the usual effect, so anything else must beat it by 1%
+MONITORED_ENTRIES = 4000
 
 
 class Pretrained(ModelSettings, Method):
@@ -42,127 +44,111 @@ class Pretrained(ModelSettings, Method):
             )
 
     def fit(self, dataset: Dataset, context: Context) -> Fit:
-        from pastcast.trainer.models.networks.fitting import tuning
-
-        task = dataset.task
-        examples = Examples(task, _describe(dataset))
-        network = _shipped(examples)
-        if self.fine_tune and task.can_train:
-            effects = _best_effects(dataset, network)
-            examples = Examples(task, _describe(dataset, effects, _covariates(dataset)))
-            network = _shipped(examples)
+        task, signals = dataset.task, dataset.signals
+        tunes = self.fine_tune and task.can_train
+        effects = _best_effects(dataset) if self.fine_tune else []
+        forecaster = untuned(described(signals, effects, _covariates(dataset) if tunes else []))
+        examples, network = Examples(task, forecaster.description), _network(forecaster)
+        history = [_scored(forecaster, examples, context.train)] if task.can_train else []
+        if tunes:
             start = network.get_weights()
             self._tune(network, examples, context, amount=1, earliest=0.3)
-            held_out = task.origins["validation"]
-            validation = tuning.Sample.of(examples, held_out, entries=tuning.ENTRIES_TO_JUDGE)
-            tuning.keep_best_share(network, validation, start=start)
+            validation = tuning.Sample.of(examples, task.origins["validation"])
+            if tuning.keep_best_share(network, validation, start=start):
+                history.append(_scored(forecaster, examples, context.train, self.learning_rate))
         summary = Network(
             kind=self.kind,
             mode="steps",
             parameters=network.count_params(),
             layers=summarise(network),
+            history=history,
+            best_epoch=len(history),
         )
-        return Fit(Forecaster(examples.description, StepNetwork(network)), summary)
+        return Fit(forecaster, summary)
 
     def refit(self, forecaster: Forecaster, task: Task, context: Context) -> Forecaster:
-        from pastcast.trainer.models.networks.fitting import tuning
-
-        assert isinstance(forecaster.model, StepNetwork)
-        examples, start = (
-            Examples(task, forecaster.description),
-            forecaster.model.network.get_weights(),
-        )
-        network = _shipped(examples)
+        if not self.fine_tune or not task.can_train:
+            return forecaster
+        refitted, start = untuned(forecaster.description), _network(forecaster).get_weights()
+        network, examples = _network(refitted), Examples(task, forecaster.description)
         if all(map(np.array_equal, start, network.get_weights())):
-            return forecaster  # tuning was not asked for, or did not help
+            return forecaster  # validation spoke against tuning
         network.set_weights(start)
         self._tune(network, examples, context, amount=REFIT_SHARE, earliest=0.1)
         tuning.mix(network, start=start, tuned=network.get_weights(), share=REFIT_SHARE)
-        return replace(forecaster, model=StepNetwork(network))
+        return refitted
 
     def _tune(
         self, network: Any, examples: Examples, context: Context, *, amount: float, earliest: float
     ) -> None:
-        from pastcast.trainer.models.networks.fitting import tuning
-
         task, train = examples.task, context.train
         suited = len(task.origins["train"]) * len(task.plan.targets) // ORIGINS_PER_BATCH
         batches = self.batches or min(max(suited, FEWEST_BATCHES), BATCHES_PER_EPOCH * train.epochs)
         batches = max(round(batches * amount), 1)
         origins = tuning.favouring_recent(examples, earliest=earliest)
-        entries = min(batches * tuning.BATCH, tuning.MOST_ENTRIES)
-        sample = tuning.Sample.of(examples, origins, entries=entries)
+        sample = tuning.Sample.of(examples, origins, entries=tuning.entries_for(batches))
         rate, hooks = self.learning_rate, context.hooks
         tuning.tune(network, sample, batches=batches, rate=rate, seed=train.seed, hooks=hooks)
 
 
-def _shipped(examples: Examples) -> Any:
-    from pastcast.trainer.models.pretrained.network import load_weights, step_network
-
-    ports = examples.feed.ports(np.zeros(1, int), 0, np.zeros((1, 1), int))
-    network = step_network({port: values.shape[1] for port, values in ports.items()})
-    load_weights(network)
-    return network
+def _network(forecaster: Forecaster) -> Any:
+    assert isinstance(forecaster.model, StepNetwork)
+    return forecaster.model.network
 
 
-def _describe(
-    dataset: Dataset, effects: Sequence[Effect | None] = (), others: Sequence[Reading] = ()
-) -> Description:
-    plan, targets = dataset.task.plan, dataset.signals.targets
-    season, long_season = (*plan.cycles, None, None)[:2]
-    steps, frames = [], []
-    for target, effect in zip(targets, effects or [None] * len(targets), strict=True):
-        values = effect.removed(target.unfilled) if effect else target.unfilled
-        inputs = seasonal_inputs(
-            values, season=season, long_season=long_season, within=plan.most_rows
-        )
-        anchor, scale = inputs.anchor, inputs.scale
-        frames.append(effect.restored(anchor=anchor, scale=scale) if effect else (anchor, scale))
-        readings = [Reading(port, x, "recent values", port) for port, x in inputs.ports.items()]
-        flags = [Reading(x.name, constant(x is target), "the target") for x in targets]
-        told = [*others, *flags] if effects and len(targets) > 1 else others
-        steps.append([*readings, *(replace(reading, port=COVARIATES) for reading in told)])
-    anchors, scales = zip(*frames, strict=True)
-    return describe(dataset.signals, Units(anchors, scales), steps=steps, fewest_rows=FEWEST_ROWS)
+def _scored(
+    forecaster: Forecaster, examples: Examples, train: TrainConfig, rate: float = 0
+) -> Epoch:
+    steps, targets = examples.feed.output_shape
+    losses = []
+    for origins in examples.task.origins.values():
+        sample = at_random(origins, max(MONITORED_ENTRIES // (steps * targets), 8))
+        outputs = forecaster.model.outputs(examples.feed, sample)
+        losses.append(loss_of(outputs, examples=examples, origins=sample, train=train))
+    return Epoch(
+        train_loss=losses[0],
+        validation_loss=losses[1],
+        penalty=0,
+        criterion=losses[1],
+        learning_rate=rate,
+    )
 
 
 def _covariates(dataset: Dataset) -> list[Reading]:
     """Step nodes of all but the target's own past."""
-    plan = dataset.task.plan
-    calendar = covariates.calendar_rows(dataset.signals)
+    plan, calendar = dataset.task.plan, calendar_rows(dataset.signals)
     readings = dataset.ahead or [replace(x, values=bounded(x.values.ahead())) for x in calendar]
-    readings = [*readings, *(replace(x, values=bounded(x.values.past())) for x in dataset.static)]
+    readings = [*readings, *dataset.static_at_origin]
     for reading in dataset.past:
         if reading.group in (*plan.columns, *plan.column_changes):
             latest = reading.values.past()
             surprise = latest - reading.values.past(span=plan.window, within=plan.most_rows)
-            readings += [replace(reading, values=bounded(x / 2)) for x in (latest, surprise)]
+            readings += [
+                replace(reading, values=bounded(latest / 2)),
+                Reading(f"{reading.name} against its mean", bounded(surprise / 2), reading.group),
+            ]
     return readings
 
 
-def _best_effects(dataset: Dataset, network: Any) -> list[Effect | None]:
+def _best_effects(dataset: Dataset) -> list[Effect | None]:
     """For each target: factors, shifts or nothing, whichever the untuned network does best with.
 
     Training rows count too, since a rare promotion may not fall among those of validation.
     """
-    from pastcast.trainer.models.networks.fitting.tuning import ENTRIES_TO_JUDGE, Sample
-
-    task, targets = dataset.task, dataset.signals.targets
+    task, signals = dataset.task, dataset.signals
     factors, shifts = (
-        [fit_effect(dataset, target, multiplies=multiplies) for target in targets]
+        [fit_effect(dataset, target, multiplies=multiplies) for target in signals.targets]
         for multiplies in (True, False)
     )
-    nothing: list[Effect | None] = [None] * len(targets)
     if not any(shifts):
-        return nothing
+        return []
+    network = _network(untuned(described(signals)))
 
     def loss(effects: list[Effect | None]) -> float:
-        examples = Examples(task, _describe(dataset, effects))
-        samples = (
-            Sample.of(examples, x, entries=ENTRIES_TO_JUDGE // 2) for x in task.origins.values()
-        )
-        return sum(sample.loss(network) for sample in samples)
+        examples = Examples(task, described(signals, effects))
+        periods = (origins for origins in task.origins.values() if len(origins))
+        return sum(tuning.Sample.of(examples, x, entries=4096).loss(network) for x in periods)
 
     factors = [factor or shift for factor, shift in zip(factors, shifts, strict=True)]
-    losses = [loss(nothing), loss(factors) * PREFERRED, loss(shifts)]
-    return [nothing, factors, shifts][int(np.argmin(losses))]
+    losses = [loss(factors) * PREFERRED, loss(shifts), loss([])]
+    return [factors, shifts, []][int(np.argmin(losses))]

@@ -7,9 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import keras
 import numpy as np
-from keras import ops
 
 from pastcast import metrics
 from pastcast.arrays import Array
@@ -37,7 +35,12 @@ class Sample:
 
     @classmethod
     def of(
-        cls, examples: Examples, origins: Array, *, entries: int, ports: Ports | None = None
+        cls,
+        examples: Examples,
+        origins: Array,
+        *,
+        entries: int = ENTRIES_TO_JUDGE,
+        ports: Ports | None = None,
     ) -> "Sample":
         """The same origins give the same entries, whatever the model."""
         feed, random = examples.feed, np.random.default_rng(0)
@@ -75,6 +78,10 @@ def _aims(examples: Examples, origins: Array, steps: Array) -> tuple[Array, Arra
     return framing.to_learn(actuals.actual(origins, steps)), np.nan_to_num(weights)
 
 
+def entries_for(batches: int) -> int:
+    return min(batches * BATCH, MOST_ENTRIES)
+
+
 def favouring_recent(examples: Examples, *, earliest: float) -> Array:
     """Training origins, thinned towards the first, of which the share `earliest` is kept."""
     origins = examples.task.origins["train"]
@@ -86,6 +93,8 @@ def favouring_recent(examples: Examples, *, earliest: float) -> Array:
 def tune(
     network: Any, sample: Sample, *, batches: int, rate: float, seed: int, hooks: Hooks
 ) -> None:
+    import keras
+
     if not sample.weights.any():
         return
     weights = np.minimum(sample.weights / sample.weights.mean(), HEAVIEST)
@@ -105,6 +114,8 @@ def tune(
 
 
 def _loss(packed: Any, statistics: Any) -> Any:
+    from keras import ops
+
     levels = np.array([0.5, *QUANTILES], np.float32)
     miss = packed[:, :1] - statistics
     return ops.mean(ops.maximum(levels * miss, (levels - 1) * miss), axis=-1) * packed[:, 1]
@@ -114,9 +125,11 @@ def mix(network: Any, *, start: list[Array], tuned: list[Array], share: float) -
     network.set_weights([a + share * (b - a) for a, b in zip(start, tuned, strict=True)])
 
 
-def keep_best_share(network: Any, validation: Sample, *, start: list[Array]) -> None:
+def keep_best_share(network: Any, validation: Sample, *, start: list[Array]) -> float:
     tuned, losses = network.get_weights(), {}
     for share, handicap in SHARES.items():
         mix(network, start=start, tuned=tuned, share=share)
         losses[share] = validation.loss(network) * handicap
-    mix(network, start=start, tuned=tuned, share=min(losses, key=losses.__getitem__))
+    best = min(losses, key=losses.__getitem__)
+    mix(network, start=start, tuned=tuned, share=best)
+    return best

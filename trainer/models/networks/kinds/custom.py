@@ -17,6 +17,7 @@ from pastcast.trainer.models.networks.shape import Shape
 
 class Custom(NetworkSettings):
     causal: bool = False
+    known_ahead: bool = False
 
     @property
     def regime(self) -> type[Regime]:
