@@ -75,7 +75,7 @@ def fit_effect(dataset: Dataset, target: Target, *, multiplies: bool) -> Effect 
 
 def _terms(dataset: Dataset, rows: Array) -> dict[Expression, bool]:
     """Row nodes, each with whether it is a quantity, and not a flag or one of a few settings."""
-    terms = {}
+    terms: dict[Expression, bool] = {}
     for reading in [*dataset.known, *holiday_rows(dataset.signals)]:
         values = reading.values.or_else(0)
         seen = np.unique(values_of(dataset.task, values)[rows])

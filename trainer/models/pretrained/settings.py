@@ -28,6 +28,7 @@ from pastcast.trainer.task.task import Task
 ORIGINS_PER_BATCH, FEWEST_BATCHES, BATCHES_PER_EPOCH = 12, 20, 25
 REFIT_SHARE = 0.7  # of the batches, and of what they change
 PREFERRED = 0.99  # a factor is the usual effect, so anything else must beat it by 1%
+PAST_GAIN = 3.0
 MONITORED_ENTRIES = 4000
 
 
@@ -119,14 +120,15 @@ def _covariates(dataset: Dataset) -> list[Reading]:
     plan, calendar = dataset.task.plan, calendar_rows(dataset.signals)
     readings = dataset.ahead or [replace(x, values=bounded(x.values.ahead())) for x in calendar]
     readings = [*readings, *dataset.static_at_origin]
-    for reading in dataset.past:
-        if reading.group in (*plan.columns, *plan.column_changes):
-            latest = reading.values.past()
-            surprise = latest - reading.values.past(span=plan.window, within=plan.most_rows)
-            readings += [
-                replace(reading, values=bounded(latest / 2)),
-                Reading(f"{reading.name} against its mean", bounded(surprise / 2), reading.group),
-            ]
+    past = [x for x in dataset.past if x.group in (*plan.columns, *plan.column_changes)]
+    for reading in past:
+        # No regression goes before these, so they must be learnt quickly, unless they are many.
+        values = reading.values * (PAST_GAIN / len(past) ** 0.5)
+        surprise = values.past() - values.past(span=plan.window, within=plan.most_rows)
+        readings += [
+            replace(reading, values=bounded(values.past())),
+            Reading(f"{reading.name} against its mean", bounded(surprise), reading.group),
+        ]
     return readings
 
 

@@ -49,16 +49,13 @@ class Sample:
         origins = np.repeat(origins, -(-horizon // width))
         count = min(max(entries // (width * targets), 1), len(origins))
         origins = np.sort(random.choice(origins, count, replace=False))
-        inputs, outcomes, weights = [], [], []
+        inputs, aims = [], []
         for part in np.array_split(origins, -(-count * width // ENTRIES_AT_ONCE)):
             steps = random.integers(horizon, size=(len(part), width))
             inputs += [(ports or feed.ports)(part, target, steps) for target in range(targets)]
-            for found, values in zip(
-                (outcomes, weights), _aims(examples, part, steps), strict=True
-            ):
-                found.append(values.transpose(2, 0, 1).ravel())
+            aims.append([x.transpose(2, 0, 1).ravel() for x in _aims(examples, part, steps)])
         joined = {port: np.concatenate([part[port] for part in inputs]) for port in inputs[0]}
-        return cls(joined, np.concatenate(outcomes), np.concatenate(weights))
+        return cls(joined, *map(np.concatenate, zip(*aims, strict=True)))
 
     def inputs(self, network: Any, entries: Any = slice(None)) -> list[Array]:
         return [self.ports[port.name][entries] for port in network.inputs]
