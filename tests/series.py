@@ -19,6 +19,7 @@ TINY_MODELS = {
     "gru": '{kind = "stateful-gru", units = [6, 5], chunk = 8}',
     "transformer": '{kind = "transformer", patch = 5, width = 8, blocks = 1}',
     "mlp": '{kind = "mlp", units = [8]}',
+    "pretrained": '{kind = "pretrained", batches = 3}',
     "blend": '{kind = "blend", members = ["lstm", "gru", "mlp", "no-change"]}',
 }
 
@@ -26,7 +27,8 @@ TINY_MODELS = {
 def tiny(*names):
     """Settings for a quick fit of these models."""
     models = [f"models.{name}={TINY_MODELS[name]}" for name in names]
-    rates = [f"models.{name}.learning_rate=0.01" for name in names if name != "blend"]
+    new = [name for name in names if name not in ("pretrained", "blend")]
+    rates = [f"models.{name}.learning_rate=0.01" for name in new]
     return [*models, *rates, "forecast.window=16", "train.epochs=2"]
 
 

@@ -14,7 +14,7 @@ WEIGHTS = Path(__file__).with_name("weights.npz")
 WIDTH = 160
 BLOCKS = 3
 # New weights start at zero and have far to go, so their inputs are larger.
-COVARIATE_GAIN = 20.0
+COVARIATE_GAIN, SHIFT_GAIN = 20.0, 100.0
 _GAPS = len(QUANTILES) - 1
 
 
@@ -44,6 +44,9 @@ def step_network(widths: dict[str, int]) -> Any:
     shares = head("corrections", widths["corrections"]) * 0.05
     median = layers.Dot(axes=1)([weights, forecasts]) + layers.Dot(axes=1)([shares, corrections])
     median = median + head("offset", 1) * 0.2
+    if COVARIATES in ports:  # the hidden layers have learnt to choose among forecasts, not to shift
+        shifting = layers.Dense(1, use_bias=False, kernel_initializer="zeros", name="shifting")
+        median = median + shifting(ports[COVARIATES] * SHIFT_GAIN)
     gaps = ops.softplus(head("gaps", _GAPS)) * ops.softplus(head("spread", 1))
     adding = layers.Dense(1 + len(QUANTILES), use_bias=False, trainable=False, name="adding")
     statistics = adding(ops.concatenate([median, gaps], -1))
