@@ -11,6 +11,7 @@ ARGUMENTS = {
     "training": [],
     "peers": [],
     "workers": [],
+    "everyday": [],
     "recipes": [],
     "page": ["out/bitcoin"],
     "update": [],

@@ -20,7 +20,12 @@ KINDS = {
     "blend": "blend:BlendSettings",
     "custom": "networks.kinds.custom:Custom",
 }
-DEFAULT_KINDS = {"lstm": "stacked-lstm", "mlp": "mlp", "pretrained": "pretrained", "blend": "blend"}  # by a model's name
+DEFAULT_KINDS = {
+    "lstm": "stacked-lstm",
+    "mlp": "mlp",
+    "pretrained": "pretrained",
+    "blend": "blend",
+}  # by a model's name
 
 
 class ModelSettings(Section):
