@@ -22,7 +22,9 @@ def step_network(widths: dict[str, int]) -> Any:
     """From one step's inputs, by port, to [batch, statistic]. widths: the values of each port."""
     ports = {port: keras.Input((width,), name=port) for port, width in widths.items()}
     forecasts, available, corrections = ports["forecasts"], ports["available"], ports["corrections"]
-    squashed = layers.Activation("softsign")(ops.concatenate([forecasts, corrections], -1) * 0.3)
+    squashed = layers.Activation("softsign", name="squashed")(
+        ops.concatenate([forecasts, corrections], -1) * 0.3
+    )
     seen = ops.concatenate([squashed * 4.0, available * 0.5, ports["context"]], -1)
     hidden = layers.Dense(WIDTH, name="first")(seen)
     if COVARIATES in ports:
@@ -40,9 +42,12 @@ def step_network(widths: dict[str, int]) -> Any:
     def head(name: str, units: int) -> Any:
         return layers.Dense(units, kernel_initializer="zeros", name=f"head_{name}")(hidden)
 
-    weights = layers.Softmax()(head("forecasts", widths["forecasts"]) + (available - 1.0) * 30.0)
+    weights = layers.Softmax(name="weighing")(
+        head("forecasts", widths["forecasts"]) + (available - 1.0) * 30.0
+    )
     shares = head("corrections", widths["corrections"]) * 0.05
-    median = layers.Dot(axes=1)([weights, forecasts]) + layers.Dot(axes=1)([shares, corrections])
+    median = layers.Dot(axes=1, name="weighed")([weights, forecasts])
+    median = median + layers.Dot(axes=1, name="corrected")([shares, corrections])
     median = median + head("offset", 1) * 0.2
     if COVARIATES in ports:  # the hidden layers have learnt to choose among forecasts, not to shift
         shifting = layers.Dense(1, use_bias=False, kernel_initializer="zeros", name="shifting")
