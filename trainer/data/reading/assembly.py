@@ -46,7 +46,7 @@ def assemble(rows: Rows, data: DataConfig, clock: Clock | None) -> Table:
         usable, timed = _has_value(table, data), np.ones(len(table.time), bool)
         if not len(kept := np.flatnonzero(usable)):
             raise UserError(f"The data covers no whole step of {data.step}. Set a shorter one.")
-        if data.step and not _absent_is_zero(table, data):
+        if data.step and not data.absent_is_zero(bars=bool(table.roles)):
             offset = stamps.offset[last_rows]
             table = replace(
                 table, clock=resampling.sessions_if_any(table, kept, offset=offset, zone=zone)
