@@ -51,7 +51,9 @@ def judge(
     present = np.ravel((losses + baseline_losses).any(axis=0))
     if not (uncertainty := over_time or _across_series(excess[:, present], horizon)):
         return Skill(baseline=baseline, value=skill, low=None, high=None, verdict="inconclusive")
-    low, high = skill - uncertainty.margin(), min(skill + uncertainty.margin(TAIL / best_of), 1)
+    # A ratio of errors cannot fall below 0, so toward that end its margin is a factor.
+    high = 1 - ratio * np.exp(-uncertainty.margin(TAIL / best_of) / (ratio or 1))
+    low = skill - uncertainty.margin()
     verdict: Verdict = "inconclusive"
     if abs(skill) > SMALLEST_SKILL and (low > 0 or high < 0):
         verdict = "better" if skill > 0 else "worse"

@@ -117,5 +117,5 @@ def percent(share: float | None, *, signed: bool = False) -> str:
 def interval(skill: Skill | None) -> str:
     if skill is None:
         return "-"
-    margin = None if skill.low is None or skill.value is None else skill.value - skill.low
-    return percent(skill.value, signed=True) + ("" if margin is None else f" ±{margin:.1%}")
+    ends = (percent(end, signed=True) for end in (skill.low, skill.high))
+    return percent(skill.value, signed=True) + f"\n{' to '.join(ends)}" * (skill.low is not None)

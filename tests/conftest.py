@@ -35,3 +35,11 @@ def built(trained):
     export(trained)
     site(trained)
     return trained
+
+
+@pytest.fixture(scope="session")
+def rivalled(tmp_path_factory):
+    """An output folder whose run has rivals of each kind."""
+    from tests.rivals import train_against_rivals
+
+    return train_against_rivals(tmp_path_factory.mktemp("rivalled"))

@@ -1,36 +1,18 @@
 import json
+import runpy
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from pastcast.api.stages import train
 from pastcast.config import load_source
 from pastcast.errors import UserError
 from pastcast.formats.run import Run
 from pastcast.reporting import report_json
 from pastcast.trainer.rivals.scoring import find_doubts
-from tests.series import bars, counts, demand, panel, prepared, saved, tiny
-
-HORIZON = 3
-
-
-def towns():
-    frame = pd.concat(demand(400, seed=n).assign(town=name) for n, name in enumerate("AB"))
-    return frame.reset_index(drop=True)
-
-
-def cross_validation(frame, *, series="town", target="demand", every=4, first=330, noise=5):
-    """As Nixtla writes it, for one model that nearly knows the outcome."""
-    rng, parts = np.random.default_rng(0), []
-    for name, rows in frame.groupby(series):
-        for origin in range(first, len(rows) - HORIZON, every):
-            ahead = rows.iloc[origin + 1 : origin + 1 + HORIZON]
-            keys = {"unique_id": name, "ds": ahead.time, "cutoff": rows.time.iloc[origin]}
-            parts.append(pd.DataFrame(keys | {"y": ahead[target]}))
-    table = pd.concat(parts, ignore_index=True)
-    table["Sharp"] = table.y + rng.normal(0, noise, len(table))
-    return table.assign(**{"Sharp-lo-90": table.Sharp - 8, "Sharp-hi-90": table.Sharp + 9})
+from tests.rivals import HORIZON, cross_validation, towns
+from tests.series import bars, counts, panel, prepared, saved
 
 
 def contests(frame, table, folder, *settings, file="rival.csv"):
@@ -48,18 +30,9 @@ def entries(contest):
     return covered.forecast.point[scored], covered.outcomes.actual[scored]
 
 
-@pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    folder, frame = tmp_path_factory.mktemp("rivals"), towns()
-    table = cross_validation(frame).assign(Blunt=1000.0)
-    table.loc[0, "cutoff"] = table.ds[0]
-    table.to_parquet(folder / "theirs.parquet")
-    frame["plan"] = frame.demand + np.random.default_rng(1).normal(0, 300, len(frame))
-    frame["ridge"] = frame.demand.where(frame.index % 3 == 0, frame.demand + 40)
-    settings = [*tiny("mlp"), f"forecast.horizon={HORIZON}", "data.rivals=['plan', 'ridge']"]
-    settings += ["rivals.plan.step=2", f"rivals.theirs.path={folder / 'theirs.parquet'}"]
-    settings += ["forecast.baselines=['seasonal-naive', 'ridge']", "train.refit=never"]
-    return Run.open(train(saved(frame, folder), out=folder / "out", settings=settings))
+@pytest.fixture
+def run(rivalled):
+    return Run.open(rivalled)
 
 
 def test_each_rival_is_compared_on_the_rows_that_both_forecast(run):
@@ -174,3 +147,33 @@ def test_an_honest_forecast_of_small_counts_is_not_suspect(mean):
     frame = counts(mean=mean).assign(plan=round(mean))
     covered = prepared(frame, "data.rivals=plan").rivals["plan"].splits["test"]
     assert find_doubts(covered, skill=0) == []
+
+
+def example(name):
+    return runpy.run_path(str(Path(__file__).parents[2] / "docs/examples" / f"rival_{name}.py"))
+
+
+def test_the_statsforecast_examples_cutoffs_are_origins_of_the_test(run):
+    rows = run.predictions("mlp")
+    asked = example("statsforecast")["windows"](rows)
+    # `cross_validation` counts its windows back from the end of the data.
+    steps_back = asked["h"] + asked["step_size"] * np.arange(asked["n_windows"])
+    cutoffs = rows.time.max() - pd.to_timedelta(steps_back, "h")
+    assert cutoffs.isin(rows.origin).all() and 15 < len(cutoffs) <= 30
+
+
+def test_the_chronos_example_shows_no_later_row_and_writes_a_rival(run, tmp_path):
+    def repeat(past, *, prediction_length, quantile_levels, **columns):
+        last = past.groupby("series").tail(1)
+        return pd.concat(
+            last.assign(time=last.time + pd.Timedelta(hours=n + 1), predictions=last.y).assign(
+                **{str(level): last.y + level for level in quantile_levels}
+            )
+            for n in range(prediction_length)
+        )
+
+    data = saved(towns().rename(columns={"town": "series", "demand": "y"}), tmp_path)
+    table = example("chronos")["forecasts"](data, run.predictions_path, repeat)
+    covered = contests(towns(), table, tmp_path)["mine"].splits["test"]
+    assert np.count_nonzero(covered.outcomes.weights) == len(table)
+    np.testing.assert_allclose(covered.forecast.quantiles[..., 0] - covered.outcomes.last, 0.05)

@@ -129,8 +129,13 @@ def _lead(subject: str, deciding: Skill, idle: Skill, *, is_alone: bool, is_test
         if idle.verdict == "better":
             return f"{subject} beats doing nothing, but a simple method does better"
         return f"{subject} is worse than a simple method"
+    is_behind = (deciding.value or 0) < -NOTABLE_SKILL
     if idle.verdict == "better":
-        return f"{subject} beats doing nothing, but is not clearly ahead of the simple methods"
+        standing = "may trail a simple method" if is_behind else "not clearly every simple method"
+        return f"{subject} beats doing nothing, but {standing}"
+    if is_behind:
+        ahead = "doing nothing" if deciding.baseline == NO_CHANGE else "a simple method"
+        return f"{subject} may trail {ahead}, but this test cannot be sure"
     if idle.low is None and (idle.value or 0) > SMALLEST_SKILL:
         return f"{subject} is not clearly ahead of the simple methods"
     if (idle.value or 0) > NOTABLE_SKILL:
