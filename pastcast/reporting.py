@@ -118,4 +118,4 @@ def interval(skill: Skill | None) -> str:
     if skill is None:
         return "-"
     ends = (percent(end, signed=True) for end in (skill.low, skill.high))
-    return percent(skill.value, signed=True) + f"\n{' to '.join(ends)}" * (skill.low is not None)
+    return percent(skill.value, signed=True) + f" ({' to '.join(ends)})" * (skill.low is not None)

@@ -87,7 +87,9 @@ def print_backtest(backtest: Backtest) -> None:
         if fold.held_out:
             results.print(f"Fold {fold.number} holds out and scores {', '.join(fold.held_out)}.")
     for name, pooled in backtest.pooled.items():
-        table = new_table(name, "count", "MAE", "baseline", "skill", "spread", "90% band")
+        table = new_table(
+            name, "count", "MAE", "baseline", "skill", "over no-change", "spread", "90% band"
+        )
         for fold in backtest.folds:
             table.add_row(f"fold {fold.number}", *_score_cells(fold.models[name]))
         table.add_row("pooled", *_score_cells(pooled), style="bold")
@@ -99,7 +101,9 @@ def _score_cells(scores: FoldScores) -> list[str]:
     return [
         f"{scores.count:,}",
         *map(figure, (scores.mae, scores.baseline_mae)),
-        *map(interval, (scores.skill, scores.quantile_skill)),
+        interval(scores.skill),
+        percent(scores.no_change_skill, signed=True),
+        interval(scores.quantile_skill),
         percent(scores.coverage),
     ]
 

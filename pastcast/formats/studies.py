@@ -69,6 +69,7 @@ class FoldScores(BaseModel):
     coverage: float | None  # of the 90% band
     skill: Skill
     quantile_skill: Skill | None
+    no_change_skill: float | None = None  # the chosen baseline can be worse than doing nothing
 
 
 class Fold(BaseModel):

@@ -1,5 +1,7 @@
 import json
+import os
 import runpy
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,8 @@ from pastcast.reporting import report_json
 from pastcast.trainer.rivals.scoring import find_doubts
 from tests.rivals import HORIZON, cross_validation, towns
 from tests.series import bars, counts, panel, prepared, saved
+
+EXAMPLES = Path(__file__).parents[2] / "docs/examples"
 
 
 def contests(frame, table, folder, *settings, file="rival.csv"):
@@ -150,7 +154,7 @@ def test_an_honest_forecast_of_small_counts_is_not_suspect(mean):
 
 
 def example(name):
-    return runpy.run_path(str(Path(__file__).parents[2] / "docs/examples" / f"rival_{name}.py"))
+    return runpy.run_path(str(EXAMPLES / f"rival_{name}.py"))
 
 
 def test_the_statsforecast_examples_cutoffs_are_origins_of_the_test(run):
@@ -177,3 +181,17 @@ def test_the_chronos_example_shows_no_later_row_and_writes_a_rival(run, tmp_path
     covered = contests(towns(), table, tmp_path)["mine"].splits["test"]
     assert np.count_nonzero(covered.outcomes.weights) == len(table)
     np.testing.assert_allclose(covered.forecast.quantiles[..., 0] - covered.outcomes.last, 0.05)
+
+
+@pytest.mark.parametrize(("name", "arguments"), [("statsforecast", ["24"]), ("chronos", [])])
+def test_an_example_runs_in_its_own_environment(name, arguments, request, tmp_path):
+    if not (python := os.environ.get(f"{name.upper()}_PYTHON")):
+        pytest.skip(f"{name.upper()}_PYTHON names no environment.")
+    run, out = request.getfixturevalue("run"), tmp_path / "theirs.parquet"
+    data = saved(towns().rename(columns={"town": "series", "demand": "y"}), tmp_path)
+    script = EXAMPLES / f"rival_{name}.py"
+    subprocess.run([python, script, data, run.predictions_path, *arguments, out], check=True)
+    rival = contests(towns(), pd.read_parquet(out), tmp_path)["mine"]
+    forecast, actual = entries(rival)
+    assert len(actual) == len(pd.read_parquet(out)) and rival.notes == []
+    assert np.abs(forecast - actual).mean() < 30

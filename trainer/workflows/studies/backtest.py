@@ -62,6 +62,7 @@ def pool(folds: list[NetworkFold], *, reach: int) -> FoldScores:
 
     bands = [fold.quantile for fold in folds if fold.quantile]
     band_skills = [score.quantile_skill for score in scores if score.quantile_skill]
+    loss, idle = sum(sum(x.point.network) for x in folds), sum(x.no_change for x in folds)
     return FoldScores(
         count=sum(score.count for score in scores),
         weight=sum(score.weight for score in scores),
@@ -73,6 +74,7 @@ def pool(folds: list[NetworkFold], *, reach: int) -> FoldScores:
             [fold.point for fold in folds], [score.skill for score in scores], reach
         ),
         quantile_skill=_pooled_skill(bands, band_skills, reach) if bands else None,
+        no_change_skill=1 - loss / idle if idle else None,
     )
 
 

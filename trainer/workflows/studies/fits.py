@@ -6,6 +6,7 @@ from threadpoolctl import threadpool_limits
 
 from pastcast import metrics
 from pastcast.arrays import Array
+from pastcast.formats.manifest import NO_CHANGE
 from pastcast.formats.studies import FoldScores
 from pastcast.trainer.data.table import Table
 from pastcast.trainer.features.dataset import Dataset
@@ -40,13 +41,18 @@ def fit(job: Job, table: Table) -> FoldFit | TrialFit:
 
 def _fold(experiment: Experiment, holdout: Holdout) -> FoldFit:
     point, interval = experiment.point_baseline, experiment.interval_baseline
-    needed = [*experiment.networks, point, interval or point]
+    needed = [*experiment.networks, NO_CHANGE, point, interval or point]
     assessed = experiment.test(holdout, only=needed).assessments
     evaluations = experiment.evaluate(assessed)
     bands = assessed[interval].quantile_losses if interval else None
     networks = {
         name: NetworkFold(
-            scores=FoldScores(**dict(evaluations[name]), baseline_mae=evaluations[point].mae),
+            scores=FoldScores(
+                **dict(evaluations[name]),
+                baseline_mae=evaluations[point].mae,
+                no_change_skill=evaluations[name].against[NO_CHANGE].value,
+            ),
+            no_change=assessed[NO_CHANGE].point_losses.sum(),
             point=_losses(assessed[name].point_losses, assessed[point].point_losses),
             quantile=None if bands is None else _losses(assessed[name].quantile_losses, bands),
         )

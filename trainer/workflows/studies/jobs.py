@@ -29,6 +29,7 @@ class Losses(BaseModel):
 
 class NetworkFold(BaseModel):
     scores: FoldScores
+    no_change: float  # its total loss
     point: Losses
     quantile: Losses | None
 
