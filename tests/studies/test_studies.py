@@ -77,6 +77,7 @@ def test_a_backtest_finds_the_signal_and_pools_its_folds(serial):
     assert len(folds) == 3 and pooled["count"] == sum(counts) == 2 * int(0.4 * 340)
     assert pooled["mae"] == pytest.approx(np.average([f["mae"] for f in folds], weights=counts))
     assert pooled["skill"]["verdict"] == "better"
+    assert pooled["no_change_skill"] == pytest.approx(pooled["skill"]["value"])
     assert result["folds"][-1]["periods"]["scored_end"] == str(FRAME.time[340].date())
     assert {path.name for path in (config.parent / "out").iterdir()} == {"backtest", "fits"}
     assert "pooled" in printed("backtest", config)
@@ -173,3 +174,12 @@ def test_a_cluster_that_loses_a_worker_midway_gives_the_serial_result(serial, tm
         study = backtest(config, out=tmp_path / "out", scheduler=cluster.scheduler_address)
     assert tally.read_text().count("!") == 1
     assert study.results() == json.loads(serial[1])
+
+
+def test_a_fold_meets_no_change_though_validation_chose_another_baseline(tmp_path):
+    options = ["--set", "forecast.baselines=['ridge']", "--set", "backtest.folds=1", "--json"]
+    pooled = json.loads(printed("backtest", project(tmp_path), *options, "--workers", "1"))[
+        "pooled"
+    ]
+    assert pooled["own"]["skill"]["baseline"] == "ridge"
+    assert pooled["own"]["no_change_skill"] > pooled["own"]["skill"]["value"] + 0.1

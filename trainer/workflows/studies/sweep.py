@@ -17,6 +17,7 @@ from pastcast.errors import UserError
 from pastcast.formats.manifest import Periods
 from pastcast.formats.studies import Measures, Sweep, Trial
 from pastcast.trainer.data.table import Table
+from pastcast.trainer.models.baselines import BASELINES
 from pastcast.trainer.models.defaults import as_methods
 from pastcast.trainer.task.planning import choose_periods
 from pastcast.trainer.workflows.identity import subject_of
@@ -82,7 +83,11 @@ def _jobs(
         blends = not trial.models or any(
             x.combines_others for x in as_methods(trial.models).values()
         )
-        trial = with_settings(trial, {"forecast.baselines": BLENDED if blends else ["ewma"]})
+        members = [
+            x for model in trial.models.values() for x in getattr(model, "members", None) or []
+        ]
+        baselines = [*BLENDED, *(name for name in members if name in BASELINES)]
+        trial = with_settings(trial, {"forecast.baselines": baselines if blends else ["ewma"]})
         # A network that no setting touches would cost time, and could hide the one that is swept.
         named = {key.split(".")[1] for key in point if key.startswith("models.")}
         models = {
