@@ -19,6 +19,7 @@ from pastcast.formats.manifest import NO_CHANGE
 from pastcast.formats.run import Run
 
 PATH = "data"
+RANGES = f"{PATH}/ranges"
 MOST_FILES = 400  # of series and rows
 
 
@@ -54,6 +55,9 @@ class Replay:
         )
         for number, name in enumerate(manifest.networks):
             bundle.write_tables(f"{PATH}/checks/{number}", self._checks(name))
+        if ranges := self.run.ranges():
+            read = [column for column in ranges.columns if column.name in excerpt.history.columns]
+            bundle.write_json(RANGES, ranges.model_copy(update={"columns": read}))
         return ReplayIndex(
             **dict(source),
             clock=ClockSettings(

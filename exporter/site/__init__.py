@@ -6,11 +6,13 @@ from pathlib import Path
 
 from pastcast.config.site import SiteConfig
 from pastcast.errors import UserError
+from pastcast.exporter.ahead.folder import AheadFolder
 from pastcast.exporter.browser_code import ASSETS, LICENCES, require_built
 from pastcast.exporter.bundle.folder import Bundle
 from pastcast.exporter.site.breakdown import RANKING_FILE, ranking
 from pastcast.exporter.site.page import render_pages
 from pastcast.exporter.site.preview import draw_preview
+from pastcast.formats.live import Live
 from pastcast.formats.run import Run
 from pastcast.staging import staged
 from pastcast.terminal import log
@@ -20,23 +22,29 @@ ASSET_NAMES = ("app.js", "worker.js", "app.css", LICENCES)
 
 
 def build_site(out: Path) -> Path:
-    """Writes `out/site` from `out/bundle`, and returns its path."""
+    """Writes `out/site` from `out/bundle` and `out/ahead`, and returns its path."""
     bundle = Bundle.open(out)
     settings = _settings(out, bundle)
     require_built()
     files = {name: ASSETS / name for name in ASSET_NAMES}
     files |= {path.relative_to(bundle.folder).as_posix(): path for path in bundle.public_files()}
+    stable, living = [], None
+    if ahead := AheadFolder.open(out, bundle):
+        files |= {path.relative_to(ahead.folder).as_posix(): path for path in ahead.public_files()}
+        stable, living = list(ahead.stable_files()), ahead.contents
     ranked = ranking(bundle.contents.manifest)
     # Every file but the pages lies in a folder named by its content. A cached page then finds
     # its own files or none, and never those of another build.
     versioned = f"v-{_digest(files, ranked)}"
-    pages = render_pages(out, bundle.contents, settings, folder=versioned)
+    pages = render_pages(out, bundle.contents, living, settings, folder=versioned)
     site = out / "site"
     with staged(site) as folder:
         for name, source in files.items():
             copy = folder / versioned / name
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, copy)
+        for path in stable:
+            shutil.copyfile(path, folder / path.name)
         (folder / versioned / RANKING_FILE).write_bytes(ranked)
         for name, page in pages.items():
             (folder / name).write_text(page, encoding="utf-8")
@@ -44,14 +52,17 @@ def build_site(out: Path) -> Path:
     # Without this, GitHub Pages drops a model called _lstm. It is made outside the staging, which
     # then keeps it like any file of the user's, as it may be.
     (site / ".nojekyll").touch()
-    log(bundle.contents.holdings.sentence)
+    log((living or bundle.contents).holdings.sentence)
     return site
 
 
 def _settings(out: Path, bundle: Bundle) -> SiteConfig:
-    """The bundle is public, so only the run knows where the user's templates are."""
+    """The bundle is public, so only the run and `live/` know where the user's templates are."""
     if not (out / "run").is_dir():
-        return SiteConfig.model_validate(bundle.contents.manifest.site)
+        live = Live.of_run(out, bundle.contents.run_id)
+        stored = live and live.state.templates
+        templates = {"templates": (out / stored).resolve() if stored else None}
+        return SiteConfig.model_validate(bundle.contents.manifest.site | templates)
     manifest = Run.open(out).manifest
     if manifest.run_id != bundle.contents.run_id:
         raise UserError(

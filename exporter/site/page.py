@@ -7,9 +7,11 @@ import jinja2
 
 from pastcast.config.site import SiteConfig
 from pastcast.errors import UserError
+from pastcast.exporter.ahead.folder import AheadContents
 from pastcast.exporter.browser_code import ASSETS
 from pastcast.exporter.bundle.folder import Contents
-from pastcast.exporter.site import breakdown, charts, diagram, overrides, words
+from pastcast.exporter.bundle.replay import RANGES
+from pastcast.exporter.site import breakdown, charts, diagram, overrides, track, words
 from pastcast.exporter.site.contents import contents_of
 from pastcast.formats.manifest import Manifest
 from pastcast.formats.studies import read_backtest, read_sweep
@@ -20,7 +22,7 @@ MOST_ROWS = 200  # of a table with a row for each series
 
 
 def render_pages(
-    out: Path, contents: Contents, settings: SiteConfig, *, folder: str
+    out: Path, contents: Contents, ahead: AheadContents | None, settings: SiteConfig, *, folder: str
 ) -> dict[str, str]:
     """By file name. `folder` holds their other files. Studies are read from `out` afresh."""
     manifest = contents.manifest
@@ -39,9 +41,16 @@ def render_pages(
         "site": settings.model_copy(update={"templates": None}),
         "folder": folder,
         "replay": contents.replay.model_dump()
-        | {"folder": folder, "months": manifest.clock.months, "units": units},
+        | {
+            "folder": folder,
+            "months": manifest.clock.months,
+            "units": units,
+            "ahead": _index(ahead),
+            "whatIf": (out / "bundle" / f"{RANGES}.json").is_file(),
+        },
+        "ahead": ahead,
         "home": settings.url and settings.url.removesuffix("index.html").rstrip("/") + "/",
-        "holdings": contents.holdings,
+        "holdings": (ahead or contents).holdings,
         "outcomes": contents.outcomes,
         "downloads": contents.downloads,
         "backtest": read_backtest(out),
@@ -53,6 +62,7 @@ def render_pages(
         "breakdown": breakdown,
         "charts": charts,
         "diagram": diagram,
+        "tracking": track,
         "words": words,
     }
     try:
@@ -61,6 +71,14 @@ def render_pages(
         if settings.templates is None:
             raise
         raise UserError(overrides.mistake(error, settings.templates)) from None
+
+
+def _index(ahead: AheadContents | None) -> dict[str, object] | None:
+    """`AheadIndex` of `site/app/data/replay.ts`."""
+    if not ahead or not (issue := ahead.issue):
+        return None
+    facts = issue.model_dump(include={"last", "issued", "baseline", "learnt", "known"})
+    return issue.source.model_dump() | facts | {"learntUntil": issue.learnt_until}
 
 
 def _colours(manifest: Manifest) -> dict[str, str]:

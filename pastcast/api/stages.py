@@ -49,7 +49,9 @@ def export(out: str | Path, *, onnx: bool = False, model: str | None = None) -> 
 
     with locked(Path(out)):
         open_run(out)
-        return export_bundle(Path(out), onnx=onnx, model=model)
+        bundle = export_bundle(Path(out), onnx=onnx, model=model)
+        _export_ahead(Path(out))
+        return bundle
 
 
 def site(out: str | Path) -> Path:
@@ -62,6 +64,7 @@ def site(out: str | Path) -> Path:
             open_run(out)
         if Bundle.open(Path(out)).is_outdated and (Path(out) / "run").is_dir():
             export(out, onnx=any(Path(out).glob("bundle/models/*/model.onnx")))
+        _export_ahead(Path(out))
         return build_site(Path(out))
 
 
@@ -80,6 +83,7 @@ def build(
     with locked(folder):
         check_replaceable(folder / "bundle", writes=["bundle.json"])
         check_replaceable(folder / "site", writes=["index.html"])
+        check_replaceable(folder / "ahead", writes=["ahead.json"])
         check_studies(folder)
         train(source, data=data, out=folder, settings=settings)
         export(folder)
@@ -131,6 +135,13 @@ def show(out: str | Path, *, height: int = 480) -> "NotebookView":
     from pastcast.notebook import NotebookView
 
     return NotebookView.of(_refresh_site(Path(out)), height=height)
+
+
+def _export_ahead(out: Path) -> None:
+    """Does nothing where `out/ahead` shows the latest forecast and record already."""
+    from pastcast.exporter.ahead import export_ahead
+
+    export_ahead(out, lambda manifest: record_summary(out, manifest))
 
 
 def _refresh_site(out: Path) -> Path:

@@ -22,6 +22,7 @@ from pastcast.formats.forecaster import ForecasterFolder
 from pastcast.formats.history import History
 from pastcast.formats.live import Live
 from pastcast.formats.manifest import Manifest
+from pastcast.formats.ranges import Ranges
 
 FORMAT = 2
 
@@ -94,6 +95,12 @@ class Run:
     def test_origins(self) -> ScoredOrigins:
         return ScoredOrigins(**load_arrays(self.folder / "test-origins.npz"))
 
+    def ranges(self) -> Ranges | None:
+        """None for a migrated run."""
+        path = self.folder / "ranges.json"
+        with reading_stored(path, fix=TRAIN_AGAIN):
+            return Ranges.model_validate_json(path.read_bytes()) if path.exists() else None
+
     def checks(self, name: str) -> Checks:
         return Checks(**load_arrays(self.tested(name).folder / "checks.npz"))
 
@@ -108,6 +115,9 @@ class Run:
 
     def write_test_origins(self, origins: ScoredOrigins) -> None:
         save_arrays(self.folder / "test-origins.npz", vars(origins))
+
+    def write_ranges(self, ranges: Ranges) -> None:
+        (self.folder / "ranges.json").write_text(ranges.model_dump_json(), encoding="utf-8")
 
     def write_checks(self, name: str, checks: Checks) -> None:
         save_arrays(self.tested(name).folder / "checks.npz", vars(checks))

@@ -3,6 +3,8 @@
 import type { Clock } from "./clock";
 import { named, type Replay } from "./data/replay";
 import type { Library } from "./data/series";
+import type { Ahead } from "./forecast/ahead";
+import type { Change } from "./forecast/changes";
 import { worstGap } from "./forecast/checking";
 import type { Models } from "./forecast/models";
 
@@ -13,7 +15,17 @@ export interface PredictRequest {
   origin: string | number;
 }
 
-export function createApi(library: Library<Replay>, models: Models, clock: Clock) {
+export interface AheadRequest extends Omit<PredictRequest, "origin"> {
+  /** By column, a value for each step, in place of the plan's. */
+  known?: Record<string, (number | string | boolean)[]>;
+}
+
+export function createApi(
+  library: Library<Replay>,
+  models: Models,
+  ahead: Ahead | null,
+  clock: Clock,
+) {
   const replay = library.source;
   const targets = replay.targets.map((name, number) => ({ name, number }));
   return {
@@ -36,6 +48,29 @@ export function createApi(library: Library<Replay>, models: Models, clock: Clock
       return { forecast: point, quantiles };
     },
 
+    async ahead(request: AheadRequest = {}) {
+      if (!ahead) throw new Error("This site has no forecast ahead.");
+      const target = named(targets, request.target ?? replay.targets[0], "target").number;
+      const instrument = `${request.instrument ?? ahead.index.instruments[0].name}`;
+      const series = await ahead.series(instrument);
+      if (!series) throw new Error(await ahead.whyNone(instrument));
+      const { name } = named(replay.networks, request.model ?? ahead.issuer(series), "network");
+      const { models: runs, at } = await ahead.runner(name, series);
+      const changes = asChanges(request.known ?? {}, ahead.index.known, replay.horizon);
+      const { levers, forecast } = await runs.whatIf(name, at, target, changes);
+      for (const { column, value } of changes) {
+        const isNumeric = levers.some((lever) => lever.column === column && !lever.categories);
+        if (isNumeric && !Number.isFinite(Number(value.trim() || Number.NaN))) {
+          throw new Error(`${column} holds numbers, and ${JSON.stringify(value)} is none.`);
+        }
+      }
+      const { point, quantiles } = forecast ?? (await runs.forecast(name, at, target));
+      const times = [...series.times.slice(-point.length)].map((time) =>
+        clock.settings.numbered ? time : clock.iso(time).replace("Z", "+00:00"),
+      );
+      return { times, forecast: point, quantiles };
+    },
+
     async check(): Promise<Record<string, number>> {
       const gaps = replay.networks.map(async (network) => [
         network.name,
@@ -44,4 +79,18 @@ export function createApi(library: Library<Replay>, models: Models, clock: Clock
       return Object.fromEntries(await Promise.all(gaps));
     },
   };
+}
+
+function asChanges(known: Record<string, unknown>, columns: string[], horizon: number): Change[] {
+  return Object.entries(known).flatMap(([column, values]) => {
+    if (!columns.includes(column)) {
+      const choices = columns.length ? `Choose from: ${columns.join(", ")}.` : "None is.";
+      throw new Error(`${column} is not a column that is known ahead. ${choices}`);
+    }
+    if (!Array.isArray(values) || values.length !== horizon || values.some((x) => x == null)) {
+      throw new Error(`known.${column} must be a list with a value for each of ${horizon} steps.`);
+    }
+    const spelt = values.map((value) => String(typeof value === "boolean" ? Number(value) : value));
+    return spelt.map((value, index) => ({ column, step: index + 1, value }));
+  });
 }

@@ -7,9 +7,11 @@ import { Clock } from "./clock";
 import type { Replay } from "./data/replay";
 import { Library } from "./data/series";
 import { element } from "./dom";
+import { Ahead } from "./forecast/ahead";
 import { Engine } from "./forecast/engine";
 import { Models } from "./forecast/models";
 import { addressPanel } from "./panels/address";
+import { aheadPanel } from "./panels/ahead";
 import { choicesPanel } from "./panels/choices";
 import { driversPanel } from "./panels/drivers";
 import { finderPanel } from "./panels/finder";
@@ -20,6 +22,7 @@ import { addRanking } from "./panels/ranking";
 import { legendColour, readoutPanel } from "./panels/readout";
 import { snippetPanel, unfoldLinkedSections } from "./panels/sections";
 import { transportPanel } from "./panels/transport";
+import { whatIfPanel } from "./panels/what-if";
 import { Player } from "./player";
 import { Composer } from "./scene";
 import { SPEEDS, type View, viewFromQuery, viewToQuery } from "./view";
@@ -35,16 +38,18 @@ interface Wording {
 const replay: Replay & Wording = JSON.parse(element("script", "replay-index").text);
 const clock = new Clock(replay.clock, replay.months);
 const library = new Library(replay);
-const models = new Models(new Engine(replay.folder), replay);
+const engine = new Engine(replay.folder);
+const models = new Models(engine, replay);
+const ahead = replay.ahead && new Ahead(replay.ahead, engine, { library, models });
 const toQuery = (view: View) => viewToQuery(view, replay, clock);
 const fromQuery = (query: string) => viewFromQuery(query, replay, clock);
 const view = fromQuery(location.search);
 view.game &&= !document.body.classList.contains("embed");
 // Nothing moves until Play is pressed, and then gently for those who ask for that.
 if (matchMedia("(prefers-reduced-motion: reduce)").matches) view.speed = SPEEDS[0];
-const player = new Player(view, new Composer(library, models));
+const player = new Player(view, new Composer(library, models, ahead));
 
-const pastcast = { ...createApi(library, models, clock), ready: start() };
+const pastcast = { ...createApi(library, models, ahead, clock), ready: start() };
 pastcast.ready.catch(() => {}); // the page shows the failure itself
 Object.assign(window, { pastcast });
 
@@ -67,13 +72,15 @@ function start(): Promise<void> {
       addressPanel(player, toQuery, fromQuery),
       snippetPanel(toQuery),
       choicesPanel(player, replay),
-      finderPanel(player, library),
+      finderPanel(player, allNames),
+      ...(ahead ? [aheadPanel(player, ahead, clock)] : []),
       transport,
+      whatIfPanel(player, replay, detail, clock),
       gamePanel(player, replay, detail, clock),
       overviewChart(element("canvas", "overview")),
       readoutPanel(player, replay, detail, clock, replay.units),
       selfCheckPanel(library, models),
-      driversPanel(player, replay, models, clock, replay.units),
+      driversPanel(player, replay, clock, replay.units),
       {
         draw() {
           resolve();
@@ -83,9 +90,19 @@ function start(): Promise<void> {
       },
     );
     // A link may name a series that this site lacks. A failure to find out shows in the replay.
-    library.numberOf(view.instrument).then(
-      (number) => player.update(number < 0 ? { instrument: replay.instruments[0].name } : {}),
+    isKnown(view.instrument).then(
+      (known) => player.update(known ? {} : { instrument: replay.instruments[0].name }),
       () => player.update(),
     );
   });
+}
+
+/** Those that were tested, and then those that came later. */
+async function allNames(): Promise<string[]> {
+  const lists = await Promise.all([library.names(), ahead?.library.names() ?? []]);
+  return [...new Set(lists.flat())];
+}
+
+async function isKnown(name: string): Promise<boolean> {
+  return (await library.numberOf(name)) >= 0 || (await allNames()).includes(name);
 }

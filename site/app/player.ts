@@ -1,6 +1,6 @@
 /** Holds the view, and keeps the page showing it. Of many quick changes, the latest wins. */
 
-import type { Composer, Scene } from "./scene";
+import { type Composer, type Scene, withWhatIf } from "./scene";
 import type { View } from "./view";
 
 /** A part of the page. */
@@ -16,6 +16,8 @@ export interface Panel {
 const REDRAW_MS = 50;
 /** How long a download may hold up a newer view. */
 const PATIENCE_MS = 250;
+/** The changes of "What if" belong to one origin of one series. */
+const ORIGIN_KEYS = ["instrument", "at", "ahead"] as const;
 
 export class Player {
   /** What is on screen. */
@@ -37,22 +39,38 @@ export class Player {
     this.panels.push(...panels);
   }
 
-  update(changes: Partial<View> = {}): void {
-    this.view = { ...this.view, ...changes };
+  update(chosen: Partial<View> = {}): void {
+    const view = { ...this.view, ...chosen };
+    const hasMoved = ORIGIN_KEYS.some((key) => view[key] !== this.view[key]);
+    if (hasMoved && !("changes" in chosen)) view.changes &&= [];
+    if (view.game) view.changes = null;
+    this.view = view;
     this.stale = true;
     for (const panel of this.panels) panel.choose?.(this.view);
     if (!this.working) void this.work();
   }
 
-  /** Counts from the chosen origin, which may be ahead of the one on screen. */
+  /** Of the chosen origin, which may not be on screen yet. The forecast ahead comes last. */
   position(): number {
-    const { at } = this.view;
+    const { at, ahead } = this.view;
     if (!this.landmark) return 0;
-    return at === null ? this.landmark.position : this.landmark.series.positionAt(at);
+    const { series, position } = this.landmark;
+    if (ahead) return series.origins.length;
+    return at === null ? position : series.positionAt(at);
   }
 
   seek(position: number): void {
-    if (this.landmark) this.update({ at: this.landmark.series.timeAt(position) });
+    if (!this.landmark?.isTested) return;
+    const { series } = this.landmark;
+    if (this.view.ahead && position >= series.origins.length) return;
+    this.update({ at: series.timeAt(position), ahead: false });
+  }
+
+  /** A step on from the test period's last origin leads to the forecast ahead. */
+  step(count: number): void {
+    const isAtEnd = this.position() + 1 === this.landmark?.series.origins.length;
+    if (isAtEnd && count > 0 && this.composer.ahead) this.update({ ahead: true });
+    else this.seek(this.position() + count);
   }
 
   private async work(): Promise<void> {
@@ -60,14 +78,28 @@ export class Player {
     while (this.stale) {
       this.stale = false;
       try {
-        const scene = await this.unlessOvertaken(this.composer.gather(this.view, this.playing));
-        if (scene) await this.show(await this.composer.addForecasts(scene, this.playing));
+        const scene = this.sceneToChange() ?? (await this.compose());
+        if (scene) await this.show(await withWhatIf(scene));
       } catch (error) {
         this.scene = null;
         for (const panel of this.panels) panel.fail?.(error as Error);
       }
     }
     this.working = false;
+  }
+
+  /** The scene on screen, where only the changes of "What if" are new. */
+  private sceneToChange(): Scene | null {
+    const { scene, view } = this;
+    const differing = Object.entries(view).filter(
+      ([key, x]) => x !== scene?.view[key as keyof View],
+    );
+    return scene && differing.map(([key]) => key).join() === "changes" ? { ...scene, view } : null;
+  }
+
+  private async compose(): Promise<Scene | null> {
+    const scene = await this.unlessOvertaken(this.composer.gather(this.view, this.playing));
+    return scene && this.composer.addForecasts(scene, this.playing);
   }
 
   private unlessOvertaken(loading: Promise<Scene>): Promise<Scene | null> {

@@ -9,10 +9,13 @@ import {
   named,
   type Replay,
 } from "./data/replay";
-import type { Library, Rows, Series } from "./data/series";
+import type { Library, Series } from "./data/series";
+import type { Ahead, Runner } from "./forecast/ahead";
 import { loadBaseline } from "./forecast/baselines";
+import { type Answer, LATEST_VALUES, type Lever } from "./forecast/changes";
 import type { Models } from "./forecast/models";
 import { range } from "./numbers";
+import { aheadScene } from "./scene-ahead";
 import { defaultView, type View } from "./view";
 
 /** Earlier forecasts are drawn only for horizons so short that one forecast is no picture. */
@@ -31,8 +34,20 @@ export interface Line {
 export interface Scene {
   view: View;
   network: NetworkEntry;
+  /** In the replay, unless it came after the test. */
   series: Series;
-  /** A row of the series. */
+  isTested: boolean;
+  /** Set on the forecast ahead: the models that have one, and whether the chosen was refitted. */
+  ahead: { models: string[]; hasLearnt: boolean } | null;
+  /** Where the view asks for a forecast ahead and there is none. */
+  whyNotAhead?: string;
+  /** While "What if" is open. Its forecast is no line: it is never scored. */
+  whatIf?: Answer;
+  /** What made the first line. */
+  runner: Runner;
+  /** By row. */
+  times: Float64Array;
+  /** A row. */
   origin: number;
   windowStart: number;
   target: number;
@@ -42,7 +57,8 @@ export interface Scene {
   last: number;
   known: number;
   firstForecast: number;
-  rows: Rows;
+  /** Of the forecasts up to the origin, in percent. */
+  skill: number;
   /** The origins of the earlier forecasts on the chart. */
   trail: number[];
   /** The chosen network, then the overlays. */
@@ -55,6 +71,22 @@ export interface Scene {
   reference: (row: number) => number;
 }
 
+export async function withWhatIf(scene: Scene): Promise<Scene> {
+  const { view, target, runner, series, origin } = scene;
+  if (!view.changes) return { ...scene, whatIf: undefined };
+  const at = scene.ahead ? runner.at : await series.originAt(origin, LATEST_VALUES);
+  return { ...scene, whatIf: await runner.models.whatIf(runner.name, at, target, view.changes) };
+}
+
+/** The row of a step of "What if". */
+export function rowOfStep({ known, firstForecast }: Scene, step: number): number {
+  return step > 0 ? firstForecast + step - 1 : known + step;
+}
+
+export function latestValues({ whatIf, view }: Scene): Lever | undefined {
+  return whatIf?.levers.find(({ column, isTarget }) => isTarget && column === view.target);
+}
+
 export class Composer {
   private readonly replay: Replay;
   /** The forecasts on the chart, by network and then origin, for one instrument and target. */
@@ -64,12 +96,27 @@ export class Composer {
   constructor(
     private readonly library: Library<Replay>,
     private readonly models: Models,
+    readonly ahead: Ahead | null,
   ) {
     this.replay = library.source;
   }
 
-  /** Loads all that a view needs. The scene lacks only its networks' lines. */
+  /** Loads all that a view needs. A scene of the replay still lacks its networks' lines. */
   async gather(view: View, playing: boolean): Promise<Scene> {
+    const { ahead, library } = this;
+    const isTested = !ahead || (await library.numberOf(view.instrument)) >= 0;
+    if (!ahead || (isTested && !view.ahead)) return this.replayed(view, playing);
+    const [latest, tested] = await Promise.all([
+      ahead.series(view.instrument),
+      isTested ? library.series(view.instrument) : null,
+    ]);
+    if (latest) return aheadScene(ahead, this.replay, view, { latest, tested });
+    const whyNotAhead = await ahead.whyNone(view.instrument);
+    if (!tested) throw new Error(whyNotAhead);
+    return { ...(await this.replayed(view, playing)), whyNotAhead };
+  }
+
+  private async replayed(view: View, playing: boolean): Promise<Scene> {
     const { replay } = this;
     const [series] = await Promise.all([
       this.library.series(view.instrument),
@@ -82,7 +129,7 @@ export class Composer {
     const earliest = Math.max(0, Math.min(first - lag, layout.windowStart));
     const baselines = replay.baselines.filter(({ name }) => isOverlaid(view, name));
     const wanted = { target, first: layout.trail[0] ?? origin, last: origin };
-    const [rows, , ...lines] = await Promise.all([
+    const [rows, at, ...lines] = await Promise.all([
       series.load(earliest, Math.min(last, finalRow)),
       series.originAt(origin),
       ...baselines.map(async ({ name }) => {
@@ -99,7 +146,11 @@ export class Composer {
       view,
       network: this.networksOf(view)[0],
       series,
-      rows,
+      isTested: true,
+      ahead: null,
+      runner: { name: view.model, models: this.models, at },
+      times: series.times,
+      skill: rows.cell(`skill/${view.model}`, origin, target) / 100,
       lines,
       actual: (row) =>
         row >= 0 && row <= finalRow && rows.cell("observed", row, target) ? value(row) : Number.NaN,
@@ -112,13 +163,14 @@ export class Composer {
   }
 
   async addForecasts(scene: Scene, playing: boolean): Promise<Scene> {
+    if (scene.ahead) return scene;
     const lines = this.networksOf(scene.view).map((network) => this.line(scene, network, playing));
     return { ...scene, lines: [...(await Promise.all(lines)), ...scene.lines] };
   }
 
   /** Computes the scene's missing earlier forecasts, a few at a time. */
   async *fillTrails(scene: Scene): AsyncGenerator<void> {
-    for (const network of this.networksOf(scene.view)) {
+    for (const network of scene.ahead ? [] : this.networksOf(scene.view)) {
       // A stream can only go forward. Otherwise the newest forecasts matter most.
       const carry = await this.models.carries(network.name);
       const trail = this.trail(scene, network.name);
@@ -193,7 +245,8 @@ function isOverlaid(view: View, name: string): boolean {
 function arrange(replay: Replay, series: Series, view: View) {
   // The opening scene lies far enough in that the chart is full.
   const opening = Math.min(defaultView(replay).span, series.origins.length >> 1);
-  const position = view.at === null ? opening : series.positionAt(view.at);
+  const chosen = view.at === null ? opening : series.positionAt(view.at);
+  const position = view.ahead ? series.origins.length - 1 : chosen;
   const origin = series.origins[position];
   const first = Math.max(0, origin - view.span + 1);
   const trailLength = replay.horizon <= LONGEST_TRAILED_HORIZON ? TRAIL_LENGTH : 0;

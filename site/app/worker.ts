@@ -5,6 +5,7 @@ import type { History } from "../forecaster/history";
 import type { PortableForecaster } from "../forecaster/records";
 import { loadNetwork } from "../runtime/index";
 import { loadJson, Recent } from "./data/files";
+import { answer } from "./forecast/answering";
 import type { Place, Reply, Request, Results, Task } from "./forecast/engine";
 
 const forecasters = new Recent<Forecaster>(Number.POSITIVE_INFINITY);
@@ -27,8 +28,8 @@ function perform(task: Task, forecaster: Forecaster, history: History): Results[
       return forecaster.carries;
     case "forecast":
       return forecaster.forecast(history, [task.origin], task.options)[0][task.target];
-    case "total":
-      return forecaster.totals(history, [task.origin])[0][task.target];
+    case "whatIf":
+      return answer(forecaster, history, task);
     case "outputs":
       return forecaster.outputs(history, task.origin);
     case "groups":

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from tests.series import bars, saved
+from tests.site import bakeries
 from tests.site.hosting import hosting
 from tests.site.node import running_node
 from tests.site.pages import DEAR, HOSTILE, MISTYPED, PATIENCE_MS, PENNY, Visit
@@ -124,6 +125,18 @@ def planned(tmp_path_factory):
 def node(tmp_path_factory):
     with running_node(tmp_path_factory.mktemp("node")) as evaluate:
         yield evaluate
+
+
+@pytest.fixture(scope="session")
+def living(tmp_path_factory):
+    """A build with a plan of numbers, flags and categories, and with holidays."""
+    return bakeries.build(tmp_path_factory.mktemp("living"))
+
+
+@pytest.fixture(scope="session")
+def updated(living, tmp_path_factory):
+    """The same after three updates, in a checkout that has no run."""
+    return bakeries.update(living, tmp_path_factory.mktemp("updated"))
 
 
 @pytest.fixture

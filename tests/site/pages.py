@@ -9,8 +9,8 @@ from urllib.parse import urlencode
 import pandas as pd
 from playwright.sync_api import expect
 
+from pastcast.api.stages import site
 from pastcast.exporter.bundle.folder import Bundle
-from pastcast.exporter.site import build_site
 from pastcast.formats.run import Run
 from pastcast.staging import LEDGER
 
@@ -110,7 +110,7 @@ def rebuild(out, **changes):
     for name, value in changes.items():
         setattr(bundle.contents.manifest, name, value)
     store_changes(bundle)
-    build_site(out)
+    site(out)
     return out
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from pastcast.api.stages import export
 from pastcast.errors import UserError
 from pastcast.exporter.bundle import downloads, export_bundle, overlays, replay
 from pastcast.exporter.bundle.folder import Bundle
@@ -45,8 +46,9 @@ def test_a_site_needs_a_bundle_of_the_same_run(copy, tmp_path):
         build_site(copy)
 
 
-def test_a_bundle_alone_gives_the_same_site_without_keras(built, tmp_path):
-    shutil.copytree(built / "bundle", tmp_path / "bundle")
+def test_a_site_needs_neither_the_run_nor_keras(built, tmp_path):
+    for name in ("bundle", "live", "record", "ahead"):
+        shutil.copytree(built / name, tmp_path / name)
     script = (
         "import sys; from pastcast.api.stages import site; site(sys.argv[1]);"
         "assert not {'keras', 'tensorflow'} & set(sys.modules)"
@@ -56,8 +58,9 @@ def test_a_bundle_alone_gives_the_same_site_without_keras(built, tmp_path):
 
 
 def test_the_same_run_exports_the_same_site(labelled, tmp_path):
-    shutil.copytree(labelled / "run", tmp_path / "run")
-    export_bundle(tmp_path)
+    for name in ("run", "live", "record"):
+        shutil.copytree(labelled / name, tmp_path / name)
+    export(tmp_path)
     page = build_site(tmp_path) / "index.html"
     assert page.read_bytes() == (labelled / "site" / "index.html").read_bytes()
     [entry, *_] = zipfile.ZipFile(tmp_path / "bundle" / "downloads" / "mlp-tfjs.zip").infolist()
@@ -101,7 +104,7 @@ def test_a_users_own_section_joins_the_contents(copy, visit):
     with_templates(copy, files)
     build_site(copy)
     labels = visit(copy).open().page.locator(".contents a").all_text_contents()
-    assert labels[:2] + labels[-1:] == ["Replay", "Scores", "Q&A"]
+    assert labels[:2] + labels[-1:] == ["Replay", "What comes next", "Q&A"]
     assert "Errors" not in labels
 
 

@@ -1,50 +1,26 @@
 """Follows docs/publishing.md, with a local repository and a local host."""
 
-import json
 import re
 import shlex
 import shutil
 import subprocess
-import zipfile
-from base64 import b64encode
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import yaml
 
-from pastcast.exporter.bundle.folder import Bundle
+from pastcast.exporter.ahead.folder import AheadFolder
 from pastcast.exporter.site import build_site
 from pastcast.formats.run import Run
-from tests.site.node import unpacked
 from tests.site.pages import MISTYPED
+from tests.site.published import published_numbers
 
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-def published_numbers(site, node):
-    """Every number in every file: as text, in an archive, packed, or as a forecast."""
-    texts, numbers = [], []
-    for path in site.rglob("*"):
-        if path.suffix == ".zip":
-            archive = zipfile.ZipFile(path)
-            texts += [archive.read(name).decode("latin-1") for name in archive.namelist()]
-        elif path.suffix == ".parquet":
-            numbers += [*pd.read_parquet(path).select_dtypes("float").to_numpy().ravel()]
-        elif path.suffix == ".dat":
-            layout, _, content = path.read_bytes().partition(b"\n")
-            texts.append(f'{{"tables":{layout.decode()},"data":"{b64encode(content).decode()}"}}')
-        elif path.is_file():
-            texts.append(path.read_text("latin-1"))
-    for text in texts:
-        numbers += re.findall(r"\d+\.\d+", text)
-        for packed in re.findall(r'{"tables":.*?"data":".*?"}', text.replace("\\", "")):
-            numbers += [x for cells in unpacked(node, json.loads(packed)).values() for x in cells]
-    return np.array(numbers, float)
-
-
 def test_the_site_holds_what_it_says_and_no_more(planned, node):
-    holdings = Bundle.open(planned).contents.holdings
+    holdings = AheadFolder(planned / "ahead").contents.holdings
     assert holdings.sentence in (planned / "site" / "index.html").read_text("utf-8")
     assert set(holdings.columns) == {"sales", "price", "event", "kind"}
 
@@ -54,11 +30,11 @@ def test_the_site_holds_what_it_says_and_no_more(planned, node):
         lambda values: values.notna() & np.isin(values.round(9), published.round(9))
     )
     assert not found["cost"].any()
-    # Neither the first value, which the audit notes, nor the plan is among them.
+    # The plan is among them, and the first value, which the audit notes, is not.
     dates = data["date"][found.any(axis=1)]
     assert data["date"].min() < holdings.first <= dates.min()
     assert pd.Timestamp(dates.min()) - pd.Timestamp(holdings.first) <= pd.Timedelta(days=7)
-    assert dates.max() == holdings.last == data.dropna(subset="sales")["date"].max()
+    assert dates.max() == holdings.last == data["date"].max()
 
 
 def test_the_cells_that_the_audit_quotes_stay_private(planned):

@@ -43,6 +43,7 @@ from pastcast.trainer.workflows.experiment import (
 from pastcast.trainer.workflows.going_live import go_live, learnt_from_all_rows
 from pastcast.trainer.workflows.keeping import kept_history
 from pastcast.trainer.workflows.progress import watch
+from pastcast.trainer.workflows.ranges import ranges_of
 from pastcast.trainer.workflows.results import model_records, recorder
 from pastcast.trainer.workflows.tables import write_predictions
 
@@ -145,6 +146,7 @@ def write_run(prepared: Prepared, out: Path, *, exportable: Callable[[Any], None
             tested = experiment.test(holdout, record=record)
         newest = learnt_from_all_rows(experiment, tested, holdout)
         _write_forecasters(run, experiment, tested, newest, holdout)
+        run.write_ranges(ranges_of(task))
         scope = scope_of(
             task.history,
             holdout.outcomes.origins,

@@ -2,7 +2,7 @@
 
 import uPlot from "uplot";
 import { counted } from "../numbers";
-import type { Scene } from "../scene";
+import { latestValues, rowOfStep, type Scene } from "../scene";
 import { colour, FONT } from "./theme";
 
 const KEY_ROW = 17;
@@ -70,11 +70,11 @@ export function shadeWindow(plot: uPlot, scene: Scene): void {
       roof + 15,
     );
     pen.textAlign = "left";
-    pen.fillText(
-      plot.width - end > 130 ? "What then happened" : plot.width - end > 64 ? "Outcome" : "",
-      end + 8,
-      roof + 15,
-    );
+    const [long, short] = scene.ahead
+      ? ["Forecast ahead", "Ahead"]
+      : ["What then happened", "Outcome"];
+    const room = plot.width - end;
+    pen.fillText(room > 130 ? long : room > 64 ? short : "", end + 8, roof + 15);
   });
 }
 
@@ -102,6 +102,13 @@ export function markForecast(plot: uPlot, scene: Scene, { hidden, guess }: Round
       dot(row, point[point.length - 1], "model", 4.5);
       dot(row, scene.actual(row), "ink", 3.5);
     }
+    const latest = latestValues(scene);
+    const radius = Math.min(4, Math.max(2, (x(1) - x(0)) / 2.5));
+    latest?.steps.forEach((step, i) => {
+      dot(rowOfStep(scene, step), latest.values[i], "guess", step ? radius : 5);
+    });
+    if (scene.whatIf?.forecast)
+      dot(row, scene.whatIf.forecast.point[point.length - 1], "guess", 4.5);
     if (guess) dot(guess.row, guess.value, "guess", 6);
   });
 }

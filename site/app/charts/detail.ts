@@ -2,6 +2,7 @@
 
 import uPlot from "uplot";
 import type { Clock } from "../clock";
+import { element } from "../dom";
 import { formatTick, range } from "../numbers";
 import type { Scene } from "../scene";
 import {
@@ -14,7 +15,7 @@ import {
 } from "./annotations";
 import { colour, FONT, onAppearanceChange } from "./theme";
 import { timeTicks } from "./ticks";
-import { actualTraces, bandCount, forecastTraces } from "./traces";
+import { actualTraces, bandCount, forecastTraces, whatIfTraces } from "./traces";
 
 const BAND_OPACITY = [0.13, 0.11, 0.16];
 /** They tell overlays apart where colours do not. */
@@ -28,6 +29,9 @@ export class DetailChart {
   private plot: uPlot | null = null;
   private shown: { scene: Scene; round: Round } | null = null;
   private lineNames = "";
+  private heldScale: [number, number] | null = null;
+  /** Called when the rows have their places. */
+  onDraw: (scene: Scene) => void = () => {};
 
   constructor(
     private readonly box: HTMLElement,
@@ -47,8 +51,12 @@ export class DetailChart {
       range(scene.first, scene.last),
       ...scene.lines.flatMap((line) => forecastTraces(scene, line, round.hidden)),
       ...actualTraces(scene, round.hidden),
+      ...whatIfTraces(scene),
     ];
-    const lineNames = scene.lines.map(({ name }) => name).join("/");
+    // The forecast ahead may lack a band that the same line has in the replay.
+    const lineNames = [...scene.lines.map(({ name }) => name), data.length, !scene.whatIf].join(
+      "/",
+    );
     if (this.plot && lineNames === this.lineNames) {
       this.plot.setData(data);
       return;
@@ -61,6 +69,18 @@ export class DetailChart {
   clear(): void {
     this.plot?.destroy();
     this.plot = this.shown = null;
+  }
+
+  /** While a value is dragged, the axis must not move under the pointer. */
+  holdScale(isHeld: boolean): void {
+    const { min = 0, max = 1 } = this.plot?.scales.y ?? {};
+    this.heldScale = isHeld ? [min, max] : null;
+    if (this.shown) this.draw(this.shown.scene, this.shown.round);
+  }
+
+  /** In pixels from the chart's left edge. */
+  leftOf(row: number): number {
+    return (this.plot?.valToPos(row, "x", true) ?? 0) / uPlot.pxRatio;
   }
 
   /** The row and the plotted value under a pointer. */
@@ -81,7 +101,11 @@ export class DetailChart {
       dash: index ? DASHES[(index - 1) % DASHES.length] : [],
     }));
     const actual = { name: "actual", stroke: colour("ink"), dash: [] };
-    const key = arrangeKey([actual, ...keys], this.box.clientWidth);
+    const whatIf = { name: "what if", stroke: colour("guess"), dash: [] };
+    const key = arrangeKey(
+      [actual, ...keys, ...(initial.scene.whatIf ? [whatIf] : [])],
+      this.box.clientWidth - element("button", "ahead-shortcut").offsetWidth,
+    );
     const longHorizon = initial.scene.lines[0].forecast.point.length > 1;
     let labels: string[] = [];
     return {
@@ -93,7 +117,10 @@ export class DetailChart {
       pxAlign: false,
       scales: {
         x: { time: false },
-        y: { range: (_, low, high) => padded(now().scene, [low, high, ...now().round.reach]) },
+        y: {
+          range: (_, low, high) =>
+            this.heldScale ?? padded(now().scene, [low, high, ...now().round.reach]),
+        },
       },
       axes: [
         {
@@ -104,7 +131,7 @@ export class DetailChart {
             const width = plot.bbox.width / uPlot.pxRatio;
             const count = Math.max(2, width / 68);
             const margin = (last - first) * (24 / width);
-            const ticks = timeTicks(this.clock, now().scene.series.times, { first, last, count });
+            const ticks = timeTicks(this.clock, now().scene.times, { first, last, count });
             const inside = ticks.filter(({ row }) => row < last - margin);
             labels = inside.map(({ label }) => label);
             return inside.map(({ row }) => row);
@@ -123,13 +150,17 @@ export class DetailChart {
       ...seriesOf(initial.scene, keys),
       hooks: {
         drawClear: [(plot) => shadeWindow(plot, now().scene)],
-        draw: [(plot) => markForecast(plot, now().scene, now().round), key.paint],
+        draw: [
+          (plot) => markForecast(plot, now().scene, now().round),
+          key.paint,
+          (plot) => plot === this.plot && this.onDraw(now().scene),
+        ],
       },
     };
   }
 }
 
-/** In the order of the chart's data: each line with the ends of its bands, then the actual. */
+/** In the order of the chart's data: each line with the ends of its bands, the actual, "What if". */
 function seriesOf(scene: Scene, keys: Key[]): Pick<uPlot.Options, "series" | "bands"> {
   const series: uPlot.Series[] = [{}];
   const bands: uPlot.Band[] = [];
@@ -146,6 +177,12 @@ function seriesOf(scene: Scene, keys: Key[]): Pick<uPlot.Options, "series" | "ba
   });
   for (const stroke of [colour("ink"), colour("ink", 0.7)]) {
     add({ stroke, width: 1.6, points: { show: false, size: 3, fill: stroke, filter: loneRows } });
+  }
+  if (scene.whatIf?.forecast) {
+    const stroke = colour("guess");
+    for (const width of [1.6, 2.2]) add({ stroke, width });
+    const [low, high] = [0, 1].map(() => add({ stroke, width: 0.8, alpha: 0.7 }));
+    bands.push({ series: [high, low], fill: colour("guess", 0.08) });
   }
   return { series, bands };
 }

@@ -11,7 +11,7 @@ const SMALLEST_REACH = 0.02;
 export function overviewChart(canvas: HTMLCanvasElement): Panel {
   let shown: Scene | null = null;
   const subject = (scene: Scene | null) =>
-    scene && [scene.series.number, scene.target, scene.view.model, scene.view.game].join("/");
+    scene && [scene.series.name, scene.target, scene.view.model, scene.view.game].join("/");
   onAppearanceChange(canvas, () => shown && paint(canvas, shown));
   return {
     draw(scene) {
@@ -23,6 +23,7 @@ export function overviewChart(canvas: HTMLCanvasElement): Panel {
 
 function paint(canvas: HTMLCanvasElement, scene: Scene): void {
   const { pen, width, height } = freshCanvas(canvas);
+  if (!scene.isTested) return;
   const column = (name: string) => {
     const table = scene.series.table(name);
     return table.cells.filter((_, i) => i % table.width === scene.target);

@@ -2,7 +2,7 @@
 
 import type { Forecast } from "../../forecaster/decoding";
 import { range } from "../numbers";
-import type { Line, Scene } from "../scene";
+import { type Line, latestValues, type Scene } from "../scene";
 
 export type Trace = (number | null)[];
 
@@ -11,6 +11,25 @@ export function actualTraces(scene: Scene, outcomeHidden: boolean): [Trace, Trac
   return [
     trace(scene, (row) => (row <= known ? actual(row) : undefined)),
     trace(scene, (row) => (row >= known && !outcomeHidden ? actual(row) : undefined)),
+  ];
+}
+
+/** The changed latest values, the forecast from all changes, and the ends of its 90% band. */
+export function whatIfTraces(scene: Scene): Trace[] {
+  const forecast = scene.whatIf?.forecast;
+  if (!forecast) return [];
+  const { steps = [], values = [], original = [] } = latestValues(scene) ?? {};
+  const index = (row: number) => steps.indexOf(row - scene.known);
+  const value = (row: number) => values[index(row)] ?? scene.actual(row);
+  const isChanged = (row: number) => !Object.is(values[index(row)], original[index(row)]);
+  const fan = (pick: (step: number) => number | undefined) =>
+    trace(scene, (row) => (row === scene.known ? value(row) : pick(row - scene.firstForecast)));
+  return [
+    trace(scene, (row) =>
+      row <= scene.known && [row - 1, row, row + 1].some(isChanged) ? value(row) : undefined,
+    ),
+    fan((step) => forecast.point[step]),
+    ...[0, -1].map((end) => fan((step) => forecast.quantiles[step]?.at(end))),
   ];
 }
 

@@ -1,12 +1,29 @@
 /** What the page knows before it loads anything. `exporter/bundle/replay.py` writes it. */
 
-import type { ReplayIndex } from "../../forecaster/records";
+import type { ReplayIndex, Source } from "../../forecaster/records";
 
 export type { ClockSettings, NetworkEntry } from "../../forecaster/records";
+
+/** `exporter/site/page.py` writes it. Its times are those of the latest series. */
+export interface AheadIndex extends Source {
+  /** The time of the last row forecast. */
+  last: number;
+  /** ISO 8601. */
+  issued: string | null;
+  baseline: string;
+  /** The models that were trained further, and the last time that they learnt from. */
+  learnt: string[];
+  learntUntil: number | null;
+  /** The columns that are known ahead, whether or not a model reads them. */
+  known: string[];
+}
 
 export interface Replay extends ReplayIndex {
   /** The folder of this deployment's files. */
   folder: string;
+  ahead: AheadIndex | null;
+  /** False for a migrated run, whose inputs were computed beforehand. */
+  whatIf: boolean;
 }
 
 export function named<Entry extends { name: string }>(

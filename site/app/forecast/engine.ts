@@ -7,6 +7,7 @@ import type { History } from "../../forecaster/history";
 import type { Outputs } from "../../forecaster/models";
 import { download } from "../../runtime/download";
 import { STALL_MS, Stalled } from "../../runtime/stall";
+import type { Answer, Change } from "./changes";
 
 /** How many histories the worker keeps, with the features that it computed from them. */
 const SLOTS = 8;
@@ -14,7 +15,7 @@ const SLOTS = 8;
 export type Task =
   | { kind: "load" }
   | { kind: "forecast"; origin: number; target: number; options: Options }
-  | { kind: "total"; origin: number; target: number }
+  | { kind: "whatIf"; origin: number; target: number; changes: Change[] }
   | { kind: "outputs"; origin: number }
   | { kind: "groups"; origin: number };
 
@@ -22,7 +23,7 @@ export interface Results {
   /** Whether it carries its state. */
   load: boolean;
   forecast: Forecast;
-  total: Forecast;
+  whatIf: Answer;
   outputs: Outputs;
   groups: Group[];
 }

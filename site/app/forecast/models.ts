@@ -5,6 +5,7 @@ import type { History } from "../../forecaster/history";
 import type { Outputs } from "../../forecaster/models";
 import type { Source } from "../../forecaster/records";
 import { Recent } from "../data/files";
+import type { Answer, Change } from "./changes";
 import type { Engine, Place } from "./engine";
 
 /** A row of a history to forecast from. `Series.originAt` gives one. */
@@ -35,9 +36,9 @@ export class Models {
     return this.engine.run(this.place, model, task, at.history);
   }
 
-  /** The total over the horizon, as a forecast of one step. */
-  total(model: string, { history, row }: Origin, target: number): Promise<Forecast> {
-    return this.engine.run(this.place, model, { kind: "total", origin: row, target }, history);
+  whatIf(model: string, at: Origin, target: number, changes: Change[]): Promise<Answer> {
+    const task = { kind: "whatIf", origin: at.row, target, changes } as const;
+    return this.engine.run(this.place, model, task, at.history);
   }
 
   outputs(model: string, { history, row }: Origin): Promise<Outputs> {

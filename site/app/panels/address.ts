@@ -7,7 +7,7 @@ import type { View } from "../view";
 const PAUSE_MS = 350;
 const PAUSE_IN_PLAYBACK_MS = 1000;
 /** A change of one of these is a step that Back undoes. */
-const STEPS = ["model", "instrument", "target", "game"] as const;
+const STEPS = ["model", "instrument", "target", "ahead", "game"] as const;
 
 export function addressPanel(
   player: Player,

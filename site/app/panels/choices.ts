@@ -33,17 +33,23 @@ export function choicesPanel(player: Player, replay: Replay): Panel {
   element("button", "zoom-in").addEventListener("click", () => zoom(player, replay, 0.5));
   element("button", "zoom-out").addEventListener("click", () => zoom(player, replay, 2));
 
+  function tick(chosen: string, overlays: string[]): void {
+    for (const box of boxes) {
+      box.disabled = box.value === chosen;
+      box.checked = box.disabled || overlays.includes(box.value);
+    }
+  }
+
   return {
+    // The forecast ahead may come from another model than the one picked.
+    draw: ({ view, lines }) => view === player.view && tick(lines[0].name, view.overlays),
     choose(view) {
       for (const { key, select } of pickers) {
         // Setting it closes an open list in some browsers, which playback would do every frame.
         if (select.value !== view[key]) select.value = view[key];
       }
       for (const { show, radio } of scales) radio.checked = view.show === show;
-      for (const box of boxes) {
-        box.disabled = box.value === view.model;
-        box.checked = box.disabled || view.overlays.includes(box.value);
-      }
+      tick(view.model, view.overlays);
     },
   };
 }

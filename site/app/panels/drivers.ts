@@ -8,18 +8,11 @@ import type { Replay } from "../data/replay";
 import { element, setText } from "../dom";
 import { explain } from "../explanation";
 import { type Shift, shift, stretches } from "../forecast/drivers";
-import type { Models } from "../forecast/models";
 import { decimalsFor, formatNumber } from "../numbers";
 import type { Panel, Player } from "../player";
 import type { Scene } from "../scene";
 
-export function driversPanel(
-  player: Player,
-  replay: Replay,
-  models: Models,
-  clock: Clock,
-  units: string[],
-): Panel {
+export function driversPanel(player: Player, replay: Replay, clock: Clock, units: string[]): Panel {
   const box = element("div", "drivers");
   const canvas = element("canvas", "input-map");
   const summary = element("p", "drivers-summary");
@@ -30,12 +23,13 @@ export function driversPanel(
   let painted: Group[] = [];
   let isPainting = false;
 
-  async function paint({ series, origin, windowStart, view }: Scene): Promise<Group[]> {
-    const groups = await models.groups(view.model, await series.originAt(origin));
+  async function paint(scene: Scene): Promise<Group[]> {
+    const { series, times, origin, windowStart, view, runner } = scene;
+    const groups = await runner.models.groups(runner.name, runner.at);
     const subject = replay.seriesCount > 1 ? `${series.name}, ${view.target}` : view.target;
-    const from = clock.label(series.times[origin]);
-    setText(element("span", "drivers-subject"), `: ${subject}, by ${view.model}, from ${from}`);
-    setText(element("span", "window-start"), clock.label(series.times[windowStart]));
+    const from = clock.label(times[origin]);
+    setText(element("span", "drivers-subject"), `: ${subject}, by ${runner.name}, from ${from}`);
+    setText(element("span", "window-start"), clock.label(times[windowStart]));
     setText(element("span", "window-end"), from);
     if (groups.map(({ name }) => name).join() !== painted.map(({ name }) => name).join()) {
       names.replaceChildren(...groups.map(({ name }) => span(name)));
@@ -78,10 +72,10 @@ export function driversPanel(
         ...inputs.map((group) => ({ group })),
         ...parts.map((stretch) => ({ stretch })),
       ];
-      const origin = await scene.series.originAt(scene.origin);
+      const { name, models, at } = scene.runner;
       const shifts: Shift[] = [];
       for (const mask of masks) {
-        const masked = await models.forecast(scene.view.model, origin, scene.target, { mask });
+        const masked = await models.forecast(name, at, scene.target, { mask });
         shifts.push(shift(scene.lines[0].forecast, masked));
         yield;
       }

@@ -1,6 +1,5 @@
 /** The picker for many series: a search field, with a short list of what matches. */
 
-import type { Library } from "../data/series";
 import { element, setText } from "../dom";
 import { clamp, formatNumber } from "../numbers";
 import type { Panel, Player } from "../player";
@@ -8,7 +7,7 @@ import { matcher } from "../search";
 
 const MOST_LISTED = 50;
 
-export function finderPanel(player: Player, library: Library): Panel {
+export function finderPanel(player: Player, loadAll: () => Promise<string[]>): Panel {
   const field = element("input", "find-series");
   const popup = element("div", "found-series");
   const list = element("ul", "found-list");
@@ -19,7 +18,7 @@ export function finderPanel(player: Player, library: Library): Panel {
 
   /** Until the names arrive, the list is empty. */
   function loadNames(): void {
-    library.names().then(
+    loadAll().then(
       (loaded) => {
         const isAwaited = !names && !popup.hidden;
         names = loaded;

@@ -129,10 +129,13 @@ export function gamePanel(player: Player, replay: Replay, chart: DetailChart, cl
     const { scene, view } = player;
     if (!scene) return;
     const { series } = scene;
-    const [count, here] = [series.origins.length, player.position()];
+    const [count, here] = [
+      series.origins.length,
+      Math.min(player.position(), series.origins.length - 1),
+    ];
     const position = (here + 1 + Math.floor(Math.random() * (count - 1))) % count;
     const resume = view.resume ?? series.timeAt(here);
-    player.update({ game: true, at: series.timeAt(position), resume });
+    player.update({ game: true, ahead: false, at: series.timeAt(position), resume });
   }
 
   toggle.addEventListener("click", ({ detail: presses }) => {
@@ -160,7 +163,7 @@ export function gamePanel(player: Player, replay: Replay, chart: DetailChart, cl
 
   return {
     draw(scene) {
-      const { game } = scene.view;
+      const game = scene.view.game && scene.isTested;
       const wasPlaying = riddle !== null;
       section.classList.toggle("in-game", game);
       setText(toggle, game ? "Back to the replay" : "Beat the model");

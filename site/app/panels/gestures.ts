@@ -18,7 +18,9 @@ export function addGestures(
     const rows = player.scene ? player.scene.last - player.scene.first : 0;
     return (move) => {
       const moved = Math.round(((down.clientX - move.clientX) / chart.clientWidth) * rows);
-      if (!player.view.game && from + moved !== player.position()) player.seek(from + moved);
+      // A drag that misses the latest values must not throw the changes away.
+      const isHeld = player.view.game || player.view.changes?.length;
+      if (!isHeld && from + moved !== player.position()) player.seek(from + moved);
     };
   });
 
@@ -34,10 +36,10 @@ export function addGestures(
     const target = event.target as Element;
     if (event.altKey || event.ctrlKey || event.metaKey || player.view.game) return;
     if (target !== document.body && !target.closest("#replay")) return;
-    if (target.matches(TYPED_IN)) return;
+    if (target.matches(TYPED_IN) || target.closest("#what-if")) return;
     const stride = event.shiftKey ? 10 : 1;
-    if (event.key === "ArrowLeft") player.seek(player.position() - stride);
-    else if (event.key === "ArrowRight") player.seek(player.position() + stride);
+    if (event.key === "ArrowLeft") player.step(-stride);
+    else if (event.key === "ArrowRight") player.step(stride);
     else if (event.key === "+" || event.key === "=") zoom(player, replay, 0.5);
     else if (event.key === "-") zoom(player, replay, 2);
     else if (event.key === " " && target.matches("#chart, #scrubber")) togglePlay();

@@ -1,5 +1,6 @@
 /** The numbers beside the chart, which are also its legend. */
 
+import { expected } from "../../forecaster/decoding";
 import type { DetailChart } from "../charts/detail";
 import type { Clock } from "../clock";
 import { changeLag, type Replay } from "../data/replay";
@@ -34,24 +35,25 @@ export function readoutPanel(
   }
 
   function draw(scene: Scene): void {
-    const { series, view, firstForecast, origin, target } = scene;
+    const { series, times, view, firstForecast, origin, target } = scene;
     const decimals = decimalsFor(series.units[target]);
     const outcomes = scene.lines[0].forecast.point.map((_, i) => scene.actual(firstForecast + i));
     // The series may end, or break, before the horizon does.
-    const lastStep = Math.max(0, outcomes.findLastIndex(Number.isFinite));
-    const step = Number.isFinite(outcomes[pointedStep]) ? pointedStep : lastStep;
+    const readable = outcomes.map((outcome) => scene.ahead !== null || Number.isFinite(outcome));
+    const step = readable[pointedStep] ? pointedStep : Math.max(0, readable.lastIndexOf(true));
     const row = firstForecast + step;
     const changes = view.show === "changes";
     const shown = (value: number) => formatNumber(value - scene.reference(row), decimals, changes);
 
-    const subject = replay.seriesCount > 1 ? `${series.name}, ${view.target}` : view.target;
+    const subject =
+      replay.seriesCount > 1 || !scene.isTested ? `${series.name}, ${view.target}` : view.target;
     const lag = counted(changeLag(replay), "step");
     say("subject", changes ? `${subject}: change over ${lag}` : subject);
     say("units", units[target] && `(${units[target]})`);
     if (view.game) return;
 
-    say("forecast-time", clock.label(series.times[row]));
-    say("forecast-origin", clock.label(series.times[origin]));
+    say("forecast-time", clock.label(times[row]));
+    say("forecast-origin", clock.label(times[origin]));
     say("actual", shown(outcomes[step]));
     table.classList.toggle(
       "long",
@@ -61,13 +63,16 @@ export function readoutPanel(
       const line = scene.lines.find(({ name }) => name === modelRow.dataset.model);
       const point = line?.forecast.point ?? [];
       const error = mean(point.map((value, i) => Math.abs(value - outcomes[i])));
-      modelRow.classList.toggle("chosen", modelRow.dataset.model === view.model);
+      modelRow.classList.toggle("chosen", line === scene.lines[0]);
+      modelRow.hidden = scene.ahead?.models.includes(modelRow.dataset.model ?? "") === false;
       setText(modelRow.cells[1], line ? shown(point[step]) : "");
       setText(modelRow.cells[2], line ? formatNumber(error, decimals) : "");
     }
     const quantiles = scene.lines[0].forecast.quantiles[step];
     say("band", `${shown(quantiles[0])} to ${shown(quantiles[6])}`);
-    const skill = scene.rows.cell(`skill/${view.model}`, origin, target) / 100;
+    say("what-if-figure", shown(scene.whatIf?.forecast?.point[step] ?? Number.NaN));
+    say("expected", shown(expected(scene.lines[0].forecast)[step]));
+    const { skill } = scene;
     say("running-skill", Number.isFinite(skill) ? `${formatNumber(skill, 2, true)}%` : "–");
   }
 

@@ -36,9 +36,14 @@ export function transportPanel(
     setText(element("span", "period-end"), clock.label(last));
   }
 
+  function originTime(series: Series): number {
+    const { scene } = player;
+    return scene?.ahead ? scene.times[scene.origin] : series.timeAt(player.position());
+  }
+
   function showPosition(series: Series): void {
     const position = player.position();
-    const now = series.timeAt(position);
+    const now = originTime(series);
     scrubber.value = String(position);
     scrubber.setAttribute("aria-valuetext", clock.label(now));
     // Writing to the field would undo what is being typed.
@@ -56,8 +61,9 @@ export function transportPanel(
   }
 
   function togglePlay(): void {
+    if (player.scene?.isTested === false) return;
     setPlaying(!player.playing);
-    if (player.playing && player.position() === Number(scrubber.max)) player.seek(0);
+    if (player.playing && player.position() >= Number(scrubber.max)) player.seek(0);
     else player.update();
     let owed = 1;
     let before: number | null = null;
@@ -77,25 +83,25 @@ export function transportPanel(
   speed.addEventListener("change", () => player.update({ speed: Number(speed.value) }));
   scrubber.addEventListener("input", () => player.seek(scrubber.valueAsNumber));
   followFingers(scrubber, (position) => player.seek(position));
-  element("button", "back").addEventListener("click", () => player.seek(player.position() - 1));
-  element("button", "forward").addEventListener("click", () => player.seek(player.position() + 1));
+  element("button", "back").addEventListener("click", () => player.step(-1));
+  element("button", "forward").addEventListener("click", () => player.step(1));
   field.addEventListener("change", () => {
     const at = clock.fromField(field.value);
     if (Number.isNaN(at)) return;
     fieldHolds = at;
     setPlaying(false);
-    player.update({ at });
+    player.update({ at, ahead: false });
   });
   // Playback would overwrite what is typed.
   field.addEventListener("keydown", ({ key }) => {
     if (player.playing && key !== "Tab" && key !== "Shift") togglePlay();
   });
   field.addEventListener("blur", () => {
-    if (player.scene) field.value = clock.toField(player.scene.series.timeAt(player.position()));
+    if (player.scene) field.value = clock.toField(originTime(player.scene.series));
   });
   for (const kind of ["best", "worst", "volatile"] as const) {
     element("button", `jump-${kind}`).addEventListener("click", () => {
-      if (!player.scene) return;
+      if (!player.scene?.isTested) return;
       const { series, network, target } = player.scene;
       const moments = series.moments[replay.networks.indexOf(network)][target][kind];
       setPlaying(false);
@@ -107,7 +113,7 @@ export function transportPanel(
   return {
     togglePlay,
     choose(view) {
-      if (view.game) setPlaying(false);
+      if (view.game || view.ahead) setPlaying(false);
       if (speed.value !== String(view.speed)) speed.value = String(view.speed);
     },
     draw({ series }) {

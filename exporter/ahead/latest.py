@@ -1,0 +1,124 @@
+"""The forecast ahead as a source: the rows and the forecasters that a browser makes it from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pastcast.arrays import Array
+from pastcast.exporter.ahead.folder import PATH
+from pastcast.exporter.bundle.excerpt import Excerpt, Part
+from pastcast.exporter.bundle.folder import Bundle
+from pastcast.exporter.bundle.forecasters import Networks, with_members
+from pastcast.exporter.bundle.records import PortableForecaster, Source
+from pastcast.exporter.bundle.source import Overview, write_source
+from pastcast.formats.forecaster import ForecasterFolder
+from pastcast.formats.live import Live
+
+MOST_FILES = 200  # of series and rows
+SERIES_KEY = ["instrument", "target"]
+
+
+class _NewNetworks(Networks):
+    """Writes only the weights that have learnt since the test. The bundle has the others."""
+
+    def __init__(self, files: Bundle, tested: Bundle) -> None:
+        super().__init__(files.folder)
+        self.tested = tested
+
+    def write(self, folder: ForecasterFolder, *, under: str) -> dict[str, str]:
+        replay, name = self.tested.contents.replay, folder.folder.name
+        if folder.record.description.learnt_until or name not in replay.forecasters:
+            return super().write(folder, under=under)
+        file = f"{replay.path}/forecasters/{replay.forecasters.index(name)}.json"
+        stored = (self.tested.folder / file).read_bytes()
+        return PortableForecaster.model_validate_json(stored).networks
+
+
+@dataclass(frozen=True, eq=False)
+class Latest:
+    live: Live
+    steps: pd.DataFrame  # by series, step and target
+    totals: pd.DataFrame  # by series and target
+    recorded: pd.DataFrame  # the record's entry for each row of `steps`
+
+    @classmethod
+    def of(cls, live: Live, entries: pd.DataFrame) -> "Latest | None":
+        """None where no series has a forecast. `entries` are those of the record."""
+        steps, totals = live.table("steps"), live.table("totals")
+        if steps is None or totals is None:
+            return None
+        key = [*SERIES_KEY, "origin", "step"]
+        mine = entries[entries["model_id"] == live.state.model_id].drop_duplicates(key)
+        return cls(live, steps, totals, steps[key].astype({"origin": str}).merge(mine, "left", key))
+
+    @cached_property
+    def issuing(self) -> list[str]:
+        return list(self.totals["model"].unique())
+
+    @cached_property
+    def excerpt(self) -> Excerpt:
+        history, state = self.live.history(), self.live.state
+        ends, names = history.last_rows, pd.Index(history.names)
+        origins = ends[names[history.series[ends]].isin(self.totals["instrument"])]
+        forecasters = with_members(
+            filter(None, (state.headline, state.fallback)), self.live.forecaster
+        )
+        last_rows = origins + state.plan.timing.rows_ahead
+        return Excerpt.of(history, forecasters, origins, last_rows=last_rows)
+
+    @property
+    def first_time(self) -> int:
+        return int(self.excerpt.history.time.min())
+
+    def by_series(self, column: pd.Series) -> Array:
+        """A column of `steps`, as [series, step, target]."""
+        shape = len(self.excerpt.origins), -1, len(self.excerpt.layout.targets)
+        return np.asarray(column).reshape(shape)
+
+    @cached_property
+    def units(self) -> Array:
+        """[series, target]"""
+        return self.by_series(pd.Series(_usual_errors(self.steps)))[:, 0]
+
+    def write(self, files: Bundle, *, tested: Bundle) -> Source:
+        names = pd.Index(list(self.excerpt.forecasters))
+        models = self.by_series(names.get_indexer(self.steps["model"]))
+        # The record names no-change where a series is too short for the baseline.
+        is_baseline = self.recorded["baseline"] == self.live.state.baseline
+        baseline = self.by_series(self.recorded["baseline_forecast"].where(is_baseline))
+
+        def overview(part: Part) -> Overview:
+            series = part.origins.start
+            tables = {"model": models[series, :1, 0], "baseline": baseline[series]}
+            return Overview(units=self.units[series].tolist(), tables=tables)
+
+        return write_source(
+            files,
+            self.excerpt,
+            path=PATH,
+            networks=_NewNetworks(files, tested),
+            most_files=MOST_FILES,
+            overview=overview,
+        )
+
+
+def _usual_errors(table: pd.DataFrame) -> Array:
+    """[row]: about the error to expect of its series, or a positive size in its place."""
+    sizes = table[SERIES_KEY].assign(
+        error=(table["q95"] - table["q05"]) / 4, size=table["q95"].abs()
+    )
+    error, size = sizes.groupby(SERIES_KEY).transform("mean").to_numpy().T
+    return np.where(error > size * 1e-9, error, np.where(size > 0, size / 100, 1.0))
+
+
+def decimals(table: pd.DataFrame, *, digits: int) -> Array:
+    """[row]: enough to show its series' error to so many digits."""
+    return np.asarray((digits - 1 - np.floor(np.log10(_usual_errors(table)))).clip(0, 20), int)
+
+
+def rounded(table: pd.DataFrame) -> pd.DataFrame:
+    """To a thousandth of the error or finer, so that rows can still be added up."""
+    scale, figures = 10.0 ** decimals(table, digits=4), table.select_dtypes("floating")
+    return table.assign(**{x: np.rint(figures[x] * scale) / scale + 0 for x in figures})

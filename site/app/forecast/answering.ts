@@ -1,0 +1,131 @@
+/** Forecasts again from changed inputs. It runs in the worker. */
+
+import { type Clock, laterTime, localFields } from "../../forecaster/calendar";
+import type { Forecaster } from "../../forecaster/forecaster";
+import { edited, type History, remembered, withRowsAhead } from "../../forecaster/history";
+import { timingOf } from "../../forecaster/timing";
+import { range } from "../numbers";
+import { type Answer, type Change, HOLIDAY, LATEST_VALUES, type Lever } from "./changes";
+
+export function answer(
+  forecaster: Forecaster,
+  given: History,
+  { origin, target, changes }: { origin: number; target: number; changes: Change[] },
+): Answer {
+  const { layout } = forecaster.description;
+  const { rowsAhead, firstLead, delay } = timingOf(layout);
+  const wanted = { rows: rowsAhead, staticColumns: [...columnsOf(forecaster, "static")] };
+  const history =
+    origin + rowsAhead < given.time.length
+      ? given
+      : remembered(given, `rows to change ${wanted.staticColumns}`, () =>
+          withRowsAhead(given, forecaster.features.clock, wanted),
+        );
+  const rowOf = (step: number) => origin + step + (step > 0 ? firstLead - 1 : -delay);
+  const levers = leversOf(forecaster, history, origin, rowOf).map((lever) => {
+    // A holiday lasts all day.
+    const isHoliday = !history.columns.has(lever.column);
+    const day = (step: number) => dayOf(forecaster.features.clock, history.time[rowOf(step)]);
+    return pulled(lever, changes, isHoliday ? day : (step) => step);
+  });
+  const edits = levers.flatMap(({ column, steps, original, values }) =>
+    steps.flatMap((step, i) =>
+      Object.is(values[i], original[i]) ? [] : { column, row: rowOf(step), value: values[i] },
+    ),
+  );
+  if (!edits.length) return { levers, forecast: null };
+  const ofColumns = edits.filter(({ column }) => history.columns.has(column));
+  const changed = edited(history, layout.targets, ofColumns);
+  const holidays = edits.filter((edit) => !ofColumns.includes(edit));
+  const flags = holidayNodes(forecaster, history, holidays);
+  const rows = { ...changed, given: new Map([...changed.given, ...flags]) };
+  return { levers, forecast: forecaster.forecast(rows, [origin])[0][target] };
+}
+
+function dayOf(clock: Clock, time: number): number {
+  return localFields(clock, time).daysSince1970;
+}
+
+function operations(forecaster: Forecaster) {
+  return forecaster.parts.flatMap(({ features }) =>
+    Object.entries(features.graph).map(([node, operation]) => ({ node, operation, features })),
+  );
+}
+
+function columnsOf(forecaster: Forecaster, kind: "known" | "static"): Set<string> {
+  return new Set(forecaster.parts.flatMap(({ description }) => description.layout[kind]));
+}
+
+function leversOf(
+  forecaster: Forecaster,
+  history: History,
+  origin: number,
+  rowOf: (step: number) => number,
+): Lever[] {
+  const { layout } = forecaster.description;
+  const ahead = range(1, timingOf(layout).horizon);
+  // What lies before the first state is summed up in it, and so cannot change.
+  const earliest = Math.max(history.stateRows[0] ?? 0, history.start[origin]);
+  const latest = range(1 - LATEST_VALUES, 0).filter((step) => rowOf(step) >= earliest);
+  const categories = new Map(
+    forecaster.parts.flatMap(({ description }) => Object.entries(description.layout.categories)),
+  );
+  const lever = (column: string, steps: number[], at?: (row: number) => number): Lever => {
+    const values = steps.map(rowOf).map(at ?? ((row) => history.columns.get(column)?.[row] ?? 0));
+    const isTarget = steps === latest;
+    const names = categories.get(column) ?? null;
+    return { column, isTarget, categories: names, steps, original: values, values };
+  };
+  const levers = [...columnsOf(forecaster, "known")].map((column) => lever(column, ahead));
+  for (const { operation, features } of operations(forecaster)) {
+    if (operation.op !== "holiday" || history.columns.has(HOLIDAY)) continue;
+    const days = features.holidays[operation.place];
+    levers.push(
+      lever(HOLIDAY, ahead, (row) =>
+        Number(days.includes(dayOf(features.clock, history.time[row]))),
+      ),
+    );
+    break;
+  }
+  return [...levers, ...(latest.length ? layout.targets : []).map((x) => lever(x, latest))];
+}
+
+/** A change that does not fit is left out: a link may be older than the site. */
+function pulled(lever: Lever, changes: Change[], slotOf: (step: number) => number): Lever {
+  const { categories, steps, original } = lever;
+  const slots = steps.map(slotOf);
+  let { values } = lever;
+  for (const { column, step, value } of changes) {
+    // As in Python, -1 stands for a category that is new.
+    const number = categories ? categories.indexOf(value) : Number(value || Number.NaN);
+    if (column !== lever.column || !Number.isFinite(number)) continue;
+    if (step === "all") values = values.map(() => number);
+    else if (step === "shift") values = categories ? values : original.map((x) => x + number);
+    else if (steps.includes(step)) {
+      const slot = slots[steps.indexOf(step)];
+      values = values.map((x, i) => (slots[i] === slot ? number : x));
+    }
+  }
+  return { ...lever, values };
+}
+
+/** The values of the nodes that tell of holidays, where some rows' days are made or unmade one. */
+function holidayNodes(
+  forecaster: Forecaster,
+  history: History,
+  edits: { row: number; value: number }[],
+): [string, Float64Array][] {
+  if (!edits.length) return [];
+  return operations(forecaster).flatMap(({ node, operation, features }) => {
+    if (operation.op !== "holiday") return [];
+    const { clock, holidays } = features;
+    const days = new Set(holidays[operation.place]);
+    for (const { row, value } of edits) {
+      days[value > 0 ? "add" : "delete"](dayOf(clock, history.time[row]));
+    }
+    const dates = remembered(history, `days ${operation.steps}`, () =>
+      history.time.map((x) => dayOf(clock, laterTime(clock, x, operation.steps))),
+    );
+    return [[node, dates.map((day) => Number(days.has(day)))]];
+  });
+}

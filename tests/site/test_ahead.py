@@ -1,0 +1,238 @@
+"""The forecast ahead and the record, on the page and in the site's files."""
+
+import shutil
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from playwright.sync_api import Error, expect
+
+from pastcast import api
+from pastcast.decoding import QUANTILE_NAMES
+from pastcast.errors import UserError
+from pastcast.exporter.ahead import downloads, table
+from pastcast.exporter.ahead.folder import AheadFolder
+from pastcast.exporter.site import build_site
+from pastcast.formats.live import Live
+from tests.living.conftest import DAYS, FIRST_DAY, HORIZON, contents, set_day
+from tests.site import bakeries
+from tests.site.bakeries import CLOSED, LATER, NEW, SOUTH
+from tests.site.pages import PHONE, number, rebuild
+from tests.site.published import published_numbers
+
+
+def day(count):
+    return FIRST_DAY + pd.Timedelta(days=count)
+
+
+def steps(out, name=None):
+    rows = Live(out / "live").table("steps")
+    return rows if name is None else rows[rows["instrument"] == name]
+
+
+def ask(site, **request):
+    return site.page.evaluate("request => pastcast.ahead(request)", request)
+
+
+def assert_same(answer, rows):
+    assert answer["times"] == rows["time"].tolist()
+    error = (rows["q95"] - rows["q05"]).mean() / 4
+    np.testing.assert_allclose(answer["forecast"], rows["forecast"], 0, error / 1000)
+    np.testing.assert_allclose(answer["quantiles"], rows[QUANTILE_NAMES], 0, error / 1000)
+
+
+@pytest.mark.parametrize("build", ["built", "awkward", "labelled", "updated"])
+def test_the_browser_forecasts_ahead_as_python_does(build, visit, request):
+    out = request.getfixturevalue(build)
+    site = visit(out).open(ahead="true")
+    groups = list(steps(out).groupby(["instrument", "target"], sort=False))
+    assert_same(site.page.evaluate("pastcast.ahead()"), groups[0][1])
+    for (name, target), rows in groups[-4:]:
+        assert_same(ask(site, instrument=name, target=target), rows)
+    assert site.errors == []
+
+
+def test_any_model_and_any_plan_give_what_predict_gives(living, visit):
+    site, file = visit(living).open(), bakeries.file_of(DAYS)
+    known = {"warmth": [30, 0, 12.5], "offer": [True, 0, 1], "sky": ["rain: heavy", "fog", "clear"]}
+    changed = file.copy()
+    is_plan = file["orders"].isna() & (file["shop"] == SOUTH)
+    for name, values in (known | {"offer": [1, 0, 1]}).items():
+        changed.loc[is_plan, name] = values
+    assert "spare" not in Live(living / "live").state.models
+    answers = []
+    for model, frame, plan in [("spare", file, {}), ("blend", file, {}), ("blend", changed, known)]:
+        rows = api.predict(living, frame, model=model)
+        answers.append(ask(site, model=model, instrument=SOUTH, known=plan))
+        assert_same(answers[-1], rows[rows["instrument"] == SOUTH])
+    assert np.abs(np.subtract(answers[1]["forecast"], answers[2]["forecast"])).max() > 5
+
+
+def test_a_request_that_cannot_be_met_names_the_cause(updated, visit):
+    site = visit(updated).open()
+    for request, cause in [
+        ({"model": "spare"}, "lacks the rows for spare"),
+        ({"model": "nobody"}, "no network called nobody"),
+        ({"instrument": CLOSED}, "closed has no forecast ahead"),
+        ({"known": {"orders": [1, 2, 3]}}, "Choose from: warmth, offer, sky"),
+        ({"known": {"warmth": [1]}}, "each of 3 steps"),
+        ({"known": {"warmth": [1, None, 3]}}, "each of 3 steps"),
+        ({"known": {"warmth": [1, "hot", 3]}}, "warmth holds numbers"),
+    ]:
+        with pytest.raises(Error, match=cause):
+            ask(site, **request)
+
+
+def test_one_click_leads_from_the_first_screen_to_the_forecast_ahead(updated, visit):
+    site = visit(updated, viewport=PHONE).open()
+    box = site["ahead-shortcut"].bounding_box()
+    assert box["y"] + box["height"] < PHONE["height"]
+    site["ahead-shortcut"].tap()
+    site.arrives_at(day(LATER - 1))
+    last = steps(updated, SOUTH).iloc[-1]
+    assert number(site.value_cell(last["model"])) == pytest.approx(last["forecast"], abs=0.06)
+    assert number(site["expected"]) == pytest.approx(last["expected"], abs=0.06)
+    expect(site["ahead-facts"]).to_contain_text("trained further on the rows up to 30 Oct 2021")
+    assert "ahead=true" in site.page.url
+    site["back"].click()
+    site.arrives_at(day(DAYS - 1 - HORIZON))
+    site["forward"].click()
+    site.arrives_at(day(LATER - 1))
+    assert site.errors == []
+
+
+def test_a_series_may_lack_a_replay_or_a_forecast_ahead(updated, visit):
+    site = visit(updated).open(instrument=NEW)
+    site.arrives_at(day(LATER - 1))
+    expect(site["ahead-facts"]).to_contain_text("new was not tested")
+    reason = Live(updated / "live").state.skipped[CLOSED]
+    expect(site["ahead-skipped"]).to_contain_text(reason)
+    site["pick-instrument"].select_option(CLOSED)
+    site["go-ahead"].click()
+    expect(site["ahead-warning"]).to_have_text(f"closed has no forecast ahead. {reason}")
+    site["ahead-table"].get_by_role("link", name=SOUTH).click()
+    expect(site["subject"]).to_have_text(f"{SOUTH}, orders")
+    assert site.errors == []
+
+
+@pytest.mark.parametrize(("days_on", "has_passed"), [(2.9, False), (3.1, True)])
+def test_the_age_comes_from_the_visitors_clock(days_on, has_passed, updated, visit):
+    site = visit(updated)
+    now = (day(LATER) + pd.Timedelta(days=days_on)).timestamp() * 1000
+    site.page.add_init_script(f"Date.now = () => {now}")
+    site.open(ahead="true")
+    expect(site["ahead-age"]).to_have_text(", 2 days ago")
+    assert site["ahead-passed"].is_visible() == has_passed
+    assert ("horizon has passed" in site["ahead-note"].text_content()) == has_passed
+
+
+def test_the_table_needs_no_script_and_search_reaches_every_series(labelled, living, visit):
+    site = visit(labelled).open()
+    expect(site["ahead-table"].locator("tbody tr")).to_have_count(table.MOST_SERIES)
+    name = steps(labelled)["instrument"].iloc[-1]
+    assert f">{name}<" not in site["ahead-table"].inner_html()
+    site["ahead-search"].fill(name)
+    row = (
+        site["ahead-table"].locator("tbody tr").filter(has=site.page.get_by_text(name, exact=True))
+    )
+    forecast = steps(labelled, name)["forecast"].item()
+    assert number(row.locator("td").first) == pytest.approx(forecast, abs=0.05)
+
+    site = visit(living)
+    site.page.route("**/app.js", lambda route: route.abort())
+    site.open(ready=False)
+    totals = Live(living / "live").table("totals")
+    shown = site["ahead-table"].locator("td:nth-child(2)").all_text_contents()
+    assert list(map(float, shown)) == pytest.approx(totals["total"].tolist(), abs=0.5)
+    expect(site["ahead"]).to_contain_text("issued on 1 Nov 2021 at 05:00 UTC")
+
+
+def test_downloads_hold_the_forecast_with_text_as_text(updated):
+    rows, saved = steps(updated), pd.read_csv(updated / "site" / "forecast.csv")
+    assert list(saved) == list(rows) == downloads.COLUMNS
+    assert saved["instrument"].tolist() == rows["instrument"].replace(SOUTH, f"'{SOUTH}").tolist()
+    np.testing.assert_allclose(saved["q95"], rows["q95"], 0, 1e-3)
+    assert saved["q95"].equals(saved["q95"].round(4))
+    book = openpyxl.load_workbook(next(updated.glob("site/v-*/downloads/forecast.xlsx")))
+    cells = [cell for row in book["Forecast"] for cell in row if cell.value == SOUTH]
+    assert [cell.data_type for cell in cells] == ["s"] * HORIZON
+    assert (book["Forecast"]["F2"].value, book["Totals"].max_row) == (day(LATER), 4)
+
+
+def test_large_downloads_come_in_whole_parts(updated, tmp_path, monkeypatch):
+    monkeypatch.setattr(downloads, "LARGEST_FILE", 700)
+    monkeypatch.setattr(downloads, "RECORD_PART_ROWS", 4)
+    monkeypatch.setattr(downloads, "MOST_RECORD_PARTS", 2)
+    rows = steps(updated)
+    parts = downloads.write_csv(rows, tmp_path)
+    assert [part.file for part in parts[:2]] == ["forecast.csv", "forecast-2.csv"]
+    assert max(part.size for part in parts) <= 700
+    joined = pd.concat(pd.read_csv(tmp_path / part.file) for part in parts)
+    np.testing.assert_allclose(joined["forecast"], rows["forecast"])
+    parts, count = downloads.write_record(rows, tmp_path)
+    joined = pd.concat(pd.read_parquet(tmp_path / part.file) for part in parts)
+    assert (count, joined["forecast"].tolist()) == (8, rows["forecast"][-8:].tolist())
+
+
+def test_the_record_keeps_backfilled_forecasts_apart(updated, visit):
+    record, site = AheadFolder(updated / "ahead").contents.record, visit(updated).open()
+    for name, track in {"Live": record.live, "Backfilled": record.backfill}.items():
+        cells = site["record"].locator("tbody tr", has_text=name).locator("td")
+        assert number(cells.first) == track.count
+        assert number(cells.last) == pytest.approx(100 * track.coverage, abs=0.06)
+    assert "Backfilled" not in site["record-live"].text_content()
+    saved = pd.read_csv(next(updated.glob("site/v-*/downloads/record.csv")))
+    counts = len(saved), saved["actual"].count(), saved["backfilled"].sum()
+    assert counts == (record.issued, record.scored, record.backfilled)
+
+
+def test_an_update_twice_gives_one_site_and_leaves_the_bundle(
+    living, updated, tmp_path, monkeypatch
+):
+    assert contents(updated / "bundle") == contents(living / "bundle")
+    out = bakeries.checkout(updated, tmp_path)
+    set_day(monkeypatch, LATER + 1)
+    api.update(out, bakeries.file_of(LATER))
+    assert contents(out / "site") == contents(updated / "site")
+    assert b'<meta name="mine">' in (out / "site" / "index.html").read_bytes()
+
+
+def test_a_stale_export_is_never_published(living, updated, tmp_path):
+    out = bakeries.checkout(updated, tmp_path)
+    shutil.copytree(living / "ahead", out / "ahead")
+    with pytest.raises(UserError, match="lacks the latest forecast"):
+        build_site(out)
+    assert contents(api.site(out)) == contents(updated / "site")
+
+
+def held_rows(out, node):
+    """The rows of the latest file whose orders the site holds, and those whose warmth it holds."""
+    found, file = published_numbers(out / "site", node), bakeries.file_of(LATER)
+    return [file[file[name].isin(found[np.isfinite(found)])] for name in ("orders", "warmth")]
+
+
+def test_an_updated_site_holds_what_it_says_and_no_more(updated, node):
+    orders, warmth = held_rows(updated, node)
+    holdings = AheadFolder(updated / "ahead").contents.holdings
+    assert holdings.columns == ["orders", *bakeries.KNOWN]
+    assert pd.Timestamp(holdings.first) <= orders["time"].min()
+    assert pd.Timestamp(holdings.last) == warmth["time"].max() == day(LATER + HORIZON - 1)
+    assert holdings.sentence in (updated / "site" / "index.html").read_text("utf-8")
+    assert warmth[warmth["shop"] == CLOSED]["time"].max() < day(DAYS)
+    reach = AheadFolder(updated / "ahead").contents.issue.source.reach
+    first = LATER - 1 - max(reach.rows, reach.state + reach.run_up)
+    assert warmth[warmth["shop"] == NEW]["time"].min() >= day(first)
+
+
+def test_ahead_false_keeps_the_forecast_the_plan_and_the_record_off(updated, tmp_path, visit, node):
+    out = shutil.copytree(updated.parent, tmp_path / "all") / "out"
+    rebuild(out, site={"ahead": False})
+    site = visit(out).open(ahead="true")
+    assert all(rows["time"].max() == day(DAYS - 1) for rows in held_rows(out, node))
+    everything = b" ".join(x for y, x in contents(out / "site").items() if y.suffix != ".js")
+    assert str(day(LATER).date()).encode() not in everything
+    assert not [*out.glob("site/**/forecast.*"), *out.glob("site/**/record*")]
+    assert site["ahead"].count() == site["record"].count() == site["go-ahead"].count() == 0
+    with pytest.raises(Error, match="no forecast ahead"):
+        ask(site)
