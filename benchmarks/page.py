@@ -37,6 +37,25 @@ WATCH = """async ({ seconds, drag }) => {
     shown.disconnect();
     return [frames / seconds, forecasts / seconds, longest];
 }"""
+# From a typed value to its forecast on the chart.
+WHAT_IF = """async (count) => {
+    const field = document.getElementById("what-if-value");
+    const toggle = document.getElementById("what-if-toggle");
+    const drawn = () => new Promise((resolve) => new MutationObserver((_, observer) => {
+        observer.disconnect();
+        resolve();
+    }).observe(toggle, { attributes: true })); // every draw sets its aria-expanded
+    const [delays, first] = [[], field.valueAsNumber || 1];
+    for (let change = 1; change <= count; change++) {
+        await new Promise(requestAnimationFrame);
+        const [start, done] = [performance.now(), drawn()];
+        field.value = first * (1 + change / 10000);
+        field.dispatchEvent(new Event("input"));
+        await done;
+        delays.push(performance.now() - start);
+    }
+    return delays.sort((a, b) => a - b);
+}"""
 FORECAST = "async (requests) => { for (const one of requests) await pastcast.predict(one); }"
 
 
@@ -82,6 +101,22 @@ def smoothness(page: Page) -> dict[str, str]:
     return results | {"Dragging over the whole test period": watched(drag=True)}
 
 
+def what_if_delays(page: Page, url: str) -> dict[str, str]:
+    results = {}
+    for place, query in {
+        "a replayed origin": "?if=",
+        "the forecast ahead": "?ahead=true&if=",
+    }.items():
+        page.goto(url + query)
+        page.locator("#what-if-input").select_option(page.locator("#pick-target").input_value())
+        delays = page.evaluate(WHAT_IF, 100)
+        results[f"What if, at {place}"] = (
+            f"median {delays[50]:.0f} ms ({delays[50] * 0.06:.1f} frames at 60 a second), "
+            f"{delays[94]:.0f} ms at the 95th percentile"
+        )
+    return results
+
+
 def memory(browser: Browser, page: Page, run: Run, count: int) -> dict[str, str]:
     """The renderers' resident memory, which holds the worker and its WebAssembly too."""
     rows = run.predictions(run.manifest.headline).drop_duplicates(["instrument", "origin"])
@@ -107,7 +142,7 @@ def main(out: Path, forecasts: int) -> None:
     with chromium() as browser, serving(out / "site") as url:
         page = browser.new_page(viewport={"width": 1280, "height": 720})
         results = sizes(page, url, out / "site") | smoothness(page)
-        results |= memory(browser, page, run, forecasts)
+        results |= memory(browser, page, run, forecasts) | what_if_delays(page, url)
     print(f"| {run.manifest.title} | Measured |\n|---|---|")
     for name, value in results.items():
         print(f"| {name} | {value} |")

@@ -53,6 +53,7 @@ def test_changes_move_the_forecast_as_python_would_and_stay_in_the_link(end, vie
     plan = file[-HORIZON:]
     sky = "clear" if plan["sky"].iloc[-1] != "clear" else "rain: heavy"
     offer = 1 - plan["offer"].iloc[-1]
+    expect(site["what-if"]).to_be_hidden()
     site["what-if-toggle"].click()
     site["what-if-input"].select_option("warmth")
     site["what-if-value"].fill("-2")

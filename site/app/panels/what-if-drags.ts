@@ -11,6 +11,8 @@ import { latestValues, rowOfStep } from "../scene";
 
 /** Each step that is painted lengthens the link, and hosts refuse a very long one. */
 const MOST_PAINTED = 168;
+/** A finger cannot choose among values that lie fewer pixels apart, and so takes the last. */
+const FINGER = 12;
 
 /** These surfaces never scroll the page, so a pointer is followed from the moment that it lands. */
 function follow(surface: HTMLElement, move: (event: PointerEvent) => void, down: PointerEvent) {
@@ -72,7 +74,8 @@ export function dragLatestValues(
     const lever = scene && latestValues(scene);
     if (!lever || !isPress(down)) return;
     const start = chart.locate(down);
-    const step = clamp(Math.round(start.row) - scene.known, lever.steps[0], 0);
+    const isCrowded = chart.leftOf(1) - chart.leftOf(0) < FINGER && down.pointerType === "touch";
+    const step = isCrowded ? 0 : clamp(Math.round(start.row) - scene.known, lever.steps[0], 0);
     const from = lever.values[lever.steps.indexOf(step)];
     const decimals = decimalsFor(scene.series.units[scene.target]);
     // The value moves as the pointer does, so that a finger need not cover it.

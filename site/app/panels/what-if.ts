@@ -194,10 +194,7 @@ function result({ whatIf, lines, series, target }: Scene): string {
   }
   const [before, after] = [original, edited].map((forecast) => mean(expected(forecast)));
   const decimals = decimalsFor(series.units[target]);
-  const what =
-    edited.point.length > 1
-      ? "The expected value, on average over the steps,"
-      : "The expected value";
+  const what = edited.point.length > 1 ? "The mean expected value" : "The expected value";
   const [from, to] = [before, after].map((value) => formatNumber(value, decimals));
   const share = before > 0 ? ` (${formatNumber(100 * (after / before - 1), 1, true)}%)` : "";
   return `Edited, and not scored. ${what} ${from === to ? `stays at ${from}` : `goes from ${from} to ${to}${share}`}.`;
