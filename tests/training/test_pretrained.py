@@ -126,7 +126,7 @@ def test_the_defaults_suit_the_data():
 
     assert names(bars()) == ["lstm"]
     assert names(counts()) == ["pretrained", "blend"]
-    assert names(demand(24 * 90)) == ["pretrained", "mlp", "blend"]
+    assert names(demand(24 * 150)) == ["pretrained", "mlp", "blend"]
 
 
 def test_five_years_of_months_are_enough_for_a_year_ahead():

@@ -23,7 +23,7 @@ from pastcast.trainer.task.task import Task
 
 SIMPLE_MEMBERS = ("ridge", "seasonal-naive", NO_CHANGE)
 # Before validation, beside a simple member's 1. A new network's validation error flatters it.
-PRETRAINED_WEIGHT, NETWORK_WEIGHT = 4.0, 2.0
+PRETRAINED_WEIGHT, NETWORK_WEIGHT = 4.0, 1.5
 SHARPNESS = 8  # a member whose error is 9% higher counts half as much
 SMALLEST_WEIGHT = 0.06
 

@@ -9,19 +9,20 @@ from pastcast.trainer.features.dataset import Dataset
 from pastcast.trainer.models.baselines import BASELINES
 from pastcast.trainer.models.method import Method
 
-ORIGINS_FOR_A_NEW_NETWORK = 1000
+ORIGINS_FOR_A_NEW_NETWORK = 2000
+PATIENCE_IN_A_BLEND = 4  # epochs; the last small gains of a minor member are not worth the time
 
 
 def default_models(dataset: Dataset) -> dict[str, ModelSettings]:
     task = dataset.task
     if task.plan.lookahead or (task.plan.prices and task.can_train):
-        names = ["lstm"]
+        tables: dict[str, dict[str, int]] = {"lstm": {}}
     elif len(task.origins["train"]) < ORIGINS_FOR_A_NEW_NETWORK:
-        names = ["pretrained", "blend"]
+        tables = {"pretrained": {}, "blend": {}}
     else:
         new = "mlp" if dataset.signals.transform.follows_seasons else "lstm"
-        names = ["pretrained", new, "blend"]
-    return {name: settings_for({"kind": DEFAULT_KINDS[name]}) for name in names}
+        tables = {"pretrained": {}, new: {"patience": PATIENCE_IN_A_BLEND}, "blend": {}}
+    return {name: settings_for({"kind": DEFAULT_KINDS[name], **x}) for name, x in tables.items()}
 
 
 def chosen_models(config: Config, dataset: Dataset) -> dict[str, ModelSettings]:

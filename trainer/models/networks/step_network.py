@@ -39,7 +39,8 @@ def run_steps(
 
     def compute(part: Array, target: int) -> Array:
         inputs = ports(part, target)
-        outputs = network.predict_on_batch([inputs[port.name] for port in network.inputs])
+        # Eagerly: tracing so few layers would take longer than it saves.
+        outputs = network([inputs[port.name] for port in network.inputs])
         return np.asarray(outputs).reshape(len(part), -1, STATISTICS)
 
     return by_target(compute, feed, origins, at_once=ENTRIES_AT_ONCE)

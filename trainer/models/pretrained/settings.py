@@ -1,5 +1,6 @@
 """The kind `pretrained`: the shipped network, as it is or fine-tuned on the user's rows."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
+from pastcast.arrays import Array
 from pastcast.config.models import ModelSettings
 from pastcast.config.schema import TrainConfig
 from pastcast.errors import UserError
@@ -26,7 +28,7 @@ from pastcast.trainer.task.origins import at_random
 from pastcast.trainer.task.task import Task
 
 ORIGINS_PER_BATCH, FEWEST_BATCHES, BATCHES_PER_EPOCH = 12, 20, 25
-REFIT_SHARE = 0.7  # of the batches, and of what they change
+REFIT_BATCHES = 0.7  # as a share of the first tuning's
 PREFERRED = 0.99  # a factor is the usual effect, so anything else must beat it by 1%
 PAST_GAIN = 3.0
 MONITORED_ENTRIES = 4000
@@ -53,7 +55,7 @@ class Pretrained(ModelSettings, Method):
         history = [_scored(forecaster, examples, context.train)] if task.can_train else []
         if tunes:
             start = network.get_weights()
-            self._tune(network, examples, context, amount=1, earliest=0.3)
+            self._tune(network, examples, context, amount=1)
             validation = tuning.Sample.of(examples, task.origins["validation"])
             if tuning.keep_best_share(network, validation, start=start):
                 history.append(_scored(forecaster, examples, context.train, self.learning_rate))
@@ -68,25 +70,29 @@ class Pretrained(ModelSettings, Method):
         return Fit(forecaster, summary)
 
     def refit(self, forecaster: Forecaster, task: Task, context: Context) -> Forecaster:
+        """Tuning on from the tuned weights overfits. So it starts afresh, goes as far as the
+        first tuning was allowed to, and is averaged with that.
+        """
         if not self.fine_tune or not task.can_train:
             return forecaster
-        refitted, start = untuned(forecaster.description), _network(forecaster).get_weights()
-        network, examples = _network(refitted), Examples(task, forecaster.description)
-        if all(map(np.array_equal, start, network.get_weights())):
+        refitted, before = untuned(forecaster.description), _network(forecaster).get_weights()
+        network = _network(refitted)
+        shipped = network.get_weights()
+        if not (allowed := _distance(before, shipped)):
             return forecaster  # validation spoke against tuning
-        network.set_weights(start)
-        self._tune(network, examples, context, amount=REFIT_SHARE, earliest=0.1)
-        tuning.mix(network, start=start, tuned=network.get_weights(), share=REFIT_SHARE)
+        self._tune(network, Examples(task, forecaster.description), context, amount=REFIT_BATCHES)
+        tuned = network.get_weights()
+        share = allowed / max(_distance(tuned, shipped), allowed)
+        tuning.mix(network, start=shipped, tuned=tuned, share=share)
+        tuning.mix(network, start=before, tuned=network.get_weights(), share=0.5)
         return refitted
 
-    def _tune(
-        self, network: Any, examples: Examples, context: Context, *, amount: float, earliest: float
-    ) -> None:
+    def _tune(self, network: Any, examples: Examples, context: Context, *, amount: float) -> None:
         task, train = examples.task, context.train
         suited = len(task.origins["train"]) * len(task.plan.targets) // ORIGINS_PER_BATCH
         batches = self.batches or min(max(suited, FEWEST_BATCHES), BATCHES_PER_EPOCH * train.epochs)
         batches = max(round(batches * amount), 1)
-        origins = tuning.favouring_recent(examples, earliest=earliest)
+        origins = tuning.favouring_recent(examples)
         sample = tuning.Sample.of(examples, origins, entries=tuning.entries_for(batches))
         rate, hooks = self.learning_rate, context.hooks
         tuning.tune(network, sample, batches=batches, rate=rate, seed=train.seed, hooks=hooks)
@@ -95,6 +101,10 @@ class Pretrained(ModelSettings, Method):
 def _network(forecaster: Forecaster) -> Any:
     assert isinstance(forecaster.model, StepNetwork)
     return forecaster.model.network
+
+
+def _distance(weights: list[Array], others: list[Array]) -> float:
+    return math.hypot(*(np.linalg.norm(a - b) for a, b in zip(weights, others, strict=True)))
 
 
 def _scored(

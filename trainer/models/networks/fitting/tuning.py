@@ -20,6 +20,7 @@ STEPS_OF_AN_ORIGIN = 4
 MOST_ENTRIES, ENTRIES_TO_JUDGE, ENTRIES_AT_ONCE = 40_000, 8192, 4096
 # Each share of the tuning, with a handicap: one short period is weak evidence against it.
 SHARES = {0.0: 1.015, 0.35: 1.005, 0.7: 1.0, 1.0: 1.0}
+KEPT_OF_THE_EARLIEST = 0.25
 HEAVIEST = 5.0  # times the mean weight
 # From origins [origin], a target and steps [origin, step] to [origin * step, value] by port.
 Ports = Callable[[Array, int, Array], dict[str, Array]]
@@ -61,7 +62,7 @@ class Sample:
         return [self.ports[port.name][entries] for port in network.inputs]
 
     def loss(self, network: Any) -> float:
-        quantiles = np.asarray(network.predict_on_batch(self.inputs(network)))[:, 1:]
+        quantiles = np.asarray(network(self.inputs(network)))[:, 1:]
         losses = metrics.pinball_losses(actual=self.outcomes, quantiles=quantiles)
         return float(losses @ self.weights)
 
@@ -79,11 +80,11 @@ def entries_for(batches: int) -> int:
     return min(batches * BATCH, MOST_ENTRIES)
 
 
-def favouring_recent(examples: Examples, *, earliest: float) -> Array:
-    """Training origins, thinned towards the first, of which the share `earliest` is kept."""
+def favouring_recent(examples: Examples) -> Array:
+    """Training origins, thinned towards the first."""
     origins = examples.task.origins["train"]
     moment = np.unique(examples.task.history.time[origins], return_inverse=True)[1]
-    chance = earliest ** (1 - (moment + 1) / (moment.max() + 1))
+    chance = KEPT_OF_THE_EARLIEST ** (1 - (moment + 1) / (moment.max() + 1))
     return np.asarray(origins[np.random.default_rng(0).random(len(origins)) < chance])
 
 
@@ -103,6 +104,7 @@ def tune(
     # A model of its own, so that the optimiser is not saved with the network.
     trained = keras.Model(network.inputs, network.outputs[0])
     trained.compile(keras.optimizers.Adam(schedule, beta_2=0.99), _loss)
+    trained.optimizer.build(trained.trainable_variables)  # or the step is traced twice
     random = np.random.default_rng(seed)
     for done in range(1, batches + 1):
         entries = random.integers(len(packed), size=BATCH)
