@@ -15,7 +15,7 @@ from pastcast.errors import UserError
 from pastcast.formats.manifest import Epoch, Network
 from pastcast.trainer.features.covariates import calendar_rows
 from pastcast.trainer.features.dataset import Dataset, Examples
-from pastcast.trainer.features.describing import Reading, bounded
+from pastcast.trainer.features.describing import CALENDAR, Reading, bounded
 from pastcast.trainer.features.effects import Effect, fit_effect
 from pastcast.trainer.forecaster import Forecaster
 from pastcast.trainer.models.method import Context, Fit, Method
@@ -24,6 +24,7 @@ from pastcast.trainer.models.networks.fitting.objective import loss_of
 from pastcast.trainer.models.networks.settings import summarise
 from pastcast.trainer.models.networks.step_network import StepNetwork
 from pastcast.trainer.models.pretrained.description import described, untuned
+from pastcast.trainer.models.pretrained.inputs import COVARIATES
 from pastcast.trainer.task.origins import at_random
 from pastcast.trainer.task.task import Task
 
@@ -73,8 +74,9 @@ class Pretrained(ModelSettings, Method):
         """Tuning on from the tuned weights overfits. So it starts afresh, goes as far as the
         first tuning was allowed to, and is averaged with that.
         """
-        if not self.fine_tune or not task.can_train:
-            return forecaster
+        inputs = forecaster.description.inputs.steps[0]
+        if not task.can_train or all(x.port != COVARIATES or x.group == CALENDAR for x in inputs):
+            return forecaster  # it reads the newest rows anyway, and only covariates gain from more
         refitted, before = untuned(forecaster.description), _network(forecaster).get_weights()
         network = _network(refitted)
         shipped = network.get_weights()
