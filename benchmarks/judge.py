@@ -74,8 +74,8 @@ def main() -> None:
     for name, case in (NULL_CASES | {"600 rows, 7 baselines": equals} | SHORT_CASES).items():
         shares = (f"{share_called(**case, skill=skill):.1%}" for skill in (0, 0.2))
         print(f"| {name} | {' | '.join(shares)} |", flush=True)
-    worse = share_called("worse", **equals)
-    print(f"\nAgainst 7 baselines as good as itself, called worse: {worse:.1%}")
+    for name, case in {"7 baselines": equals, "60 rows": {"rows": 60}}.items():
+        print(f"\nWith no skill and {name}, called worse: {share_called('worse', **case):.1%}")
 
 
 if __name__ == "__main__":

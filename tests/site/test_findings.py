@@ -1,15 +1,18 @@
 """The diagnosis, the breakdown and the studies reach the page."""
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from pastcast.clock import MONTH, Clock
 from pastcast.exporter.bundle.folder import Bundle
-from pastcast.exporter.site import build_site
+from pastcast.exporter.site import build_site, words
 from pastcast.exporter.site.diagram import tiers
 from pastcast.formats import studies
-from pastcast.formats.manifest import Diagnosis, Group, Importance, Pattern, Skill
+from pastcast.formats.manifest import Diagnosis, Group, Importance, Pattern, Scope, Skill
+from pastcast.trainer.evaluation.diagnosis.groups import period_name
 from pastcast.trainer.models.networks.settings import summarise
-from tests.site.pages import store_changes
+from tests.site.pages import rebuild, store_changes
 
 
 def write_studies(out, subject):
@@ -138,3 +141,31 @@ def test_studies_of_other_data_are_left_out(copy):
     page = (build_site(copy) / "index.html").read_text(encoding="utf-8")
     assert 'id="backtest"' not in page
     assert 'id="sweep"' not in page
+
+
+def test_the_page_says_what_was_really_scored(copy):
+    run = Bundle.open(copy).contents.manifest
+    first = run.scope.first
+    scope = Scope(
+        first=first, last=first, origins=9, rows=108, rows_in_period=290, unscored=["BBB"]
+    )
+    plan = run.plan.model_copy(update={"known": ["temperature"]})
+    page = (rebuild(copy, scope=scope, plan=plan) / "site/index.html").read_text(encoding="utf-8")
+    for text in (
+        "Forecasting close of AAA,",
+        f"Tested on {words.day(run.clock, first)}.",
+        "Only 108 of the test period&#39;s 290 rows",
+        "and BBB could not",
+        "temperature as known ahead",
+    ):
+        assert text in page
+    assert "one time in every 5" in words.caveats(run.model_copy(update={"scored_every": 5}))[0]
+
+
+def test_periods_are_named_as_the_clock_counts():
+    micros = pd.to_datetime(["2020-01-31", "2020-07-31"]).as_unit("us").asi8
+    clocks = (Clock(kind="continuous", step=n * MONTH, months=n) for n in (1, 3, 12))
+    names = [period_name(micros, clock) for clock in clocks]
+    assert names == ["Jan 2020 to Jul 2020", "Q1 2020 to Q3 2020", "2020"]
+    twice = Clock(kind="continuous", step=MONTH // 2, month_days=(15, 31))
+    assert [words.steps(twice, count) for count in (3, 4)] == ["3 half-months", "2 months"]

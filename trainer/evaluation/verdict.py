@@ -131,7 +131,11 @@ def _lead(subject: str, deciding: Skill, idle: Skill, *, is_alone: bool, is_test
         return f"{subject} is worse than a simple method"
     is_behind = (deciding.value or 0) < -NOTABLE_SKILL
     if idle.verdict == "better":
-        standing = "may trail a simple method" if is_behind else "not clearly every simple method"
+        standing = (
+            "may trail a simple method"
+            if is_behind
+            else "is not clearly ahead of the best simple method"
+        )
         return f"{subject} beats doing nothing, but {standing}"
     if is_behind:
         ahead = "doing nothing" if deciding.baseline == NO_CHANGE else "a simple method"

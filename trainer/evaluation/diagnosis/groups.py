@@ -84,6 +84,8 @@ def period_name(time: Array, clock: Clock) -> str:
         return f"steps {first} to {last}"
     by_date = clock.dates_only or last - first >= 3 * DAY
     stamps = clock.local(np.array([first, last]))
+    if clock.months == 3:
+        return " to ".join(dict.fromkeys(f"Q{stamp.quarter} {stamp.year}" for stamp in stamps))
     pattern = "%Y-%m-%d" if by_date else "%Y-%m-%d %H:%M:%S"
     if clock.months:
         pattern = "%Y" if clock.months >= 12 else "%b %Y"
