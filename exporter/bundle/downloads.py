@@ -62,7 +62,7 @@ def _predictions(run: Run, folder: Path) -> Iterator[tuple[Path, str]]:
             table = table.merge(other, how="left", on=KEYS)
         path = _csv(folder / "verdict.csv", table)
         yield path, f"Outcomes, with the point forecasts of {headline} and of {baseline}"
-    names = [headline, baseline, NO_CHANGE]
+    names = [headline, baseline, NO_CHANGE, *manifest.models[headline].test.against]
     if count <= MOST_PARTS * PARQUET_ROWS:
         names += [*manifest.networks, manifest.interval_baseline or baseline]
     forecasts = ["forecast", *QUANTILE_NAMES]
