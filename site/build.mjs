@@ -36,7 +36,14 @@ const BUNDLES = [
   // Classic scripts, so that a page opened from disk can still say how to serve it.
   { format: "iife", entryPoints: { app: "site/app/main.ts", worker: "site/app/worker.ts" } },
   { format: "iife", target: "es2015", entryPoints: { boot: "site/app/boot.ts" } },
-  { entryPoints: { app: "site/app/styles/main.css" } },
+  {
+    format: "iife",
+    entryPoints: {
+      playground: "site/playground/main.ts",
+      "playground-worker": "site/playground/worker.ts",
+    },
+  },
+  { entryPoints: { app: "site/app/styles/main.css", playground: "site/playground/main.css" } },
 ];
 
 async function compileKernels(name, features) {

@@ -9,12 +9,15 @@ from pastcast.exporter.bundle.forecasters import Networks
 from pastcast.exporter.bundle.holdings import holdings_of
 from pastcast.exporter.bundle.outcomes import summarise_outcomes
 from pastcast.exporter.bundle.package import Package
+from pastcast.exporter.bundle.playground import Pretrained, write_playground
 from pastcast.exporter.bundle.replay import Replay
 from pastcast.formats.run import Run
 from pastcast.staging import staged
 
 
-def export_bundle(out: Path, *, onnx: bool = False, model: str | None = None) -> Path:
+def export_bundle(
+    out: Path, *, onnx: bool = False, model: str | None = None, pretrained: Pretrained | None = None
+) -> Path:
     """Writes `out/bundle` from `out/run`, and returns its path. `model` is packaged."""
     run = Run.open(out)
     manifest, package = run.manifest, Package.of(run, model)
@@ -24,6 +27,8 @@ def export_bundle(out: Path, *, onnx: bool = False, model: str | None = None) ->
         bundle, networks, replay = Bundle(folder), Networks(folder), Replay.of(run)
         _write_models(run, networks, onnx=onnx)
         package.write(bundle.forecaster, networks)
+        if pretrained and manifest.site.get("playground", True):
+            write_playground(folder, pretrained)
         bundle.write_contents(
             Contents(
                 format=FORMAT,

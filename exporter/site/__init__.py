@@ -9,6 +9,7 @@ from pastcast.errors import UserError
 from pastcast.exporter.ahead.folder import AheadFolder
 from pastcast.exporter.browser_code import ASSETS, LICENCES, require_built
 from pastcast.exporter.bundle.folder import Bundle
+from pastcast.exporter.bundle.playground import calendars_in
 from pastcast.exporter.site.breakdown import RANKING_FILE, ranking
 from pastcast.exporter.site.page import render_pages
 from pastcast.exporter.site.preview import draw_preview
@@ -19,6 +20,7 @@ from pastcast.terminal import log
 
 # The styles are inline too. A user's own index.html links to the file.
 ASSET_NAMES = ("app.js", "worker.js", "app.css", LICENCES)
+PLAYGROUND_ASSETS = ("playground.js", "playground-worker.js")
 
 
 def build_site(out: Path) -> Path:
@@ -26,7 +28,9 @@ def build_site(out: Path) -> Path:
     bundle = Bundle.open(out)
     settings = _settings(out, bundle)
     require_built()
-    files = {name: ASSETS / name for name in ASSET_NAMES}
+    calendars = calendars_in(bundle.folder)
+    assets = ASSET_NAMES + (PLAYGROUND_ASSETS if calendars else ())
+    files = {name: ASSETS / name for name in assets}
     files |= {path.relative_to(bundle.folder).as_posix(): path for path in bundle.public_files()}
     stable, living = [], None
     if ahead := AheadFolder.open(out, bundle):
@@ -36,7 +40,9 @@ def build_site(out: Path) -> Path:
     # Every file but the pages lies in a folder named by its content. A cached page then finds
     # its own files or none, and never those of another build.
     versioned = f"v-{_digest(files, ranked)}"
-    pages = render_pages(out, bundle.contents, living, settings, folder=versioned)
+    pages = render_pages(
+        out, bundle.contents, living, settings, folder=versioned, playground=calendars
+    )
     site = out / "site"
     with staged(site) as folder:
         for name, source in files.items():

@@ -22,9 +22,18 @@ MOST_ROWS = 200  # of a table with a row for each series
 
 
 def render_pages(
-    out: Path, contents: Contents, ahead: AheadContents | None, settings: SiteConfig, *, folder: str
+    out: Path,
+    contents: Contents,
+    ahead: AheadContents | None,
+    settings: SiteConfig,
+    *,
+    folder: str,
+    playground: list[str],
 ) -> dict[str, str]:
-    """By file name. `folder` holds their other files. Studies are read from `out` afresh."""
+    """By file name. `folder` holds their other files. Studies are read from `out` afresh.
+
+    `playground` names the calendars of that page. With none, there is no such page.
+    """
     manifest = contents.manifest
     units = settings.units_of(manifest.plan.targets)
     environment = jinja2.Environment(
@@ -40,6 +49,7 @@ def render_pages(
         "headline": manifest.models[manifest.headline],
         "site": settings.model_copy(update={"templates": None}),
         "folder": folder,
+        "playground": playground,
         "replay": contents.replay.model_dump()
         | {
             "folder": folder,
@@ -65,8 +75,9 @@ def render_pages(
         "tracking": track,
         "words": words,
     }
+    pages = (*PAGES, "playground.html") if playground else PAGES
     try:
-        return {name: environment.get_template(name).render() for name in PAGES}
+        return {name: environment.get_template(name).render() for name in pages}
     except Exception as error:  # A user's template can raise anything.
         if settings.templates is None:
             raise

@@ -45,11 +45,12 @@ def export(out: str | Path, *, onnx: bool = False, model: str | None = None) -> 
 
     Its JavaScript module, `forecaster/`, holds `model`, by default the headline.
     """
+    from pastcast.api.playground import PRETRAINED
     from pastcast.exporter.bundle import export_bundle
 
     with locked(Path(out)):
         open_run(out)
-        bundle = export_bundle(Path(out), onnx=onnx, model=model)
+        bundle = export_bundle(Path(out), onnx=onnx, model=model, pretrained=PRETRAINED)
         _export_ahead(Path(out))
         return bundle
 

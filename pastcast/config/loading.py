@@ -170,7 +170,9 @@ def _parse_setting(setting: str) -> tuple[str, Any]:
     except tomllib.TOMLDecodeError:
         return key, text
     takes_text = key == "title" or (
-        key.startswith("site.") and key != "site.ahead" and not isinstance(value, dict)
+        key.startswith("site.")
+        and key not in ("site.ahead", "site.playground")
+        and not isinstance(value, dict)
     )
     return key, text if takes_text and not (
         isinstance(value, str) and text[0] == text[-1]

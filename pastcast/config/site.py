@@ -15,6 +15,7 @@ class SiteConfig(Section):
     url: str = ""  # where the site is published; link previews need a full address
     templates: Path | None = None
     ahead: bool = True  # whether the site shows the forecast ahead, its plan and the record
+    playground: bool = True  # whether it has the page for a visitor's own series
 
     def units_of(self, targets: list[str]) -> list[str]:
         if isinstance(self.units, str):
