@@ -13,8 +13,10 @@ from pastcast.decoding import QUANTILE_NAMES
 from pastcast.errors import UserError
 from pastcast.exporter.ahead import downloads, table
 from pastcast.exporter.ahead.folder import AheadFolder
+from pastcast.exporter.ahead.latest import Latest
 from pastcast.exporter.site import build_site
 from pastcast.formats.live import Live
+from pastcast.formats.run import Run
 from tests.living.conftest import DAYS, FIRST_DAY, HORIZON, contents, set_day
 from tests.site import bakeries
 from tests.site.bakeries import CLOSED, LATER, NEW, SOUTH
@@ -146,6 +148,16 @@ def test_the_table_needs_no_script_and_search_reaches_every_series(labelled, liv
     shown = site["ahead-table"].locator("td:nth-child(2)").all_text_contents()
     assert list(map(float, shown)) == pytest.approx(totals["total"].tolist(), abs=0.5)
     expect(site["ahead"]).to_contain_text("issued on 1 Nov 2021 at 05:00 UTC")
+
+
+def test_a_lone_series_is_listed_by_step(living):
+    live = Live(living / "live")
+    rows, totals = steps(living, SOUTH), live.table("totals").query("instrument == @SOUTH")
+    shown, _ = table.table_of(Latest(live, rows, totals, rows), Run.open(living).manifest)
+    assert shown.columns[:3] == ["For", "Forecast", "Expected"]
+    assert [row[0] for row in shown.rows] == ["31 Oct 2021", "1 Nov 2021", "2 Nov 2021"]
+    figures = [list(map(float, row[1:3])) for row in shown.rows]
+    np.testing.assert_allclose(figures, rows[["forecast", "expected"]], 0, 0.5)
 
 
 def test_downloads_hold_the_forecast_with_text_as_text(updated):
