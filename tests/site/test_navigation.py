@@ -74,7 +74,7 @@ def test_all_series_are_sorted_though_few_are_on_the_page(labelled, tmp_path, vi
     expect(site["ranking-note"]).to_have_text("Showing 10 of 200.")
     site["ranking"].get_by_role("button", name="Skill").click()
     expect(rows.first).to_have_text(best, use_inner_text=True)
-    site["ranking"].get_by_role("button", name="Series").click()
+    site["ranking"].get_by_role("button", name="Unit").click()
     expect(names).to_have_text([f"unit {number}" for number in range(10)])
 
     site["ranking-search"].fill("150")
