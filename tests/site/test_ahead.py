@@ -44,7 +44,7 @@ def assert_same(answer, rows):
     np.testing.assert_allclose(answer["quantiles"], rows[QUANTILE_NAMES], 0, error / 1000)
 
 
-@pytest.mark.parametrize("build", ["built", "awkward", "labelled", "updated"])
+@pytest.mark.parametrize("build", ["built", "awkward", "labelled", "planned", "updated"])
 def test_the_browser_forecasts_ahead_as_python_does(build, visit, request):
     out = request.getfixturevalue(build)
     site = visit(out).open(ahead="true")
@@ -69,6 +69,20 @@ def test_any_model_and_any_plan_give_what_predict_gives(living, visit):
         answers.append(ask(site, model=model, instrument=SOUTH, known=plan))
         assert_same(answers[-1], rows[rows["instrument"] == SOUTH])
     assert np.abs(np.subtract(answers[1]["forecast"], answers[2]["forecast"])).max() > 5
+
+
+def test_a_series_too_new_for_the_headline_gets_its_stand_in(copy, built, visit):
+    file = pd.read_csv(built.parent / "series.csv")
+    newcomer = file[file["symbol"] == "AAA"][-12:].assign(symbol="CCC")
+    api.update(copy, pd.concat([file, newcomer]))
+    state, rows = Live(copy / "live").state, steps(copy, "CCC")
+    assert set(rows["model"]) == {state.fallback}
+    site = visit(copy).open(instrument="CCC")
+    assert_same(ask(site, instrument="CCC"), rows)
+    expect(site["ahead-facts"]).to_contain_text(f"By {state.fallback}")
+    with pytest.raises(Error, match=f"Choose from: {state.fallback}"):
+        ask(site, instrument="CCC", model=state.headline)
+    assert site.errors == []
 
 
 def test_a_request_that_cannot_be_met_names_the_cause(updated, visit):

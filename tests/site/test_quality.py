@@ -50,7 +50,8 @@ def test_the_verdict_and_the_evidence_show_without_javascript(built, visit):
         title.click()
     for chart in ("actual level", "actual change", "histogram", "each quantile", "each step ahead"):
         expect(site.page.get_by_role("img", name=chart)).to_be_visible()
-    expect(site.page.get_by_role("img", name="loss by epoch")).to_have_count(len(run.networks))
+    curves = sum(bool(network.history) for network in run.networks.values())
+    expect(site.page.get_by_role("img", name="loss by epoch")).to_have_count(curves)
     expect(site.page.get_by_role("img", name="Coverage of AAA").locator("i").first).to_be_visible()
     expect(site.page.get_by_label("Correlation matrix")).to_contain_text("volume")
     expect(site["card"]).to_contain_text(run.fingerprint)
