@@ -1,5 +1,9 @@
+import shutil
+
 import pytest
 from hypothesis import settings
+
+from tests.sharing import shared_build
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -13,33 +17,33 @@ def browser():
         yield started
 
 
-@pytest.fixture(scope="session")
-def trained(tmp_path_factory):
+@shared_build
+def trained(folder):
     """An output folder with a run of every kind, on two instruments with a planted signal.
 
-    Its data is `series.csv`, beside it. Tests that would change it work on a copy.
+    Its data is `series.csv`, beside it.
     """
     from pastcast.api.stages import train
     from tests.series import TINY_MODELS, panel, saved, tiny
 
-    folder = tmp_path_factory.mktemp("trained")
     data = saved(panel(["AAA", "BBB"], rows=900, memory=0.7), folder)
     return train(data, out=folder / "out", settings=[*tiny(*TINY_MODELS), "forecast.horizon=3"])
 
 
-@pytest.fixture(scope="session")
-def built(trained):
-    """The same folder, with its bundle and its site."""
+@shared_build
+def built(folder, trained):
+    """A copy of that folder and its data, with its bundle and its site."""
     from pastcast.api.stages import export, site
 
-    export(trained)
-    site(trained)
-    return trained
+    out = shutil.copytree(trained.parent, folder / "copy") / trained.name
+    export(out)
+    site(out)
+    return out
 
 
-@pytest.fixture(scope="session")
-def rivalled(tmp_path_factory):
+@shared_build
+def rivalled(folder):
     """An output folder whose run has rivals of each kind."""
     from tests.rivals import train_against_rivals
 
-    return train_against_rivals(tmp_path_factory.mktemp("rivalled"))
+    return train_against_rivals(folder)

@@ -8,6 +8,7 @@ import pytest
 from pastcast import api
 from pastcast.formats import record
 from tests.series import counts, tiny
+from tests.sharing import shared_build
 
 DAYS, HORIZON = 300, 3
 FIRST_DAY = pd.Timestamp("2021-01-04")
@@ -49,13 +50,11 @@ SETTINGS = [
 ]
 
 
-@pytest.fixture(scope="session")
-def shops_run(tmp_path_factory):
+@shared_build
+def shops_run(folder):
     with pytest.MonkeyPatch.context() as patch:
         set_day(patch, DAYS)
-        return api.train(
-            file_of(DAYS), out=tmp_path_factory.mktemp("shops") / "out", settings=SETTINGS
-        )
+        return api.train(file_of(DAYS), out=folder / "out", settings=SETTINGS)
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from tests.series import bars, saved
+from tests.sharing import shared_build
 from tests.site import bakeries
 from tests.site.hosting import hosting
 from tests.site.node import running_node
@@ -30,13 +31,12 @@ def remember_long(patch):
         patch.setattr(cell, "build", build)
 
 
-@pytest.fixture(scope="session")
-def awkward(tmp_path_factory):
+@shared_build
+def awkward(folder):
     """A build with hostile names, extreme prices, two targets, filled rows, a broken sequence,
     a clock change, several chunks, and networks that remember long."""
     from pastcast.api.stages import build
 
-    folder = tmp_path_factory.mktemp("awkward")
     frames = []
     for seed, (name, price) in enumerate([(PENNY, 1e-5), (DEAR, 1e5)]):
         frame = bars(
@@ -66,12 +66,11 @@ def awkward(tmp_path_factory):
         return build(data, out=folder / "out", settings=settings)
 
 
-@pytest.fixture(scope="session")
-def labelled(tmp_path_factory):
+@shared_build
+def labelled(folder):
     """A build whose time is a step number and whose target is a label, on 200 instruments."""
     from pastcast.api.stages import build
 
-    folder = tmp_path_factory.mktemp("labelled")
     rng = np.random.default_rng(0)
     frame = pd.MultiIndex.from_product(
         [[f"unit {number}" for number in range(200)], range(60)], names=["unit", "step"]
@@ -87,8 +86,8 @@ def labelled(tmp_path_factory):
     return build(saved(frame, folder), out=folder / "out", settings=settings)
 
 
-@pytest.fixture(scope="session")
-def planned(tmp_path_factory):
+@shared_build
+def planned(folder):
     """A build of daily sales with a plan, categories, holidays, absent zeros and a blend.
 
     Each day's `price` is unique, as are those of the plan and of the unread column `cost`.
@@ -96,7 +95,7 @@ def planned(tmp_path_factory):
     """
     from pastcast.api.stages import build
 
-    folder, rng = tmp_path_factory.mktemp("planned"), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     days, frames = pd.date_range("2020-01-01", periods=524), []
     for size, (shop, kind) in enumerate({"north": "town", "south": "mall"}.items(), 1):
         event = np.where(rng.random(len(days)) < 0.1, "fair", None)
@@ -127,16 +126,16 @@ def node(tmp_path_factory):
         yield evaluate
 
 
-@pytest.fixture(scope="session")
-def living(tmp_path_factory):
+@shared_build
+def living(folder):
     """A build with a plan of numbers, flags and categories, and with holidays."""
-    return bakeries.build(tmp_path_factory.mktemp("living"))
+    return bakeries.build(folder)
 
 
-@pytest.fixture(scope="session")
-def updated(living, tmp_path_factory):
+@shared_build
+def updated(folder, living):
     """The same after three updates, in a checkout that has no run."""
-    return bakeries.update(living, tmp_path_factory.mktemp("updated"))
+    return bakeries.update(living, folder)
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ MISTYPED = "ask Alice"
 PHONE = {"width": 390, "height": 664}
 
 # Every wait is for a condition, so this only bounds a failing test.
-PATIENCE_MS = 180_000
+PATIENCE_MS = 90_000
 expect.set_options(timeout=PATIENCE_MS)
 
 

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from playwright.sync_api import expect
 
@@ -5,7 +7,8 @@ from pastcast.api import stages
 from pastcast.formats.run import Run
 
 
-def test_a_rival_is_replayed_where_it_has_a_forecast(rivalled, visit):
+def test_a_rival_is_replayed_where_it_has_a_forecast(rivalled, visit, tmp_path):
+    rivalled = shutil.copytree(rivalled, tmp_path / "out")
     stages.export(rivalled)
     stages.site(rivalled)
     run = Run.open(rivalled)
