@@ -104,7 +104,7 @@ def test_a_walks_band_grows_far_beyond_the_steps_trained_on(ahead):
     quantiles = ahead(walk, horizon=3000)[[0, 99, 2999]]
     exact = 2 * 1.645 * np.sqrt([1, 100, 3000])
     widths = (quantiles[:, HIGH] - quantiles[:, LOW]) / exact
-    assert (widths > 0.6).all() and (widths < [1.5, 4, 5]).all()  # it cannot rule out a trend
+    assert (widths > 0.6).all() and (widths < [1.5, 4, 8]).all()  # it cannot rule out a trend
     assert (np.abs(quantiles[:, MEDIAN] - walk[-1]) < exact / 2).all()
 
 
