@@ -64,7 +64,7 @@ def print_summary(manifest: Manifest) -> None:
 
 def print_details(manifest: Manifest) -> None:
     """Each network's verdicts, and the scores that the summary leaves out."""
-    table = new_table("network", "verdict", "skill", "spread", "MASE", "width", "direction")
+    table = new_table("network", "verdict", "skill", "band skill", "MASE", "width", "direction")
     for name in manifest.networks:
         test = manifest.models[name].test
         table.add_row(

@@ -88,7 +88,7 @@ def print_backtest(backtest: Backtest) -> None:
             results.print(f"Fold {fold.number} holds out and scores {', '.join(fold.held_out)}.")
     for name, pooled in backtest.pooled.items():
         table = new_table(
-            name, "count", "MAE", "baseline", "skill", "over no-change", "spread", "90% band"
+            name, "count", "MAE", "baseline", "skill", "over no-change", "band skill", "90% band"
         )
         for fold in backtest.folds:
             table.add_row(f"fold {fold.number}", *_score_cells(fold.models[name]))

@@ -66,7 +66,7 @@ def caveats(run: Manifest) -> list[str]:
     if run.plan.known:
         found.append(
             f"The test took the file's {listed(run.plan.known, 'column')} as known ahead. "
-            "Where those were measured afterwards, as weather is, it flatters the model."
+            "If such values were measured afterwards, as weather is, that flatters the model."
         )
     return found
 

@@ -11,7 +11,7 @@ def column_uses(table: Table, dataset: Dataset, forecast: ForecastConfig) -> lis
     task = dataset.task
     read = dataset.describe(past=dataset.past).columns()
     notes = dict.fromkeys(task.plan.targets, "the target")
-    notes |= {name: f"a {kind} covariate" for name, kind in read.items() if name not in notes}
+    notes |= {name: f"{kind} covariate" for name, kind in read.items() if name not in notes}
     notes |= {name: f"named by {setting}" for setting, name in table.setting_columns.items()}
     notes |= dict.fromkeys(table.rivals, "a rival forecast")
     uses = [ColumnUse(name=name, used=True, note=note) for name, note in notes.items()]

@@ -44,7 +44,7 @@ def _instruments(instruments: list[InstrumentSummary]) -> Iterator[str]:
         ]
         for one in shown
     ]
-    yield from _aligned([["Instrument", "Rows", "Empty", "Absent", "First", "Last"], *rows])
+    yield from _aligned([["Series", "Rows", "Empty", "Absent", "First", "Last"], *rows])
     if len(instruments) > len(shown):
         yield f"... and {len(instruments) - len(shown):,} more, which --json lists."
     yield from ("", "Coverage, from the first time to the last")
@@ -63,4 +63,4 @@ def _matrix(correlations: Correlations) -> Iterator[str]:
         [name[:20], *("-" if r is None else f"{r:.3f}" for r in row[:MOST_COLUMNS])]
         for name, row in zip(names, correlations.matrix, strict=False)
     ]
-    return _aligned([["", *(name[:8] for name in names)], *rows])
+    return _aligned([["", *(name if len(name) <= 9 else f"{name[:8]}…" for name in names)], *rows])
