@@ -145,3 +145,13 @@ def test_the_band_of_the_total_holds_its_share():
     inside = (totals.quantiles[..., 0] <= actual) & (actual <= totals.quantiles[..., -1])
     assert inside.mean() == pytest.approx(0.9, abs=0.07)
     assert totals.point.mean() == pytest.approx(50, rel=0.04)
+
+
+def test_the_trees_bands_are_wide_where_the_series_is_noisy():
+    frame = counts(3000)
+    noisy = frame["time"].dt.day_of_week == 0
+    frame["orders"] = 100 + np.random.default_rng(0).normal(0, np.where(noisy, 10, 1))
+    run = prepared(frame, "forecast.window=8")
+    bands = on_the_test(run, baseline(run, "boosted-trees")).quantiles[:, 0, 0]
+    widths, mondays = bands[:, -1] - bands[:, 0], noisy.to_numpy()[run.holdout.outcomes.origins + 1]
+    assert widths[mondays].mean() / widths[~mondays].mean() == pytest.approx(10, rel=0.4)

@@ -15,11 +15,12 @@ from pastcast.arrays import Array
 from pastcast.formats.forecaster import ForecasterFolder, TreesRecord
 from pastcast.trainer.features.feed import Feed
 from pastcast.trainer.forecaster import Forecaster, Model
-from pastcast.trainer.models.linear import by_target, with_bands
+from pastcast.trainer.models.linear import by_target
 
 LEAVES = 32
 EVERY_LEAF = np.uint32(2**LEAVES - 1)
 ENTRIES_AT_ONCE = 10_000
+WIDTHS = "widths-"  # before the names of their arrays
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,7 @@ class Trees(Model):
     threshold: Array  # [split]
     mask: Array  # [split]
     offsets: Array | None = None  # [step, target, quantile], from the point
+    widths: "Trees | None" = None  # whose sum is the log of a factor on those offsets
 
     @classmethod
     def of(cls, fitted: Any, *, start: Array, spread: Array) -> Self:
@@ -62,13 +64,25 @@ class Trees(Model):
         return cls(start, spread, leaves, *numbers, threshold, mask.astype(np.uint32))
 
     def outputs(self, feed: Feed, origins: Array) -> Array:
-        def point(origins: Array, target: int) -> Array:
+        point, width = self.point_and_width(feed, origins)
+        if self.offsets is None:
+            return point[..., None]
+        bands = point[..., None] + width[..., None] * self.offsets
+        return np.concatenate([point[..., None], bands], axis=-1)
+
+    def point_and_width(self, feed: Feed, origins: Array) -> tuple[Array, Array]:
+        """Each as [origin, step, target]."""
+
+        def both(origins: Array, target: int) -> Array:
             at_origin, at_steps = feed.at_origin(origins, target), feed.at_steps(origins, target)
             bias, first, second = np.hsplit(self.start[:, target], [1, 1 + at_origin.shape[1]])
             line = bias.T + at_origin @ first.T + np.einsum("osi,si->os", at_steps, second)
-            return np.asarray(line + self.spread[:, target] * self.predict(at_origin, at_steps))
+            point = line + self.spread[:, target] * self.predict(at_origin, at_steps)
+            width = self.widths.predict(at_origin, at_steps) if self.widths else 0 * point
+            return np.stack([point, np.exp(width)], axis=-1)
 
-        return with_bands(by_target(point, feed, origins, at_once=ENTRIES_AT_ONCE), self.offsets)
+        found = by_target(both, feed, origins, at_once=ENTRIES_AT_ONCE)
+        return found[..., 0], found[..., 1]
 
     def predict(self, at_origin: Array, at_steps: Array) -> Array:
         """From [origin, input] and [origin, step, input] to [origin, step]."""
@@ -98,9 +112,15 @@ class Trees(Model):
         return tables
 
     def save(self, folder: ForecasterFolder) -> TreesRecord:
-        folder.write_arrays({k: v for k, v in vars(self).items() if isinstance(v, np.ndarray)})
+        widths = vars(self.widths) if self.widths else {}
+        parts = vars(self) | {WIDTHS + name: value for name, value in widths.items()}
+        folder.write_arrays({k: v for k, v in parts.items() if isinstance(v, np.ndarray)})
         return TreesRecord()
 
     @classmethod
     def load(cls, folder: ForecasterFolder, members: Callable[[str], Forecaster]) -> Self:
-        return cls(**folder.arrays())
+        arrays: dict[str, Any] = folder.arrays()
+        widths = {
+            k.removeprefix(WIDTHS): arrays.pop(k) for k in list(arrays) if k.startswith(WIDTHS)
+        }
+        return cls(**arrays, widths=cls(**widths) if widths else None)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import compress
+from typing import Any
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
@@ -102,7 +103,7 @@ class BoostedTrees(Method):
     """One model for all steps and targets, which are among its inputs.
 
     Trees follow a level only in coarse stairs, which at short steps is most of their error. So
-    on levels they correct a line through each step's own lags.
+    on levels they correct a line through each step's own lags. More trees learn how far they miss.
     """
 
     def fit(self, dataset: Dataset, context: Context) -> Fit | None:
@@ -133,11 +134,11 @@ class BoostedTrees(Method):
     def refit(self, forecaster: Forecaster, task: Task, context: Context) -> Forecaster:
         before = forecaster.model
         assert isinstance(before, Trees)
-        model = _trees(Examples(task, forecaster.description))
+        model = _trees(Examples(task, forecaster.description), widths=before.widths)
         return replace(forecaster, model=replace(model, offsets=before.offsets))
 
 
-def _trees(examples: Examples) -> Trees:
+def _trees(examples: Examples, *, widths: Trees | None = None) -> Trees:
     feed, sample = examples.feed, examples.task.training_sample
     weights = examples.weights(sample)
     start, spread = _start(examples)
@@ -152,18 +153,26 @@ def _trees(examples: Examples) -> Trees:
         left = y - line[:, 0] - (x * line[:, 1:]).sum(axis=1)
         parts.append((x, left / spread[at[:, 0], target], weight))
     x, y, weight = map(np.concatenate, zip(*parts, strict=True))
+    model = Trees.of(_boosted(x, y, weight, loss="absolute_error"), start=start, spread=spread)
+    if widths is None:
+        fitted = model.predict(x, np.empty((len(x), 1, 0)))[:, 0]
+        misses = _boosted(x, np.abs(y - fitted) + 1e-6, weight, loss="poisson")
+        widths = Trees.of(misses, start=np.empty(0), spread=np.empty(0))
+    return replace(model, widths=widths)
+
+
+def _boosted(x: Array, y: Array, weight: Array, *, loss: str) -> Any:
     model = HistGradientBoostingRegressor(
-        loss="absolute_error",
+        loss=loss,
         max_iter=100,
         max_leaf_nodes=LEAVES - 1,
-        min_samples_leaf=max(len(chosen) // 1000, 20),
-        early_stopping=len(chosen) >= 100,
+        min_samples_leaf=max(len(y) // 1000, 20),
+        early_stopping=len(y) >= 100,
         random_state=0,
     )
     # Its threads wait for each other by spinning, which on a busy machine takes fifty times longer.
     with threadpool_limits(1, "openmp"):
-        model.fit(x, y, weight if np.ptp(weight) else None)  # unweighted is far quicker
-    return Trees.of(model, start=start, spread=spread)
+        return model.fit(x, y, weight if np.ptp(weight) else None)  # unweighted is far quicker
 
 
 def _start(examples: Examples) -> tuple[Array, Array]:
@@ -214,7 +223,9 @@ def _framed(target: Target, name: str, values: Expression) -> Reading:
 def _misses(model: Linear | Trees, examples: Examples) -> Array:
     """The quantiles of its errors in training, as [step, target, quantile]."""
     sample = band_sample(examples.task)
-    point = model.outputs(examples.feed, sample.origins)[..., 0]
-    return scored_quantiles(
-        examples.outcomes(sample.origins) - point, weights=sample.lively_weights
-    )
+    if isinstance(model, Trees):
+        point, width = model.point_and_width(examples.feed, sample.origins)
+    else:
+        point, width = model.outputs(examples.feed, sample.origins)[..., 0], np.ones(1)
+    misses = (examples.outcomes(sample.origins) - point) / width
+    return scored_quantiles(misses, weights=sample.lively_weights)
