@@ -49,7 +49,7 @@ export function readoutPanel(
       replay.seriesCount > 1 || !scene.isTested ? `${series.name}, ${view.target}` : view.target;
     const lag = counted(changeLag(replay), "step");
     say("subject", changes ? `${subject}: change over ${lag}` : subject);
-    say("units", units[target] && `(${units[target]})`);
+    say("units", units[target] && units[target] !== view.target ? `(${units[target]})` : "");
     if (view.game) return;
 
     say("forecast-time", clock.label(times[row]));
