@@ -17,6 +17,7 @@ from pastcast.cli import app
 from pastcast.errors import UserError
 from pastcast.serving import serving
 from tests.conversion.lab import chain, randomised
+from tests.series import TINY_MODELS
 from tests.site.hosting import hosting
 from tests.site.pages import PATIENCE_MS
 
@@ -182,7 +183,7 @@ def test_a_folder_without_a_model(tmp_path):
 def test_a_built_site_verifies_until_one_weight_is_corrupted(built, tmp_path):
     result = verify(built)
     assert result.ok, result.faults
-    assert result.gaps.keys() == {path.name for path in (built / "bundle/models").iterdir()}
+    assert result.gaps.keys() == TINY_MODELS.keys()
     site = shutil.copytree(built / "site", tmp_path / "site")
     nudge(sorted(site.rglob("weights-1.bin"))[0], -1, 0.1)
     faults = verify(site).faults

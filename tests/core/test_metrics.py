@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pastcast import metrics
-from pastcast.decoding import QUANTILES, decode, to_change, to_units
+from pastcast.decoding import QUANTILES, shrunk, to_change, to_units, widened
+from pastcast.trainer.features.feed import Framing
 
 seeds = st.integers(0, 2**32)
 
@@ -72,15 +73,10 @@ def test_pinball_weighs_a_miss_by_its_side():
 def test_decoded_quantiles_are_finite_and_never_cross(seed, logarithmic):
     rng = np.random.default_rng(seed)
     anchor = rng.normal(0, 50, (5, 2)) * (rng.uniform(size=(5, 2)) > 0.2)
-    point, quantiles = decode(
-        rng.normal(0, 100, (5, 3, 2, 8)),
-        anchor=anchor,
-        scale=rng.uniform(0, 5, (5, 2)),
-        spread=np.ones((3, 2)),
-        shrinkage=np.array([0.0, 0.5]),
-        widening=rng.uniform(0.1, 9, (5, 2, 3)),
-        logarithmic=logarithmic,
-    )
+    point, quantiles = shrunk(rng.normal(0, 100, (5, 3, 2, 8)), shrinkage=np.array([0.0, 0.5]))
+    quantiles = widened(quantiles, widening=rng.uniform(0.1, 9, (5, 2, 3)))
+    framing = Framing(anchor[:, None], rng.uniform(0, 5, (5, 1, 2)), logarithmic)
+    point, quantiles = framing.to_units(point), framing.to_units(quantiles)
     assert np.isfinite(quantiles).all()
     assert (np.diff(quantiles) >= 0).all()
     assert (point[..., 0] == anchor[:, None, 0]).all()

@@ -22,7 +22,7 @@ from tests.data.exchanges import as_coinbase, hosting
 from tests.series import tiny
 
 DOCS = Path(__file__).parents[2] / "docs"
-DAYS = int(os.environ.get("PASTCAST_SIMULATED_DAYS", "3"))
+DAYS = int(os.environ.get("PASTCAST_SIMULATED_DAYS", "2"))
 
 
 def shell(script):

@@ -174,7 +174,7 @@ def test_a_crash_at_any_point_loses_no_entry(out, bring, shops_run, monkeypatch)
 def test_a_new_build_keeps_the_record_and_marks_the_change_of_model(out, monkeypatch):
     before = contents(out / "record")
     set_day(monkeypatch, DAYS + 2)
-    api.train(file_of(DAYS + 2), out=out, settings=SETTINGS)
+    api.train(file_of(DAYS + 2), out=out, settings=[*SETTINGS, "train.refit=never"])
     record = api.report(out)["record"]
     assert before.items() < contents(out / "record").items()
     assert tally(record) == (12, 4, 0) and "changed from mlp" in record["notes"][0]["message"]
@@ -196,7 +196,13 @@ def test_sessions_are_matched_by_step_and_rows_after_the_test_wait_for_an_update
     api.train(
         frame,
         out=tmp_path,
-        settings=[*tiny("mlp"), end, "forecast.horizon=3", "forecast.baselines=[]"],
+        settings=[
+            *tiny("mlp"),
+            end,
+            "forecast.horizon=3",
+            "forecast.baselines=[]",
+            "train.refit=never",
+        ],
     )
     assert tally(api.report(tmp_path)["record"]) == (3, 0, 3)
     assert frame["close"][250] not in Live(tmp_path / "live").history().columns["close"]
@@ -214,7 +220,13 @@ def test_a_tills_new_rows_count_the_sales_that_they_omit_as_zero(tmp_path, monke
         for name, kept in {"tea": slice(None), "jam": np.r_[:200, 205], "ink": slice(200)}.items()
         for kept in [np.isin(np.arange(207), np.arange(207)[kept])]
     )
-    settings = [*tiny("mlp"), "data.absent=zero", "forecast.horizon=7", "forecast.baselines=[]"]
+    settings = [
+        *tiny("mlp"),
+        "data.absent=zero",
+        "forecast.horizon=7",
+        "forecast.baselines=[]",
+        "train.refit=never",
+    ]
     api.train(sold[sold["day"] < days[200]], out=tmp_path, settings=settings)
     api.update(tmp_path, sold[sold["day"] >= days[200]])
     units = Record(tmp_path).outcomes.groupby("instrument")["actual"].agg(list)

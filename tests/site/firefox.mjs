@@ -29,7 +29,7 @@ try {
   const shown = await page.evaluate(() => ({
     position: document.getElementById("scrubber").valueAsNumber,
     band: document.getElementById("band").textContent,
-    notices: document.querySelectorAll(".notice:not([hidden])").length,
+    notices: document.querySelectorAll("[role=alert]:not([hidden])").length,
   }));
   console.log(JSON.stringify({ gaps, answers, errors, ...shown }));
 } finally {

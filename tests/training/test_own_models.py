@@ -39,7 +39,7 @@ def broken(shape):
 def train(folder, function, *settings):
     (folder / "nets.py").write_text(MODELS)
     kind = f"models.own.kind={folder}/nets.py:{function}"
-    quick = ["train.epochs=1", "forecast.window=12", "forecast.baselines=[]"]
+    quick = ["train.epochs=1", "forecast.window=12", "forecast.baselines=[]", "train.refit=never"]
     return api.train(saved(bars(), folder), out=folder / "out", settings=[kind, *quick, *settings])
 
 

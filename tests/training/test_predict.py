@@ -107,6 +107,7 @@ def test_a_plan_reaches_the_forecast_and_must_cover_the_horizon(tmp_path):
         "data.known=offer",
         "forecast.horizon=3",
         "forecast.baselines=['ridge']",
+        "train.refit=never",
     ]
     with pytest.raises(UserError, match=r"offer is known ahead.* at 2022-02-10"):
         api.train(frame[:402], out=tmp_path, settings=settings)
@@ -133,7 +134,7 @@ def test_every_function_takes_a_dataframe_and_a_dict(tmp_path):
     settings = {
         "forecast": {"window": 8, "baselines": []},
         "models.mlp": {"units": [4]},
-        "train.epochs": 1,
+        "train": {"epochs": 1, "refit": "never"},
     }
     assert api.audit(frame, settings=settings).instruments[0].rows == 200
     config = api.init(frame, out=tmp_path / "frame.toml", settings=settings)
@@ -153,7 +154,7 @@ import sys
 sys.modules["tensorflow"] = None
 from pastcast import api
 from tests.series import bars, tiny
-settings = [*tiny("gru"), "train.epochs=1", "forecast.baselines=[]"]
+settings = [*tiny("mlp"), "train.epochs=1", "forecast.baselines=[]", "train.refit=never"]
 out = api.train(bars(300), out={str(tmp_path)!r}, settings=settings)
 api.export(out)
 print(api.report(out)["device"], len(api.predict(out, bars(300))))

@@ -15,6 +15,8 @@ from pastcast.errors import UserError
 from pastcast.trainer.workflows import train
 from tests.series import TINY_MODELS, bars, saved, tiny
 
+QUICK = ["forecast.baselines=[]", "train.refit=never"]
+
 
 @pytest.fixture(scope="module")
 def predictions(trained):
@@ -83,7 +85,7 @@ def test_looks_count_different_configurations_and_a_failure_keeps_the_run(tmp_pa
     path, out = saved(bars(300), tmp_path), tmp_path / "out"
 
     def looks(*settings):
-        api.train(path, out=out, settings=[*tiny("mlp"), "forecast.baselines=[]", *settings])
+        api.train(path, out=out, settings=[*tiny("mlp"), *QUICK, *settings])
         return api.report(out)["looks"]
 
     assert [looks(), looks("title=Other"), looks("train.seed=1")] == [1, 1, 2]
