@@ -1,7 +1,7 @@
 /** Gives a model the inputs that it declared, at one origin. Mirrors `trainer/features/feed.py`. */
 
 import type { Framing } from "./decoding";
-import type { Features } from "./graph";
+import { type Features, needed } from "./graph";
 import { type History, remembered } from "./history";
 import type { Description, Input } from "./records";
 import { rowValues } from "./rows";
@@ -35,7 +35,25 @@ export class Feed {
   ) {
     this.timing = timingOf(description.layout);
     this.targets = [...description.layout.targets.keys()];
-    this.steps = new StepValues(history, features, this.timing, origin);
+    this.steps = new StepValues(this.withoutMaskedPlan(), features, this.timing, origin);
+  }
+
+  /** What is known ahead can reach the frame too, so a mask clears it at its source. */
+  private withoutMaskedPlan(): History {
+    const { history, features, options } = this;
+    const masked = options.mask && "group" in options.mask ? options.mask.group : null;
+    if (masked === null) return history;
+    const inputs = this.description.inputs.steps.flat().filter(({ group }) => group === masked);
+    const nodes = inputs.map(({ node }) => node);
+    const sources = needed(features.graph, nodes, (node) => history.given.has(node))
+      .filter((node) => features.graph[node].op === "ahead")
+      .map((node) => features.graph[node].inputs[0]);
+    if (!sources.length) return history;
+    const given = new Map(history.given);
+    for (const [i, values] of rowValues(history, features, sources).entries()) {
+      given.set(sources[i], values.slice().fill(0, this.origin + 1));
+    }
+    return { ...history, given };
   }
 
   get windowStart(): number {

@@ -3,10 +3,14 @@
 import json
 import re
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from pastcast import api
 from pastcast.formats.run import Run
+from tests.living.conftest import DAYS, file_of
+from tests.series import tiny
 from tests.site.node import unpacked
 from tests.site.pages import DEAR, HOSTILE, PENNY, compiled, forecasts, last_step, number, origins
 
@@ -212,6 +216,21 @@ def test_only_an_input_that_moves_the_forecast_is_named(point, bands, sentence, 
     assert explaining.evaluate("given => app.explain(given).sentence", findings).startswith(
         sentence
     )
+
+
+def test_masking_finds_a_promotion_that_the_pretrained_network_is_scaled_by(visit, tmp_path):
+    frame = file_of(DAYS)
+    settings = [
+        *tiny("pretrained"),
+        "data.known=offer",
+        "forecast.baselines=[]",
+        "train.refit=never",
+    ]
+    out = api.build(frame, out=tmp_path, settings=[*settings, "site.playground=false"])
+    offer = frame.dropna().query("shop == 'north' and offer == 1")["time"].iloc[-1]
+    site = visit(out).open(instrument="north", at=f"{offer - pd.Timedelta(days=1):%F}")
+    site["drivers"].scroll_into_view_if_needed()
+    expect(site["drivers-summary"]).to_contain_text(re.compile(r"offer \(by [23]\d"))
 
 
 def test_masking_leaves_a_stateful_network_as_it_was(awkward, visit):
