@@ -10,7 +10,7 @@ from pastcast.exporter.bundle.holdings import holdings_of
 from pastcast.exporter.bundle.outcomes import summarise_outcomes
 from pastcast.exporter.bundle.package import Package
 from pastcast.exporter.bundle.playground import Pretrained, write_playground
-from pastcast.exporter.bundle.replay import Replay
+from pastcast.exporter.bundle.replay import ReplayWriter
 from pastcast.formats.run import Run
 from pastcast.staging import staged
 
@@ -24,7 +24,7 @@ def export_bundle(
     require_built()
     public_site = {key: value for key, value in manifest.site.items() if key != "templates"}
     with staged(out / "bundle") as folder:
-        bundle, networks, replay = Bundle(folder), Networks(folder), Replay.of(run)
+        bundle, networks, replay = Bundle(folder), Networks(folder), ReplayWriter.of(run)
         _write_models(run, networks, onnx=onnx)
         package.write(bundle.forecaster, networks)
         if pretrained and manifest.site.get("playground", True):

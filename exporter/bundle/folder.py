@@ -20,7 +20,7 @@ ONNX_NAME = "model.onnx"
 EXPORT_AGAIN = "Export again: pastcast export, or make export."
 
 
-class Outcomes(BaseModel):
+class ErrorSample(BaseModel):
     """The headline network's test forecasts of one target, reduced to what is drawn."""
 
     target: str
@@ -60,7 +60,7 @@ class Contents(BaseModel):
     manifest: Manifest  # with no local path
     replay: ReplayIndex
     holdings: Holdings
-    outcomes: Outcomes
+    outcomes: ErrorSample
     downloads: list[Download]
 
 

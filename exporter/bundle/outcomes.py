@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pastcast.exporter.bundle.folder import Outcomes
+from pastcast.exporter.bundle.folder import ErrorSample
 from pastcast.exporter.bundle.overview import summarise
 from pastcast.formats.manifest import NO_CHANGE
 from pastcast.formats.run import Run
@@ -11,7 +11,7 @@ SAMPLE = 900
 BINS = 41  # odd, so that zero is the middle of one
 
 
-def summarise_outcomes(run: Run) -> Outcomes:
+def summarise_outcomes(run: Run) -> ErrorSample:
     manifest = run.manifest
     rows = run.predictions(manifest.headline)
     first_target = (rows["target"] == rows["target"].iloc[0]).to_numpy()
@@ -31,7 +31,7 @@ def summarise_outcomes(run: Run) -> Outcomes:
     sample = np.random.default_rng(0).choice(len(rows), min(SAMPLE, len(rows)), replace=False)
     first_instrument = rows[rows["instrument"] == rows["instrument"].iloc[0]]
     outline = first_instrument.drop_duplicates("time")[["actual"]].to_numpy()
-    return Outcomes(
+    return ErrorSample(
         target=rows["target"].iloc[0],
         levels=levels[sample].tolist(),
         changes=changes[sample].tolist(),

@@ -24,13 +24,13 @@ MOST_FILES = 400  # of series and rows
 
 
 @dataclass(frozen=True, eq=False)
-class Replay:
+class ReplayWriter:
     run: Run
     excerpt: Excerpt
     weights: Array  # [origin, step, target]
 
     @classmethod
-    def of(cls, run: Run) -> "Replay":
+    def of(cls, run: Run) -> "ReplayWriter":
         """It ends at the last row that was scored."""
         scored, leads = run.test_origins(), run.manifest.plan.timing.leads
         last_rows = scored.origins + (scored.weights.any(axis=2) * leads).max(axis=1)

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from pastcast.decoding import QUANTILES
-from pastcast.exporter.bundle.folder import Outcomes
+from pastcast.exporter.bundle.folder import ErrorSample
 from pastcast.exporter.site import words
 from pastcast.exporter.site.plot import Axis, Plot, Point
 from pastcast.formats.manifest import Manifest, Network, Skill
@@ -31,7 +31,7 @@ def predicted_against_actual(pairs: list[Point], what: str, *, suffix: str = "")
     return plot
 
 
-def error_histogram(outcomes: Outcomes) -> Plot:
+def error_histogram(outcomes: ErrorSample) -> Plot:
     suffix = "%" if outcomes.in_percent else ""
     bias = f"Bias {words.number(outcomes.bias, 2, signed=True)}{suffix}"
     plot = Plot(

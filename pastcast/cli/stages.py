@@ -81,7 +81,7 @@ def serve(
     from pastcast.serving import serving
 
     folder = output_folder(folder)
-    pages = [own for own in (folder / "site", folder) if (own / "index.html").is_file()]
+    pages = [path for path in (folder / "site", folder) if (path / "index.html").is_file()]
     if not pages:
         raise UserError(f"There is no site in {folder}. Build it: pastcast site, or make site.")
     with serving(pages[0], port=port) as address:

@@ -17,7 +17,7 @@ const MOST_ROWS = 20_000;
 const MOST_REPEATED = 0.01;
 const ZONED = /(Z|UTC|:\d\d ?[+-][\d:]+|^\d{9,})$/;
 
-export interface Series {
+export interface VisitorSeries {
   clock: Clock;
   times: number[];
   values: number[];
@@ -33,7 +33,7 @@ interface Row {
   line: number;
 }
 
-export function readSeries(sheet: Sheet, column: Column): Series {
+export function readSeries(sheet: Sheet, column: Column): VisitorSeries {
   const numbers = readNumbers(column, sheet.separator);
   const { times, kind } = readTimes(sheet.time);
   const values = withoutMissingCodes(numbers, times);

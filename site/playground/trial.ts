@@ -9,7 +9,7 @@ import { toHistory } from "../forecaster/package/filling";
 import type { PortableForecaster } from "../forecaster/records";
 import type { Network } from "../runtime/network";
 import { Refusal } from "./refusal";
-import type { Series } from "./series";
+import type { VisitorSeries } from "./series";
 
 const LONGEST_HORIZON = 200;
 /** As in a run's test period. */
@@ -60,7 +60,7 @@ export interface Pretrained {
 }
 
 export async function runTrial(
-  { clock, times, values, isZoned, notes }: Series,
+  { clock, times, values, isZoned, notes }: VisitorSeries,
   { record, network, cycles }: Pretrained,
   wanted?: number,
 ): Promise<Trial> {

@@ -7,7 +7,7 @@ export interface AttentionConfig {
   blindGivesZero: boolean;
 }
 
-export interface Rows {
+export interface Matrix {
   values: Float32Array;
   steps: number;
 }
@@ -15,9 +15,9 @@ export interface Rows {
 /** Gives [query steps, width of `value`]. `allowed` says whether a query may see a key. */
 export function attend(
   { heads, causal, blindGivesZero }: AttentionConfig,
-  query: Rows,
-  key: Rows,
-  value: Rows,
+  query: Matrix,
+  key: Matrix,
+  value: Matrix,
   allowed: (query: number, key: number) => boolean,
 ): Float32Array {
   const keyWidth = key.values.length / key.steps / heads;

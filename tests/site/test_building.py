@@ -184,7 +184,7 @@ def test_files_and_the_index_do_not_grow_with_the_series(labelled, tmp_path, mon
     monkeypatch.setattr(replay, "MOST_FILES", 4)
     monkeypatch.setattr(overlays, "MOST_FILES", 2)
     monkeypatch.setattr(overlays, "VALUES_PER_FILE", 1)
-    index = replay.Replay.of(Run.open(labelled)).write(Bundle(tmp_path), Networks(tmp_path))
+    index = replay.ReplayWriter.of(Run.open(labelled)).write(Bundle(tmp_path), Networks(tmp_path))
     counts = [len(list(tmp_path.glob(f"data/{x}/*"))) for x in ("series", "rows", "baseline-*")]
     assert counts == [2, 2, 2]
     assert (index.series_count, len(index.instruments)) == (200, 20)
@@ -194,7 +194,7 @@ def test_files_and_the_index_do_not_grow_with_the_series(labelled, tmp_path, mon
 def test_baselines_lose_their_bands_and_then_their_place_to_fit(awkward, tmp_path, monkeypatch):
     def shipped(room):
         monkeypatch.setattr(overlays, "MOST_ROOM", room)
-        index = replay.Replay.of(Run.open(awkward)).write(Bundle(tmp_path), networks)
+        index = replay.ReplayWriter.of(Run.open(awkward)).write(Bundle(tmp_path), networks)
         return {baseline.name: baseline.has_band for baseline in index.baselines}
 
     networks = Networks(tmp_path)

@@ -13,7 +13,7 @@ import { named } from "./replay";
 const BLOCK = 256;
 
 /** A loaded stretch of a series' rows, which may span chunks. */
-export class Rows {
+export class LoadedRows {
   constructor(
     private readonly chunks: Tables[],
     /** Where the series' row 0 lies, counted from the first of these chunks. */
@@ -85,12 +85,12 @@ export class Series {
   }
 
   /** Rows `first` to `last`, both included. */
-  async load(first: number, last: number): Promise<Rows> {
+  async load(first: number, last: number): Promise<LoadedRows> {
     const { chunkRows } = this.library.source;
     const { firstRow } = this.record;
     const [from, to] = [first, last].map((row) => Math.floor((firstRow + row) / chunkRows));
     const chunks = await Promise.all(range(from, to).map((n) => this.library.tables(`rows/${n}`)));
-    return new Rows(chunks, firstRow - from * chunkRows, chunkRows);
+    return new LoadedRows(chunks, firstRow - from * chunkRows, chunkRows);
   }
 
   /** All that a forecast from this row reads. Its last `editable` rows may then be `edited`. */

@@ -12,7 +12,7 @@ from pastcast.errors import UserError
 from pastcast.formats.audit import Finding
 from pastcast.trainer.data.findings import findings_at, first_few
 from pastcast.trainer.data.reading import absent, covariates, prices, resampling, targets, timing
-from pastcast.trainer.data.reading.merging import Rows
+from pastcast.trainer.data.reading.merging import MergedRows
 from pastcast.trainer.data.reading.missing_codes import empty_missing_codes
 from pastcast.trainer.data.reading.parts import is_too_many
 from pastcast.trainer.data.reading.rows import in_order, stray_mask, take_rows, without_duplicates
@@ -20,7 +20,7 @@ from pastcast.trainer.data.reading.times import NONE
 from pastcast.trainer.data.table import Table, series_slices
 
 
-def assemble(rows: Rows, data: DataConfig, clock: Clock | None) -> Table:
+def assemble(rows: MergedRows, data: DataConfig, clock: Clock | None) -> Table:
     """The steps below pass on a table of every row, empty ones too, until `_select`."""
     stamps = rows.stamps
     if clock and stamps.are_steps != (clock.kind == "steps"):
@@ -61,7 +61,7 @@ def assemble(rows: Rows, data: DataConfig, clock: Clock | None) -> Table:
     return table
 
 
-def _with_targets(rows: Rows, data: DataConfig) -> Table:
+def _with_targets(rows: MergedRows, data: DataConfig) -> Table:
     weight, setting_columns = targets.take_weights(rows.columns, data)
     if rows.sources.sequence:
         setting_columns["data.sequence"] = rows.sources.sequence
@@ -133,7 +133,7 @@ def _settle_close(table: Table, choice: targets.Choice, *, is_given: bool) -> Ta
     return replace(table, targets=chosen, roles=roles)
 
 
-def _refuse_bad_targets(table: Table, rows: Rows) -> None:
+def _refuse_bad_targets(table: Table, rows: MergedRows) -> None:
     for bad in rows.unreadable:
         if bad.column in table.targets and is_too_many(bad.count, len(table.time)):
             raise UserError(
@@ -152,7 +152,7 @@ def _has_value(table: Table, data: DataConfig) -> Array:
 
 
 def _bad_cells(
-    table: Table, rows: Rows, coded: dict[str, Array], *, strays: Array
+    table: Table, rows: MergedRows, coded: dict[str, Array], *, strays: Array
 ) -> list[Finding]:
     first = {bad.row: bad for bad in reversed(rows.unreadable)}
     findings = findings_at(

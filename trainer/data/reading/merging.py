@@ -17,7 +17,7 @@ from pastcast.trainer.data.reading.times import Stamps
 
 
 @dataclass(frozen=True)
-class Rows:
+class MergedRows:
     """Every row that has a time, in the order of the files."""
 
     stamps: Stamps
@@ -30,7 +30,7 @@ class Rows:
     unreadable: list[Unreadable]
 
 
-def merge_parts(parts: list[Part]) -> Rows:
+def merge_parts(parts: list[Part]) -> MergedRows:
     check_shared_columns(parts)
     if len({part.stamps.are_steps for part in parts}) > 1:
         raise UserError("Some files have dates and others step numbers. Keep one kind in a folder.")
@@ -73,7 +73,7 @@ def merge_parts(parts: list[Part]) -> Rows:
                 sources, series=[*([] if is_lone else sources.series), sources.sequence]
             )
     series = series.reorder_categories(sorted(series.categories, key=_natural))
-    return Rows(
+    return MergedRows(
         stamps,
         list(series.categories),
         series.codes.astype(np.int64),

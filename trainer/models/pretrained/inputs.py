@@ -16,8 +16,8 @@ from functools import cached_property
 from pastcast.trainer.features.expressions import Expression, apply, asinh, join, log, step
 from pastcast.trainer.models.pretrained.recall import (
     MOST_ROWS,
+    Reach,
     Recall,
-    Rows,
     mean,
     median,
     power,
@@ -47,7 +47,7 @@ def seasonal_inputs(
     if (season or 1) == 1:
         season, long_season = long_season, None
     within = min(within or MOST_ROWS, MOST_ROWS)
-    view = _View(Recall(Rows(target), season or 1, long_season, within))
+    view = _View(Recall(Reach(target), season or 1, long_season, within))
     forecasts = (join(view.forecasts()) - view.anchor) / view.scale
     ports = {
         "forecasts": _bounded(forecasts, FARTHEST_FORECAST),
@@ -92,7 +92,7 @@ class _View:
         ]
         self.scale = apply("minimum", apply("minimum", *self.errors[:2]), self.errors[2])
 
-    def _size(self, changes: Rows) -> Expression:
+    def _size(self, changes: Reach) -> Expression:
         """The long mean keeps it from vanishing in a quiet spell."""
         lately, always = (self.past.usual(abs(changes), cycles) for cycles in (8, 48))
         return 0.8 * lately.or_else(always) + 0.2 * always

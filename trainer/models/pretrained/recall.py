@@ -11,39 +11,39 @@ MOST_ROWS = 16_384  # that any forecast reads
 
 
 @dataclass(frozen=True)
-class Rows:
+class Reach:
     """A row node, and how many earlier rows of the target each of its values is made from."""
 
     values: Expression
     back: int = 0
 
-    def lag(self, rows: int) -> "Rows":
-        return Rows(self.values.lag(rows), self.back + rows)
+    def lag(self, rows: int) -> "Reach":
+        return Reach(self.values.lag(rows), self.back + rows)
 
-    def change(self, rows: int) -> "Rows":
+    def change(self, rows: int) -> "Reach":
         return self - self.lag(rows)
 
-    def __sub__(self, other: "Rows") -> "Rows":
-        return Rows(self.values - other.values, max(self.back, other.back))
+    def __sub__(self, other: "Reach") -> "Reach":
+        return Reach(self.values - other.values, max(self.back, other.back))
 
-    def __abs__(self) -> "Rows":
-        return Rows(abs(self.values), self.back)
+    def __abs__(self) -> "Reach":
+        return Reach(abs(self.values), self.back)
 
-    def root(self) -> "Rows":
-        return Rows(apply("sqrt", abs(self.values)), self.back)
+    def root(self) -> "Reach":
+        return Reach(apply("sqrt", abs(self.values)), self.back)
 
-    def is_zero(self) -> "Rows":
-        return Rows(self.values.equals(0) + 0 * self.values, self.back)
+    def is_zero(self) -> "Reach":
+        return Reach(self.values.equals(0) + 0 * self.values, self.back)
 
-    def is_negative(self) -> "Rows":
-        return Rows((self.values < 0) + 0 * self.values, self.back)
+    def is_negative(self) -> "Reach":
+        return Reach((self.values < 0) + 0 * self.values, self.back)
 
 
 @dataclass(frozen=True)
 class Recall:
     """Each method gives a step node of a fixed width, with NaN for what is out of reach."""
 
-    target: Rows
+    target: Reach
     season: int  # 1 where there is none
     long_season: int | None
     within: int
@@ -65,12 +65,12 @@ class Recall:
         return (distance - distance % self.season) / self.season
 
     def recent(
-        self, lags: Iterable[int] = (0,), *, span: int = 1, of: Rows | None = None
+        self, lags: Iterable[int] = (0,), *, span: int = 1, of: Reach | None = None
     ) -> Expression:
         """Means of `span` rows that end so far before the origin."""
         return self._read(of, lags, season=1, span=span)
 
-    def usual(self, rows: Rows, cycles: int) -> Expression:
+    def usual(self, rows: Reach, cycles: int) -> Expression:
         return self.recent(span=cycles * self.cycle, of=rows)
 
     def at_origin(self, seasons: Iterable[int], *, span: int = 1) -> Expression:
@@ -78,7 +78,7 @@ class Recall:
         return self.recent([n * self.season for n in seasons], span=span)
 
     def at_step(
-        self, seasons: Iterable[int], *, shift: int = 0, span: int = 1, of: Rows | None = None
+        self, seasons: Iterable[int], *, shift: int = 0, span: int = 1, of: Reach | None = None
     ) -> Expression:
         """The step's point of the season, from the latest back. Spans are centred on it."""
         lags = [n * self.season - shift - span // 2 for n in seasons]
@@ -98,11 +98,11 @@ class Recall:
         lags = [n * self.long_season - shift - span // 2 for n, shift in places]
         return self._read(None, lags, season=self.long_season, span=span)
 
-    def long_change(self, rows: Rows) -> Rows:
+    def long_change(self, rows: Reach) -> Reach:
         return rows.change(self.long_season or self.within)
 
     def _read(
-        self, rows: Rows | None, lags: Iterable[int], *, season: int, span: int
+        self, rows: Reach | None, lags: Iterable[int], *, season: int, span: int
     ) -> Expression:
         rows, lags = rows or self.target, list(lags)
         if rows.back + max(min(lags) - season + 1, 0) >= self.within:
