@@ -78,5 +78,5 @@ def _head(ports: dict[str, Array]) -> Any:
     seen = ops.concatenate([known, layers.Dense(UNITS, "silu", name="hidden")(seen)], axis=-1)
     changes = layers.Dense(3, kernel_initializer="zeros", name="changes")(seen)
     shift = changes[:, :1] + changes[:, 1:2] * amount * max(typical / 2, 1)
-    stretch = ops.softplus(changes[:, 2:] + float(np.log(np.e - 1)))
+    stretch = ops.softplus(changes[:, 2:] + float(np.log(np.expm1(1))))
     return keras.Model(list(inputs.values()), median + shift + (base - median) * stretch)
