@@ -180,11 +180,14 @@ def test_a_folder_without_a_model(tmp_path):
         verify(tmp_path)
 
 
-def test_a_built_site_verifies_until_one_weight_is_corrupted(built, tmp_path):
+def test_a_built_site_verifies_until_a_weight_is_corrupted(built, tmp_path):
     result = verify(built)
     assert result.ok, result.faults
     assert result.gaps.keys() == TINY_MODELS.keys()
     site = shutil.copytree(built / "site", tmp_path / "site")
-    nudge(sorted(site.rglob("weights-1.bin"))[0], -1, 0.1)
-    faults = verify(site).faults
-    assert ["differs from Python" in fault for fault in faults] == [True, False]
+    nudge(next(site.glob("*/models/cnn-bilstm/weights-1.bin")), -1, 0.1)
+    nudge(next(site.glob("*/latest/models/mlp/weights-1.bin")), -1, 0.1)
+    differs, refitted, tested = verify(site).faults
+    assert differs.startswith("cnn-bilstm differs from Python")
+    assert "latest" in refitted and "not those that were written" in refitted
+    assert "cnn-bilstm" in tested and "not those that were written" in tested
