@@ -32,7 +32,7 @@ train: $(VENV)/.installed
 	@$(BIN)/pastcast train $${CONFIG:+"$$CONFIG"} $${DATA:+--data "$$DATA"} --out $(FOLDER) \
 		$(addprefix --set ,$(SET))
 
-export: $(VENV)/.installed
+export: $(VENV)/.installed $(ASSETS)
 	@$(BIN)/pastcast export $(FOLDER)
 
 site: $(VENV)/.installed $(ASSETS)
