@@ -1,7 +1,7 @@
 /** Rewrites dates that can be read only one way as ISO 8601, which the forecaster reads. */
 
+import type { Column } from "./column";
 import { quoted, Refusal } from "./refusal";
-import type { Column } from "./sheet";
 
 const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
 const NAME = `(?<name>${MONTHS.join("|")})[a-z]*\\.?`;

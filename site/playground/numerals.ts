@@ -1,7 +1,7 @@
 /** Reads a column of numbers, with a decimal point or a decimal comma. */
 
+import type { Column } from "./column";
 import { quoted, Refusal } from "./refusal";
-import type { Column } from "./sheet";
 
 const WITH_POINT = /^[+-]?(?=\.?\d)([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d*)?(e[+-]?\d+)?$/i;
 const DECORATION = /[\p{Sc}%'’]|(?<=\d)\s(?=\d{3}(\D|$))/gu;

@@ -5,11 +5,12 @@ import { absentBefore, type Clock, parseAll, spell } from "../forecaster/calenda
 import { DAY } from "../forecaster/calendar-clock";
 import { Cells } from "../forecaster/package/cells";
 import type { Layout } from "../forecaster/records";
+import type { Column } from "./column";
 import { areStepNumbers, toIso } from "./dates";
 import { readNumbers } from "./numerals";
 import { clockOf, dailyClock, intradayClock, SHORTEST_DAY, usualGap } from "./planning";
 import { quoted, Refusal } from "./refusal";
-import type { Column, Sheet } from "./sheet";
+import type { Sheet } from "./sheet";
 
 const FEWEST_ROWS = 12;
 const MOST_ROWS = 20_000;

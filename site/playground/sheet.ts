@@ -1,6 +1,7 @@
 /** From CSV text to a column of times and the columns that could be forecast. */
 
 import { parse } from "papaparse";
+import type { Column } from "./column";
 import { isDate } from "./dates";
 import { isNumber } from "./numerals";
 import { quoted, Refusal } from "./refusal";
@@ -11,13 +12,6 @@ const SAMPLE = 200;
 const TIME_NAME = /time|date|year|month|week|day|step|period|index|^(t|ds)$/i;
 const VALUE_NAME = /^(value|y|target|close)$/i;
 const TIME_OF_DAY = /^\d\d?:\d\d/;
-
-export interface Column {
-  name: string;
-  cells: string[];
-  /** By cell, where it stands in the file. */
-  lines: number[];
-}
 
 export interface Sheet {
   separator: string;
