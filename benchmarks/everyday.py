@@ -16,9 +16,9 @@ import pandas as pd
 from benchmarks.processes import measure
 from benchmarks.shared import DATA
 from pastcast.config import load_source
-from pastcast.decoding import QUANTILE_NAMES
+from pastcast.forecasting.decoding import QUANTILE_NAMES
 from pastcast.formats.run import Run
-from pastcast.metrics import pinball_losses
+from pastcast.trainer.metrics import pinball_losses
 from pastcast.trainer.workflows.train import Prepared
 
 TASKS = Path(os.environ.get("PASTCAST_EVERYDAY", DATA.parent / "everyday"))

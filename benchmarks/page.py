@@ -13,8 +13,8 @@ from playwright.sync_api import Browser, Page
 from benchmarks.runtime import PREPARE, install_runtimes
 from pastcast.exporter.conversion.browser import chromium
 from pastcast.exporter.conversion.onnx_writer import write_onnx
+from pastcast.exporter.serving import serving
 from pastcast.formats.run import Run
-from pastcast.serving import serving
 
 SECONDS = 5
 # The page keeps the rows of about so many jumps, so two sets that take turns find none kept.

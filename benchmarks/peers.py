@@ -21,9 +21,9 @@ import numpy as np
 
 from benchmarks.processes import HERE, peer_python
 from benchmarks.shared import Curve, prepared, print_table
-from pastcast import metrics
 from pastcast.arrays import Array
-from pastcast.decoding import QUANTILES
+from pastcast.forecasting.decoding import QUANTILES
+from pastcast.trainer import metrics
 from pastcast.trainer.features.dataset import Examples
 from pastcast.trainer.features.describing import CALENDAR
 from pastcast.trainer.models.defaults import chosen_models

@@ -13,7 +13,7 @@ from benchmarks.shared import data_for
 from pastcast.config import DataConfig
 from pastcast.config.loading import recipe_names
 from pastcast.formats.run import Run
-from pastcast.reporting import figure, interval, percent
+from pastcast.reporting.run import figure, interval, percent
 from pastcast.trainer.data.reading import read_table
 
 

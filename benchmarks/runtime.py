@@ -15,7 +15,7 @@ from pastcast.exporter.conversion.browser import chromium
 from pastcast.exporter.conversion.convert import ASSETS
 from pastcast.exporter.conversion.onnx_writer import write_onnx
 from pastcast.exporter.conversion.tfjs import write_tfjs
-from pastcast.serving import serving
+from pastcast.exporter.serving import serving
 from pastcast.trainer.models.pretrained.network import shipped_network
 
 WEB = Path(__file__).parent / "runtime_web"

@@ -24,7 +24,7 @@ from pastcast.exporter.ahead.table import MOST_SERIES, table_of
 from pastcast.exporter.bundle.folder import Bundle, Holdings
 from pastcast.formats.manifest import Manifest
 from pastcast.formats.record import KEY, Record, Summary
-from pastcast.staging import staged
+from pastcast.formats.staging import staged
 
 
 def export_ahead(out: Path, summarise: Callable[[Manifest], Summary]) -> None:

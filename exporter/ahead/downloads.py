@@ -14,9 +14,9 @@ from openpyxl.utils import get_column_letter
 from openpyxl.writer.excel import ExcelWriter
 
 from pastcast.clock import Clock
-from pastcast.decoding import QUANTILE_NAMES
 from pastcast.exporter.bundle.downloads import LARGEST_FILE, MOST_CSV_ROWS
 from pastcast.exporter.bundle.folder import Download
+from pastcast.forecasting.decoding import QUANTILE_NAMES
 from pastcast.spreadsheets import to_safe_csv
 
 COLUMNS = [

@@ -13,7 +13,7 @@ from pastcast.exporter.bundle.folder import FORMAT as BUNDLE_FORMAT
 from pastcast.exporter.bundle.records import Source
 from pastcast.formats.live import Live
 from pastcast.formats.record import Summary
-from pastcast.staging import check_whole, read_ledger
+from pastcast.formats.staging import check_whole, read_ledger
 
 FORMAT = 1
 PATH = "latest"  # of the source, the table and the skipped series

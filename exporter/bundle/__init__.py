@@ -13,7 +13,7 @@ from pastcast.exporter.bundle.playground import Pretrained, write_playground
 from pastcast.exporter.bundle.replay import ReplayWriter
 from pastcast.exporter.bundle.stretches import WindowInputs
 from pastcast.formats.run import Run
-from pastcast.staging import staged
+from pastcast.formats.staging import staged
 
 
 def export_bundle(

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from pastcast.decoding import QUANTILE_NAMES
 from pastcast.exporter.browser_code import ASSETS, LICENCES
 from pastcast.exporter.bundle.folder import ONNX_NAME, Bundle, Download
+from pastcast.forecasting.decoding import QUANTILE_NAMES
 from pastcast.formats.manifest import NO_CHANGE
 from pastcast.formats.run import Run
 from pastcast.spreadsheets import to_safe_csv

@@ -13,7 +13,7 @@ from pastcast.errors import UserError, reading_stored
 from pastcast.exporter.bundle.packing import pack_file
 from pastcast.exporter.bundle.records import ReplayIndex
 from pastcast.formats.manifest import Manifest
-from pastcast.staging import check_whole, read_ledger
+from pastcast.formats.staging import check_whole, read_ledger
 
 FORMAT = 4
 ONNX_NAME = "model.onnx"

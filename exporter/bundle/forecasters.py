@@ -11,10 +11,10 @@ from pathlib import Path
 from pastcast.config.data import DataConfig
 from pastcast.exporter.bundle.packing import pack
 from pastcast.exporter.bundle.records import PortableForecaster
+from pastcast.forecasting.public_holidays import holiday_dates
 from pastcast.formats import forecaster as saved
 from pastcast.formats.features import BySeries, Constant, Holiday, Operation, needed
 from pastcast.formats.forecaster import Description, ForecasterFolder, Input, Layout
-from pastcast.public_holidays import holiday_dates
 
 Forecasters = Mapping[str, ForecasterFolder]  # by name, with the members of each blend
 MODEL_FILE = "model.json"

@@ -18,7 +18,7 @@ from pastcast.exporter.conversion.onnx_writer import write_onnx
 from pastcast.exporter.conversion.probes import DEFAULT_STEPS, Arrays, keras_outputs, probe_inputs
 from pastcast.exporter.conversion.tfjs import write_tfjs
 from pastcast.exporter.conversion.verify import TOLERANCE
-from pastcast.staging import locked, staged
+from pastcast.formats.staging import locked, staged
 from pastcast.terminal import log
 
 

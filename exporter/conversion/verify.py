@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pastcast.errors import UserError
 from pastcast.exporter.conversion.browser import chromium
-from pastcast.serving import serving
+from pastcast.exporter.serving import serving
 
 # In the network's own units, and relative to outputs that are larger than 1.
 TOLERANCE = 1e-4

@@ -15,7 +15,7 @@ from pastcast.exporter.site.page import render_pages
 from pastcast.exporter.site.preview import draw_preview
 from pastcast.formats.live import Live
 from pastcast.formats.run import Run
-from pastcast.staging import staged
+from pastcast.formats.staging import staged
 from pastcast.terminal import log
 
 # The styles are inline too. A user's own index.html links to the file.

@@ -4,10 +4,10 @@ import itertools
 
 import numpy as np
 
-from pastcast.decoding import QUANTILES
 from pastcast.exporter.bundle.folder import ErrorSample
 from pastcast.exporter.site import words
 from pastcast.exporter.site.plot import Axis, Plot, Point
+from pastcast.forecasting.decoding import QUANTILES
 from pastcast.formats.manifest import Manifest, Network, Skill
 from pastcast.formats.studies import Backtest, Sweep
 

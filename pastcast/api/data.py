@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from pastcast.config import Data, Settings, load_source
 from pastcast.errors import UserError, require_extra
-from pastcast.staging import locked, write_whole
+from pastcast.formats.staging import locked, write_whole
 
 if TYPE_CHECKING:
     from pastcast.formats.audit import Audit

@@ -16,7 +16,7 @@ def open_run(out: str | Path) -> "Run":
     from pastcast.formats.run import FORMAT, Run
 
     if Run.open(Path(out)).stored["format"] < FORMAT:
-        from pastcast.trainer.workflows.migration import migrate
+        from pastcast.formats.migrations.run_1 import migrate
 
         migrate(Path(out))
     return Run.open(Path(out))

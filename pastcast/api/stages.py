@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from pastcast.api.runs import open_live, open_run, record_summary
 from pastcast.config import Data, Settings, load_source
-from pastcast.staging import check_replaceable, locked
+from pastcast.formats.staging import check_replaceable, locked
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from pastcast.notebook import NotebookView
+    from pastcast.api.notebook import NotebookView
 
 
 def train(
@@ -47,7 +47,7 @@ def export(out: str | Path, *, onnx: bool = False, model: str | None = None) -> 
     """
     from pastcast.api.playground import PRETRAINED
     from pastcast.exporter.bundle import export_bundle
-    from pastcast.trainer.features.feed import Feed
+    from pastcast.forecasting.feed import Feed
 
     with locked(Path(out)):
         open_run(out)
@@ -101,7 +101,7 @@ def build(
 
 def report(out: str | Path) -> dict[str, Any]:
     """What `pastcast report --json` prints."""
-    from pastcast.reporting import report_json
+    from pastcast.reporting.run import report_json
 
     manifest = open_run(out).manifest
     return report_json(manifest) | {"record": record_summary(out, manifest).model_dump(mode="json")}
@@ -113,7 +113,7 @@ def update(out: str | Path, data: "Data", *, refit: bool = False) -> Path:
     `data` is the whole newer file, or only its new rows. With `refit` the model trains further
     first. Returns the output folder.
     """
-    from pastcast.trainer.workflows.update import update
+    from pastcast.trainer.workflows.living.update import update
 
     folder = Path(out)
     with locked(folder):
@@ -140,7 +140,7 @@ def predict(
 
 def show(out: str | Path, *, height: int = 480) -> "NotebookView":
     """In a notebook, displays the replay. The site is built first if it is missing or stale."""
-    from pastcast.notebook import NotebookView
+    from pastcast.api.notebook import NotebookView
 
     return NotebookView.of(_refresh_site(Path(out)), height=height)
 

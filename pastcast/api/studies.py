@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pastcast.config import Data, Settings, load_source
-from pastcast.staging import check_replaceable, locked
+from pastcast.formats.staging import check_replaceable, locked
 from pastcast.terminal import log
 
 if TYPE_CHECKING:

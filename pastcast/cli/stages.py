@@ -78,7 +78,7 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
 ) -> None:
     """Serve a built site, or a converted model, to this computer alone."""
-    from pastcast.serving import serving
+    from pastcast.exporter.serving import serving
 
     folder = output_folder(folder)
     pages = [path for path in (folder / "site", folder) if (path / "index.html").is_file()]
@@ -93,8 +93,9 @@ def serve(
 @app.command(epilog="Example: pastcast report out/prices --json")
 def report(folder: FolderArgument = None, as_json: JsonOption = False) -> None:
     """Print a run's verdict, scores and diagnosis."""
-    from pastcast import reporting, study_reporting
-    from pastcast.record_reporting import print_record
+    from pastcast.reporting import run as reporting
+    from pastcast.reporting import studies as study_reporting
+    from pastcast.reporting.record import print_record
 
     if as_json:
         print(json.dumps(stages.report(output_folder(folder)), indent=2))
@@ -137,14 +138,14 @@ def update(
 ) -> None:
     """Score earlier forecasts, issue the next one, and rebuild the site."""
     from pastcast.exporter.bundle.folder import Bundle
-    from pastcast.record_reporting import print_record
+    from pastcast.reporting.record import print_record
 
     folder = stages.update(output_folder(folder), data, refit=refit)
     print_record(record_summary(folder, Bundle.open(folder).contents.manifest))
 
 
 def _print_summary(folder: Path) -> None:
-    from pastcast.reporting import print_summary
+    from pastcast.reporting.run import print_summary
 
     print_summary(open_run(folder).manifest)
 

@@ -34,7 +34,7 @@ def backtest(
     as_json: JsonOption = False,
 ) -> None:
     """Fit and score on rolling-origin folds, all before the test period."""
-    from pastcast.study_reporting import print_backtest
+    from pastcast.reporting.studies import print_backtest
 
     record = studies.backtest(
         source, data=data, out=out, settings=settings or [], workers=workers, scheduler=scheduler
@@ -57,7 +57,7 @@ def sweep(
     as_json: JsonOption = False,
 ) -> None:
     """Rank settings on validation data or on folds, and write the winner as a config."""
-    from pastcast.study_reporting import print_sweep
+    from pastcast.reporting.studies import print_sweep
 
     settings = [*(settings or []), *map(_as_setting, tried or [])]
     record = studies.sweep(

@@ -13,7 +13,7 @@ from pastcast.config.data import DataConfig
 from pastcast.errors import reading_stored
 from pastcast.formats.features import Column, Covariate, Graph, Lookback, lookback, needed
 from pastcast.formats.files import TRAIN_AGAIN, load_arrays, save_arrays
-from pastcast.timing import Timing
+from pastcast.formats.timing import Timing
 
 # window: each forecast needs its own window. carried: the run checked that carrying the state
 # from one origin to the next agrees with that. stateful: a forecast depends on its whole sequence.
@@ -75,7 +75,7 @@ class Frame(BaseModel, frozen=True):
 
 
 class Calibration(BaseModel, frozen=True):
-    """`pastcast/decoding.py` applies it."""
+    """`pastcast/forecasting/decoding.py` applies it."""
 
     shrinkage: list[float] = []  # [target]; 1 if empty
     # Conformal calibration. An origin takes the last entry whose time is not after its own, or
@@ -102,7 +102,7 @@ class TreesRecord(BaseModel, frozen=True):
 
 
 class SmoothingRecord(BaseModel, frozen=True):
-    """ETS or Theta. `trainer/models/smoothing.py` has its arrays and its state."""
+    """ETS or Theta. `pastcast/forecasting/models/smoothing.py` has its arrays and its state."""
 
     type: Literal["smoothing"] = "smoothing"
     season: int
@@ -203,7 +203,7 @@ class ForecasterFolder:
         return self.folder / f"{part}.keras"
 
     def keras_model(self, part: str = "model") -> Any:
-        from pastcast.keras_internals import load_keras
+        from pastcast.conversion.keras_internals import load_keras
 
         with reading_stored(self.keras_path(part), fix=TRAIN_AGAIN):
             return load_keras(self.keras_path(part))

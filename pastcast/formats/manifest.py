@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from pastcast.clock import Clock
 from pastcast.config.schema import Refit, Transform, Volatility
 from pastcast.formats.audit import Audit
-from pastcast.timing import Timing
+from pastcast.formats.timing import Timing
 
 NO_CHANGE = "no-change"  # the baseline that every run has
 

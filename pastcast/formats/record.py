@@ -16,8 +16,8 @@ import pyarrow as pa
 from pyarrow import csv
 from pydantic import BaseModel
 
-from pastcast.decoding import QUANTILE_NAMES
 from pastcast.errors import UserError, reading_stored
+from pastcast.forecasting.decoding import QUANTILE_NAMES
 from pastcast.formats.manifest import Skill
 
 FORMAT = 1

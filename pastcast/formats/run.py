@@ -16,8 +16,8 @@ from pyarrow.dataset import dataset
 
 from pastcast.arrays import Array
 from pastcast.clock import Clock
-from pastcast.decoding import QUANTILE_NAMES
 from pastcast.errors import UserError, reading_stored
+from pastcast.forecasting.decoding import QUANTILE_NAMES
 from pastcast.formats.files import TRAIN_AGAIN, load_arrays, save_arrays
 from pastcast.formats.forecaster import ForecasterFolder
 from pastcast.formats.history import History

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from pastcast.errors import UserError, reading_stored
 from pastcast.formats.manifest import Manifest, Skill
 from pastcast.formats.run import Run
-from pastcast.staging import staged
+from pastcast.formats.staging import staged
 
 FORMAT = 1
 

@@ -20,7 +20,7 @@ export function horizonPassed(clock: Clock, last: number): string {
   return `Its horizon has passed: it reached to ${clock.label(last)}, which ended ${ago(end)}.`;
 }
 
-/** As `trainer/workflows/recording.py` has it: a long period may be dated by its last day. */
+/** As `trainer/workflows/living/recording.py` has it: a long period may be dated by its last day. */
 function periodEnd({ settings, months }: Clock, time: number): number {
   if (!settings.datesOnly) return time + settings.step;
   const date = new Date(time / 1000);

@@ -1,4 +1,4 @@
-/** The times at which a clock expects rows. Mirrors trainer/data/calendar/timetable.py. */
+/** The times at which a clock expects rows. Mirrors pastcast/forecasting/timetable.py. */
 
 import {
   type Clock,

@@ -1,4 +1,4 @@
-/** Counts and spells times. Mirrors trainer/data/calendar/stepping.py and pastcast/clock.py. */
+/** Counts and spells times. Mirrors pastcast/forecasting/calendar.py and pastcast/clock.py. */
 
 import {
   type Clock,

@@ -1,4 +1,4 @@
-/** From a model's outputs to the target's own units. Mirrors `pastcast/decoding.py`. */
+/** From a model's outputs to the target's own units. Mirrors `pastcast/forecasting/decoding.py`. */
 
 export const QUANTILE_NAMES = ["q05", "q10", "q25", "q50", "q75", "q90", "q95"] as const;
 export const STATISTICS = 1 + QUANTILE_NAMES.length;

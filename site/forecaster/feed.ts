@@ -1,4 +1,4 @@
-/** Gives a model the inputs that it declared, at one origin. Mirrors `trainer/features/feed.py`. */
+/** Gives a model the inputs that it declared, at one origin. Mirrors `pastcast/forecasting/feed.py`. */
 
 import type { Framing } from "./decoding";
 import { type Features, needed } from "./graph";

@@ -1,4 +1,4 @@
-/** The one path to a forecast. Mirrors `trainer/forecaster.py`, from its stored description. */
+/** The one path to a forecast. Mirrors `pastcast/forecasting/forecaster.py`, from its stored description. */
 
 import type { Network } from "../runtime/network";
 import { decode, type Forecast, total } from "./decoding";

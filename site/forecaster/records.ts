@@ -391,7 +391,7 @@ export interface Frame {
   growth: number[][];
 }
 /**
- * `pastcast/decoding.py` applies it.
+ * `pastcast/forecasting/decoding.py` applies it.
  */
 export interface Calibration {
   shrinkage: number[];
@@ -413,7 +413,7 @@ export interface TreesRecord {
   type: "trees";
 }
 /**
- * ETS or Theta. `trainer/models/smoothing.py` has its arrays and its state.
+ * ETS or Theta. `pastcast/forecasting/models/smoothing.py` has its arrays and its state.
  */
 export interface SmoothingRecord {
   type: "smoothing";

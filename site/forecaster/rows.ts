@@ -1,4 +1,4 @@
-/** Computes row nodes. Mirrors `trainer/features/rows.py`. */
+/** Computes row nodes. Mirrors `pastcast/forecasting/rows.py`. */
 
 import { arithmetic } from "./arithmetic";
 import { type LocalFields, laterTime, localFields } from "./calendar";

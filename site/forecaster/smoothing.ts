@@ -1,4 +1,4 @@
-/** ETS and Theta, which a blend may hold. Mirrors `trainer/models/smoothing.py`. */
+/** ETS and Theta, which a blend may hold. Mirrors `pastcast/forecasting/models/smoothing.py`. */
 
 import { STATISTICS, toOutput } from "./decoding";
 import type { Feed } from "./feed";

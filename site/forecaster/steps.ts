@@ -1,4 +1,4 @@
-/** Computes step nodes at one origin. Mirrors `trainer/features/steps.py`. */
+/** Computes step nodes at one origin. Mirrors `pastcast/forecasting/steps.py`. */
 
 import { arithmetic } from "./arithmetic";
 import { type Features, needed } from "./graph";

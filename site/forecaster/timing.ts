@@ -1,4 +1,4 @@
-/** Which rows a forecast is about, counted from its origin. Mirrors `pastcast/timing.py`. */
+/** Which rows a forecast is about, counted from its origin. Mirrors `pastcast/formats/timing.py`. */
 
 export interface Timing {
   horizon: number;

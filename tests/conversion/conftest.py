@@ -1,6 +1,6 @@
 import pytest
 
-from pastcast.serving import serving
+from pastcast.exporter.serving import serving
 from tests.conversion.lab import Lab, install_runtime
 from tests.site.pages import PATIENCE_MS
 

@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 from pastcast.api.conversion import convert, verify
 from pastcast.cli import app
 from pastcast.errors import UserError
-from pastcast.serving import serving
+from pastcast.exporter.serving import serving
 from tests.conversion.lab import chain, randomised
 from tests.series import TINY_MODELS
 from tests.site.hosting import hosting

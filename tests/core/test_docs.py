@@ -19,7 +19,7 @@ from pastcast.config import Config, load_source
 from pastcast.config.loading import recipe_names
 from pastcast.config.models import KINDS, settings_class
 from pastcast.config.section import Section
-from pastcast.serving import serving
+from pastcast.exporter.serving import serving
 from pastcast.trainer.features.catalogue import FEATURES
 from pastcast.trainer.models.baselines import BASELINES
 from tests.series import bars, saved

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pastcast import metrics
-from pastcast.decoding import QUANTILES, shrunk, to_change, to_units, widened
-from pastcast.trainer.features.feed import Framing
+from pastcast.forecasting.decoding import QUANTILES, shrunk, to_change, to_units, widened
+from pastcast.forecasting.feed import Framing
+from pastcast.trainer import metrics
 
 seeds = st.integers(0, 2**32)
 

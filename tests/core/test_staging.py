@@ -12,7 +12,14 @@ import pytest
 
 from pastcast import api
 from pastcast.errors import UserError
-from pastcast.staging import LEDGER, check_replaceable, check_whole, locked, staged, write_whole
+from pastcast.formats.staging import (
+    LEDGER,
+    check_replaceable,
+    check_whole,
+    locked,
+    staged,
+    write_whole,
+)
 
 
 def publish(folder, files):
@@ -191,7 +198,7 @@ def test_a_lock_nests_refuses_another_thread_and_leaves_nothing(tmp_path):
 
 def test_a_killed_process_leaves_no_lock(tmp_path):
     holding = (
-        "import pathlib, sys; from pastcast.staging import locked\n"
+        "import pathlib, sys; from pastcast.formats.staging import locked\n"
         "with locked(pathlib.Path(sys.argv[1])): print(flush=True); input()"
     )
     command = [sys.executable, "-c", holding, tmp_path]

@@ -5,8 +5,8 @@ import pandas as pd
 from hypothesis import HealthCheck, settings
 
 from pastcast.config import DataConfig
+from pastcast.forecasting.calendar import longest_bridged_gap
 from pastcast.formats.forecaster import Layout
-from pastcast.trainer.data.calendar import longest_bridged_gap
 from pastcast.trainer.task.history import to_history
 
 rewrites_its_file = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

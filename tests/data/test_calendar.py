@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from pastcast.clock import DAY, HOUR, MONTH, Clock
-from pastcast.trainer.data.calendar import absent_before, absent_rows, describe, later_times
+from pastcast.trainer.data.calendar import absent_rows, describe, later_times
 from tests.data.calendars import (
     CALENDARS,
     NEW_YORK,
@@ -110,7 +110,7 @@ def test_slow_rows_are_filled_on_their_calendar(read, name, words, season):
 )
 def test_a_piece_of_a_file_has_the_gaps_of_the_whole(read, times, lost, absent):
     table = read(frame(times).drop(lost))
-    whole = absent_before(table)
+    whole = table.absent_before
     assert (whole.sum(), whole[lost[0]]) == (absent, absent)
     pair = table.time[lost[0] - 1 : lost[0] + 1]
     assert absent_rows(table.clock, series=np.zeros(2), time=pair).tolist() == [0, absent]

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from pastcast.clock import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK, Clock
-from pastcast.trainer.data.calendar import absent_rows, later_times
+from pastcast.forecasting.calendar import absent_rows, later_times
 from tests.data.calendars import CALENDARS, NEW_YORK, dates, frame, micros
 
 # Answers each line of input, so that one process serves every test.

@@ -11,15 +11,15 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 
 from pastcast.clock import Clock
 from pastcast.config import DataConfig
+from pastcast.forecasting.feed import Feed
+from pastcast.forecasting.models.trees import Trees
+from pastcast.forecasting.rows import row_values, states_before
+from pastcast.forecasting.steps import step_values
 from pastcast.formats.features import Graph, lookback
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
 from pastcast.trainer.features.catalogue import FEATURES
 from pastcast.trainer.features.expressions import column, graph_of
-from pastcast.trainer.features.feed import Feed
-from pastcast.trainer.features.rows import row_values, states_before
-from pastcast.trainer.features.steps import step_values
-from pastcast.trainer.models.trees import Trees
 from tests.series import examples_of, panel, prepared
 
 CLOCK, HORIZON = Clock(kind="steps", step=1), 5

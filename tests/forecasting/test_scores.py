@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pastcast.forecasting.forecaster import Forecast
 from pastcast.trainer.evaluation.scores import assess, evaluate
-from pastcast.trainer.forecaster import Forecast
 from tests.series import bars, baseline, on_the_test, panel, prepared
 
 

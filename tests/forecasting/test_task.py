@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pastcast.errors import UserError
 from pastcast.formats.history import History
-from pastcast.timing import Timing
+from pastcast.formats.timing import Timing
 from pastcast.trainer.features.scaling import values_of
 from pastcast.trainer.task import task as tasks
 from pastcast.trainer.task.origins import origins_between, stride_for

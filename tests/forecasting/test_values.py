@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from arch import arch_model
 
-from pastcast.decoding import QUANTILES, expected_value
+from pastcast.forecasting.decoding import QUANTILES, expected_value
+from pastcast.forecasting.feed import Feed
 from pastcast.trainer.evaluation.calibration import fit_shrinkage
-from pastcast.trainer.features.feed import Feed
 from pastcast.trainer.models.baselines import BASELINES
 from tests.series import (
     bars,

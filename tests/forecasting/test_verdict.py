@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pastcast.decoding import NORMAL_QUANTILES
+from pastcast.forecasting.decoding import NORMAL_QUANTILES
+from pastcast.forecasting.forecaster import Forecast
 from pastcast.trainer.evaluation.diagnosis.groups import break_down
 from pastcast.trainer.evaluation.scores import assess, evaluate, scope_of
 from pastcast.trainer.evaluation.verdict import from_stored_scores, sentence, verdict_of
-from pastcast.trainer.forecaster import Forecast
 from pastcast.wording import BASELINES, direction
 from tests.series import bars, demand, panel, prepared
 

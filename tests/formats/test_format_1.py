@@ -12,9 +12,9 @@ import pytest
 from pastcast import api
 from pastcast.config import load_source
 from pastcast.errors import UserError
+from pastcast.forecasting.forecaster import Forecaster
 from pastcast.formats.run import FORMAT, Run
 from pastcast.formats.studies import read_backtest, read_sweep
-from pastcast.trainer.forecaster import Forecaster
 
 OLD = Path(__file__).parent / "format-1"
 

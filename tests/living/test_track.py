@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 from pastcast.clock import DAY, HOUR, MONTH, WEEK, Clock
-from pastcast.decoding import NORMAL_QUANTILES, QUANTILE_NAMES
+from pastcast.forecasting.decoding import NORMAL_QUANTILES, QUANTILE_NAMES
 from pastcast.formats.record import KEY, Record
 from pastcast.formats.run import Run
 from pastcast.trainer.evaluation.track import summarise
-from pastcast.trainer.workflows.recording import _has_ended, times_of
+from pastcast.trainer.workflows.living.recording import _has_ended, times_of
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from pastcast.api.stages import site
 from pastcast.exporter.bundle.folder import Bundle
 from pastcast.formats.run import Run
-from pastcast.staging import LEDGER
+from pastcast.formats.staging import LEDGER
 
 HOSTILE = '</script><img src=x onerror="window.hacked=1">&amp; {{ 7*7 }}'
 PENNY = '=HYPERLINK("x")/../<b>penny'

@@ -9,12 +9,12 @@ import pytest
 from playwright.sync_api import Error, expect
 
 from pastcast import api
-from pastcast.decoding import QUANTILE_NAMES
 from pastcast.errors import UserError
 from pastcast.exporter.ahead import downloads, table
 from pastcast.exporter.ahead.folder import AheadFolder
 from pastcast.exporter.ahead.latest import Latest
 from pastcast.exporter.site import build_site
+from pastcast.forecasting.decoding import QUANTILE_NAMES
 from pastcast.formats.live import Live
 from pastcast.formats.run import Run
 from tests.living.conftest import DAYS, FIRST_DAY, HORIZON, contents, set_day

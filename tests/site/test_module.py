@@ -13,8 +13,8 @@ from pastcast.api.stages import export, predict
 from pastcast.errors import UserError
 from pastcast.exporter.bundle.forecasters import Networks
 from pastcast.exporter.bundle.package import Package
+from pastcast.forecasting.feed import Feed
 from pastcast.formats.run import Run
-from pastcast.trainer.features.feed import Feed
 from tests.site.hosting import hosting
 from tests.site.node import ScriptError
 

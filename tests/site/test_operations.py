@@ -10,17 +10,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pastcast import decoding
 from pastcast.clock import DAY, HOUR, MONTH, Clock
 from pastcast.config import DataConfig
+from pastcast.forecasting import decoding
+from pastcast.forecasting.calendar import later_times
+from pastcast.forecasting.public_holidays import holiday_dates
+from pastcast.forecasting.rows import row_values, states_before
+from pastcast.forecasting.steps import step_values
 from pastcast.formats import features as ops
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
-from pastcast.public_holidays import holiday_dates
-from pastcast.trainer.data.calendar import later_times
 from pastcast.trainer.features import expressions as ex
-from pastcast.trainer.features.rows import row_values, states_before
-from pastcast.trainer.features.steps import step_values
 from tests.site.node import ScriptError
 
 # Each starts shortly before a clock change, a holiday or a leap day.

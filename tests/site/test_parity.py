@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import Error, expect
 
 from pastcast.api import stages
-from pastcast.decoding import QUANTILE_NAMES
+from pastcast.forecasting.decoding import QUANTILE_NAMES
 from pastcast.formats.run import Run
 from tests.site.pages import DEAR, forecasts, number, origins
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 from pastcast import api
-from pastcast.trainer.features import rows as row_features
+from pastcast.forecasting import rows as row_features
 from pastcast.trainer.workflows.ranges import coarse
 from tests.living.conftest import DAYS, FIRST_DAY, HORIZON
 from tests.site import bakeries

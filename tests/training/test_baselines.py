@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pastcast.config import load_source
+from pastcast.forecasting.forecaster import Forecaster
+from pastcast.forecasting.keeping import kept_history
+from pastcast.forecasting.models.smoothing import SEASON, Pass, Settings
 from pastcast.formats.forecaster import ForecasterFolder
-from pastcast.trainer.forecaster import Forecaster
 from pastcast.trainer.models.baselines import BASELINES, chosen_baselines
 from pastcast.trainer.models.method import Context
-from pastcast.trainer.models.smoothing import SEASON, Pass, Settings
-from pastcast.trainer.workflows.keeping import kept_history
 from pastcast.trainer.workflows.train import Prepared
 from tests.series import bars, demand
 

@@ -8,9 +8,9 @@ import pytest
 
 from pastcast.config import load_source
 from pastcast.errors import UserError
+from pastcast.forecasting.forecaster import Forecaster
 from pastcast.formats.forecaster import ForecasterFolder
 from pastcast.trainer.features.scaling import values_of
-from pastcast.trainer.forecaster import Forecaster
 from pastcast.trainer.models.method import Context, Hooks
 from pastcast.trainer.models.networks import inference
 from pastcast.trainer.models.networks.fitting import loop

@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 
 from pastcast import api
+from pastcast.forecasting.keeping import kept_history
 from pastcast.formats import history as histories
 from pastcast.formats.run import Run
 from pastcast.trainer.models.baselines import BASELINES
 from pastcast.trainer.models.method import Context
 from pastcast.trainer.task import origins, task
-from pastcast.trainer.workflows.keeping import kept_history
-from pastcast.trainer.workflows.update import update
+from pastcast.trainer.workflows.living.update import update
 from pastcast.wording import caveats
 from tests.rivals import cross_validation
 from tests.series import counts, panel, prepared, tiny

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 from pastcast import api
-from pastcast.decoding import QUANTILE_NAMES
 from pastcast.errors import UserError
+from pastcast.forecasting.decoding import QUANTILE_NAMES
 from pastcast.formats.run import Run
 from tests.series import bars, counts, saved, tiny
 

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from pastcast.errors import UserError
+from pastcast.forecasting.forecaster import Forecaster
 from pastcast.formats.features import lookback
 from pastcast.trainer.features.expressions import column, graph_of
-from pastcast.trainer.forecaster import Forecaster
 from pastcast.trainer.models.defaults import chosen_models, default_models
 from pastcast.trainer.models.method import Context
 from pastcast.trainer.models.pretrained import pretrain

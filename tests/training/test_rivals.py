@@ -11,7 +11,7 @@ import pytest
 from pastcast.config import load_source
 from pastcast.errors import UserError
 from pastcast.formats.run import Run
-from pastcast.reporting import report_json
+from pastcast.reporting.run import report_json
 from pastcast.trainer.rivals.scoring import find_doubts
 from tests.rivals import HORIZON, cross_validation, towns
 from tests.series import bars, counts, panel, prepared, saved

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 from pastcast import api
-from pastcast.decoding import QUANTILE_NAMES, QUANTILES
 from pastcast.errors import UserError
+from pastcast.forecasting.decoding import QUANTILE_NAMES, QUANTILES
 from pastcast.trainer.workflows import train
 from tests.series import TINY_MODELS, bars, saved, tiny
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pastcast.arrays import Array
 from pastcast.clock import Clock
+from pastcast.forecasting.calendar import absent_rows
 from pastcast.formats.audit import Finding
 
 
@@ -63,6 +64,11 @@ class Table:
     def span(self) -> tuple[int, int]:
         """The first time and the last."""
         return int(self.time.min()), int(self.time.max())
+
+    @property
+    def absent_before(self) -> Array:
+        """[row]: how many expected rows have no value between each row and the one before it."""
+        return absent_rows(self.clock, series=self.series, time=self.time)
 
     @property
     def is_market(self) -> bool:

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pastcast import decoding
 from pastcast.arrays import Array
-from pastcast.decoding import BANDS, MEDIAN, NORMAL_QUANTILES, QUANTILES
+from pastcast.forecasting import decoding
+from pastcast.forecasting.decoding import BANDS, MEDIAN, NORMAL_QUANTILES, QUANTILES
+from pastcast.forecasting.feed import Feed
+from pastcast.forecasting.forecaster import Forecaster
 from pastcast.formats.history import History
 from pastcast.formats.manifest import Periods
 from pastcast.judge import margin_of_mean, totals_by_time
-from pastcast.trainer.features.feed import Feed
-from pastcast.trainer.forecaster import Forecaster
 from pastcast.trainer.task.origins import evenly
 from pastcast.trainer.task.outcomes import Outcomes
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from pastcast import metrics
 from pastcast.arrays import Array
+from pastcast.forecasting.forecaster import Forecast
 from pastcast.formats.history import History
 from pastcast.formats.manifest import NO_CHANGE, Direction, Evaluation, Plan, Scope, Scores, Skill
 from pastcast.judge import has_blocks_enough, judge
-from pastcast.trainer.forecaster import Forecast
+from pastcast.trainer import metrics
 from pastcast.trainer.task.origins import evenly
 from pastcast.trainer.task.outcomes import Outcomes
 

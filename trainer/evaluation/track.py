@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from pastcast.arrays import Array
-from pastcast.decoding import QUANTILE_NAMES
+from pastcast.forecasting.decoding import QUANTILE_NAMES
+from pastcast.forecasting.forecaster import Forecast
 from pastcast.formats.manifest import Manifest, Plan, Skill
 from pastcast.formats.record import KEY, Note, Promise, Record, Running, Summary, Trace, Track
 from pastcast.judge import judge, margin_of_mean, totals_by_time
 from pastcast.trainer.evaluation.scores import assess
-from pastcast.trainer.forecaster import Forecast
 from pastcast.trainer.task.origins import evenly
 from pastcast.trainer.task.outcomes import Outcomes
 

@@ -3,8 +3,8 @@
 import math
 
 from pastcast.errors import UserError
+from pastcast.forecasting.public_holidays import holiday_dates
 from pastcast.formats.features import CalendarField
-from pastcast.public_holidays import holiday_dates
 from pastcast.trainer.features import expressions
 from pastcast.trainer.features.expressions import Expression, apply
 from pastcast.trainer.features.signals import Signals

@@ -8,12 +8,12 @@ import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.config.schema import ForecastConfig
+from pastcast.forecasting.feed import Feed
 from pastcast.formats.forecaster import Description
 from pastcast.trainer.features import covariates
 from pastcast.trainer.features.catalogue import window_inputs
 from pastcast.trainer.features.choice import with_features
 from pastcast.trainer.features.describing import Reading, Units, bounded, describe
-from pastcast.trainer.features.feed import Feed
 from pastcast.trainer.features.scaling import TrainingScaler
 from pastcast.trainer.features.signals import FAST_HALF_LIFE, Signals
 from pastcast.trainer.task.task import Task

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pastcast.arrays import Array
+from pastcast.forecasting.rows import row_values
 from pastcast.trainer.features.expressions import Expression, by_series, graph_of
-from pastcast.trainer.features.rows import row_values
 from pastcast.trainer.features.transforms import TRANSFORMS
 from pastcast.trainer.task.origins import runs
 from pastcast.trainer.task.task import Task, training_spikes

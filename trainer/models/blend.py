@@ -9,17 +9,17 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from pastcast.arrays import Array
 from pastcast.config.models import ModelSettings
-from pastcast.decoding import STATISTICS
 from pastcast.errors import UserError, did_you_mean
+from pastcast.forecasting.decoding import STATISTICS
+from pastcast.forecasting.feed import Feed
+from pastcast.forecasting.forecaster import Forecaster, Model
+from pastcast.forecasting.models.trees import Trees
 from pastcast.formats.features import needed
 from pastcast.formats.forecaster import BlendRecord, Description, ForecasterFolder, Inputs
 from pastcast.formats.manifest import NO_CHANGE, Network
 from pastcast.trainer.features.dataset import Dataset
-from pastcast.trainer.features.feed import Feed
-from pastcast.trainer.forecaster import Forecaster, Model
 from pastcast.trainer.models.method import Context, Fit, Method
 from pastcast.trainer.models.networks.step_network import StepNetwork
-from pastcast.trainer.models.trees import Trees
 from pastcast.trainer.task.task import Task
 
 SIMPLE_MEMBERS = ("ridge", "seasonal-naive", NO_CHANGE)

@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 from pastcast.arrays import Array
 from pastcast.config.schema import TrainConfig
+from pastcast.forecasting.forecaster import Forecaster
 from pastcast.formats.manifest import Epoch, Network, Split
 from pastcast.trainer.features.dataset import Dataset
-from pastcast.trainer.forecaster import Forecaster
 from pastcast.trainer.task.task import Task
 
 

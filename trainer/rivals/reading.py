@@ -12,8 +12,8 @@ from pastcast.arrays import Array
 from pastcast.clock import Clock
 from pastcast.config import Config
 from pastcast.config.rivals import RivalConfig
-from pastcast.decoding import QUANTILE_NAMES, QUANTILES
 from pastcast.errors import UserError, did_you_mean
+from pastcast.forecasting.decoding import QUANTILE_NAMES, QUANTILES
 from pastcast.formats.history import History
 from pastcast.trainer.data.reading import zones
 from pastcast.trainer.data.reading.files import Sheet, naming, read_sheets

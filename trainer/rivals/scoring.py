@@ -7,10 +7,10 @@ import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.errors import UserError
+from pastcast.forecasting.forecaster import Forecast
 from pastcast.formats.manifest import ModelRecord, Rival, Scope, Split
 from pastcast.trainer.evaluation.scores import Losses, assess, judged
 from pastcast.trainer.evaluation.verdict import rival_sentence, verdict_of
-from pastcast.trainer.forecaster import Forecast
 from pastcast.trainer.rivals.reading import RivalForecasts
 from pastcast.trainer.task.outcomes import Outcomes
 from pastcast.trainer.task.task import Holdout, Task

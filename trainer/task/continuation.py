@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from pastcast.arrays import Array
+from pastcast.forecasting.calendar import absent_rows
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
-from pastcast.trainer.data.calendar import absent_rows
 from pastcast.trainer.data.reading.absent import with_zeros
 from pastcast.trainer.data.reading.rows import take_rows
 from pastcast.trainer.data.table import RowsAhead, Table, series_slices

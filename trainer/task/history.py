@@ -8,10 +8,10 @@ import pandas as pd
 from pastcast.arrays import Array
 from pastcast.config import DataConfig
 from pastcast.errors import UserError
+from pastcast.forecasting.calendar import later_times, longest_bridged_gap
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
 from pastcast.formats.manifest import Plan
-from pastcast.trainer.data.calendar import absent_before, later_times, longest_bridged_gap
 from pastcast.trainer.data.reading.limits import MAX_ROWS
 from pastcast.trainer.data.table import Table
 
@@ -83,7 +83,7 @@ def to_history(table: Table, layout: Layout) -> tuple[History, Array]:
 
 
 def _copies(table: Table, layout: Layout) -> _Copies:
-    absent, first = absent_before(table), np.diff(table.series, prepend=-1) != 0
+    absent, first = table.absent_before, np.diff(table.series, prepend=-1) != 0
     starts = first | (absent > layout.longest_gap)
     if table.sequence is not None:
         starts[1:] |= np.diff(table.sequence) != 0

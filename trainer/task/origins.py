@@ -14,7 +14,7 @@ import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.formats.history import History
-from pastcast.timing import Timing
+from pastcast.formats.timing import Timing
 from pastcast.trainer.data.table import distinct_times
 
 SAMPLED_ROWS, FEWEST_SAMPLED_SERIES = 500_000, 500

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.decoding import to_change
+from pastcast.forecasting.decoding import to_change
 from pastcast.formats.history import History
 from pastcast.formats.manifest import Plan
 

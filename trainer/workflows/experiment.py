@@ -7,6 +7,7 @@ from functools import cached_property
 
 from pastcast.config import Config
 from pastcast.config.schema import TrainConfig
+from pastcast.forecasting.forecaster import Forecast, Forecaster
 from pastcast.formats.history import History
 from pastcast.formats.manifest import Diagnosis, Evaluation, Group, Split
 from pastcast.judge import judge
@@ -15,7 +16,6 @@ from pastcast.trainer.evaluation.calibration import Conformity
 from pastcast.trainer.evaluation.diagnosis import Learning, break_down, diagnose
 from pastcast.trainer.evaluation.scores import Assessment, assess, evaluate
 from pastcast.trainer.features.dataset import Dataset
-from pastcast.trainer.forecaster import Forecast, Forecaster
 from pastcast.trainer.models.baselines import chosen_baselines
 from pastcast.trainer.models.defaults import as_methods, chosen_models
 from pastcast.trainer.models.method import Context, Fit, Hooks, Method

@@ -10,8 +10,8 @@ from pydantic import BaseModel, TypeAdapter
 from pastcast.config import Config
 from pastcast.errors import reading_stored
 from pastcast.formats.manifest import Periods
+from pastcast.formats.staging import write_whole
 from pastcast.formats.studies import Subject
-from pastcast.staging import write_whole
 from pastcast.trainer.data.table import Table
 
 LOOKS = "test-looks.json"

@@ -3,13 +3,13 @@
 import pandas as pd
 
 from pastcast.errors import UserError
+from pastcast.forecasting.ahead import Ahead, Candidates, stored_candidates
+from pastcast.forecasting.keeping import columns_read
 from pastcast.formats.history import History
 from pastcast.formats.run import Run
 from pastcast.terminal import log
 from pastcast.trainer.task.continuation import Continuation
 from pastcast.trainer.task.rereading import read_like
-from pastcast.trainer.workflows.ahead import Ahead, Candidates, stored_candidates
-from pastcast.trainer.workflows.keeping import columns_read
 
 MOST_NAMED, MOST_LISTED = 10, 100
 

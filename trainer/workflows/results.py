@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
+from pastcast.forecasting.forecaster import Forecast
 from pastcast.formats.manifest import Diagnosis, ModelRecord, Scope, Split
 from pastcast.trainer.evaluation.verdict import with_verdict
-from pastcast.trainer.forecaster import Forecast
 from pastcast.trainer.rivals.scoring import Contest
 from pastcast.trainer.task.outcomes import Outcomes
 from pastcast.trainer.workflows.experiment import Experiment, Recorder, Tested

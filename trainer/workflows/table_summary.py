@@ -7,7 +7,7 @@ from pastcast.trainer.data.audit import audit_table
 from pastcast.trainer.data.table import Table, series_slices
 from pastcast.trainer.task.task import Task
 from pastcast.trainer.workflows.identity import data_fingerprint
-from pastcast.trainer.workflows.live import table_checksums
+from pastcast.trainer.workflows.living.live import table_checksums
 
 
 @dataclass(frozen=True)

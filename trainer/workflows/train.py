@@ -14,17 +14,19 @@ import tomli_w
 from pastcast.config import Source
 from pastcast.config.models import DEFAULT_KINDS
 from pastcast.errors import UserError
+from pastcast.forecasting.ahead import plan_gaps
+from pastcast.forecasting.forecaster import Forecaster
+from pastcast.forecasting.keeping import kept_history
 from pastcast.formats.files import START_AFRESH, load_arrays
 from pastcast.formats.manifest import ColumnUse, Group, Manifest, Split
 from pastcast.formats.record import Record
 from pastcast.formats.run import FORMAT, Checks, Run, ScoredOrigins
-from pastcast.staging import check_replaceable, staged
+from pastcast.formats.staging import check_replaceable, staged
 from pastcast.terminal import log
 from pastcast.trainer.data.reading import read_table
 from pastcast.trainer.data.table import Table
 from pastcast.trainer.evaluation.scores import scope_of
 from pastcast.trainer.features.dataset import Dataset
-from pastcast.trainer.forecaster import Forecaster
 from pastcast.trainer.models.baselines import BASELINES, chosen_baselines
 from pastcast.trainer.models.defaults import as_methods, chosen_models
 from pastcast.trainer.rivals.reading import read_rivals
@@ -33,19 +35,17 @@ from pastcast.trainer.task.origins import evenly
 from pastcast.trainer.task.planning import choose_periods
 from pastcast.trainer.task.task import Holdout, prepare
 from pastcast.trainer.workflows import columns, identity
-from pastcast.trainer.workflows.ahead import plan_gaps
 from pastcast.trainer.workflows.experiment import (
     Experiment,
     Tested,
     run_experiment,
 )
-from pastcast.trainer.workflows.going_live import go_live, learnt_from_all_rows
-from pastcast.trainer.workflows.keeping import kept_history
+from pastcast.trainer.workflows.living.going_live import go_live, learnt_from_all_rows
+from pastcast.trainer.workflows.predictions import write_predictions
 from pastcast.trainer.workflows.progress import watch
 from pastcast.trainer.workflows.ranges import ranges_of
 from pastcast.trainer.workflows.results import model_records, recorder
 from pastcast.trainer.workflows.table_summary import TableSummary
-from pastcast.trainer.workflows.tables import write_predictions
 
 CHECKS = 4
 

@@ -5,12 +5,12 @@ from typing import Any
 import keras
 import numpy as np
 
+from pastcast.conversion.keras_internals import Functional, functional_of, producer
 from pastcast.errors import UserError
 from pastcast.exporter.conversion.graph import rules  # noqa: F401 (importing fills the registry)
 from pastcast.exporter.conversion.graph.nodes import Graph, Unsupported, Value, unused_name
 from pastcast.exporter.conversion.graph.registry import check_layer
 from pastcast.exporter.conversion.graph.walk import functional
-from pastcast.keras_internals import Functional, functional_of, producer
 
 INPUT_TYPES = ("float32", "float64", "int32", "int64", "int16", "int8", "uint8", "bool")
 

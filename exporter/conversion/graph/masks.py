@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from pastcast.conversion.keras_internals import producer, producer_arguments
 from pastcast.exporter.conversion.graph import build
 from pastcast.exporter.conversion.graph.nodes import Graph, Unsupported, Value
-from pastcast.keras_internals import producer, producer_arguments
 
 # Those with which Keras computes masks. `recorded` reads them.
 OPERATIONS = ("NotEqual", "Any", "ExpandDims", "LogicalOr", "ZerosLike", "OnesLike", "Concatenate")

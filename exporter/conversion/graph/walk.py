@@ -5,11 +5,11 @@ from typing import Any
 
 import keras
 
+from pastcast.conversion.keras_internals import Functional, calls_in_order, functional_of, producer
 from pastcast.errors import UserError
 from pastcast.exporter.conversion.graph import masks
 from pastcast.exporter.conversion.graph.nodes import Graph, Unsupported, Value
 from pastcast.exporter.conversion.graph.registry import apply, rule
-from pastcast.keras_internals import Functional, calls_in_order, functional_of, producer
 
 
 def refusal(name: str, kind: str, reason: object) -> UserError:

@@ -8,7 +8,7 @@ from pastcast.errors import UserError, require_extra
 from pastcast.exporter.conversion.graph import to_graph
 from pastcast.exporter.conversion.probes import DEFAULT_STEPS
 from pastcast.exporter.conversion.verify import TOLERANCE
-from pastcast.staging import write_whole
+from pastcast.formats.staging import write_whole
 
 
 def write_onnx(

@@ -1,4 +1,4 @@
-/** Which forecaster serves a series, or why none can. Mirrors `trainer/workflows/ahead.py`. */
+/** Which forecaster serves a series, or why none can. Mirrors `pastcast/forecasting/ahead.py`. */
 
 import { type Clock, spell } from "../calendar";
 import type { History } from "../history";

@@ -17,7 +17,7 @@ SERIES_PICTURED = 500
 
 def audit_table(table: Table, *, periods: Periods | None, window: int) -> Audit:
     """`periods` is None for a file too short to split."""
-    missing = calendar.absent_before(table)
+    missing = table.absent_before
     correlations, near_copies = columns.correlate(table)
     findings = [
         *table.findings,

@@ -1,5 +1,11 @@
 """When a data set's rows are due: its clock, the times ahead, and the rows that it lacks."""
 
+from pastcast.forecasting.calendar import (
+    absent_rows,
+    later_times,
+    longest_bridged_gap,
+)
+from pastcast.forecasting.timetable import month_number, weekday
 from pastcast.trainer.data.calendar.inference import (
     SHORTEST_DAY,
     daily_clock,
@@ -7,18 +13,10 @@ from pastcast.trainer.data.calendar.inference import (
     numbered_clock,
     usual_gap,
 )
-from pastcast.trainer.data.calendar.stepping import (
-    absent_before,
-    absent_rows,
-    later_times,
-    longest_bridged_gap,
-)
-from pastcast.trainer.data.calendar.timetable import month_number, weekday
 from pastcast.trainer.data.calendar.words import describe, in_words
 
 __all__ = [
     "SHORTEST_DAY",
-    "absent_before",
     "absent_rows",
     "daily_clock",
     "describe",

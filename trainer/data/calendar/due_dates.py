@@ -6,14 +6,14 @@ import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.clock import DAY, LAST_DAY, WEEK, Clock
-from pastcast.trainer.data.calendar import places
-from pastcast.trainer.data.calendar.timetable import (
+from pastcast.forecasting.timetable import (
     MARGIN,
     due_dates,
     month_number,
     month_start,
     weekday,
 )
+from pastcast.trainer.data.calendar import places
 from pastcast.trainer.data.table import distinct_times
 
 KEPT = 0.7  # the share of dates that a rule must explain; holidays move the others

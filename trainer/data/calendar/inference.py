@@ -7,9 +7,9 @@ import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.clock import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK, Clock
+from pastcast.forecasting.timetable import utc_offset
 from pastcast.trainer.data.calendar import due_dates, sessions
 from pastcast.trainer.data.calendar.sessions import CLOSED
-from pastcast.trainer.data.calendar.timetable import utc_offset
 from pastcast.trainer.data.table import distinct_times, series_slices
 
 SHORTEST_DAY = 20 * HOUR  # between daily bars, given clock changes and early closes

@@ -7,8 +7,8 @@ import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.clock import DAY, HOUR, MINUTE, WEEK, Clock
+from pastcast.forecasting.timetable import closed_between, utc_offset, weekday
 from pastcast.trainer.data.calendar import places
-from pastcast.trainer.data.calendar.timetable import closed_between, utc_offset, weekday
 from pastcast.trainer.data.table import distinct_times
 
 # An hour or a weekday with under this share of the busiest one's rows is closed.

@@ -13,7 +13,7 @@ import ccxt
 import pandas as pd
 
 from pastcast.errors import UserError, did_you_mean
-from pastcast.staging import write_whole
+from pastcast.formats.staging import write_whole
 from pastcast.terminal import log
 from pastcast.trainer.data.fetch.exchanges import asked
 from pastcast.trainer.data.fetch.store import prepare

@@ -7,7 +7,7 @@ import pandas as pd
 import yfinance
 
 from pastcast.errors import UserError
-from pastcast.staging import write_whole
+from pastcast.formats.staging import write_whole
 from pastcast.terminal import log
 from pastcast.trainer.data.fetch.retrying import patiently
 from pastcast.trainer.data.fetch.store import prepare

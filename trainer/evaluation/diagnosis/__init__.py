@@ -8,13 +8,13 @@ importance    which inputs and which parts of the window matter
 groups        scores by period, series and target
 """
 
+from pastcast.forecasting.forecaster import Forecaster
 from pastcast.formats.manifest import Diagnosis, Evaluation
 from pastcast.trainer.evaluation.diagnosis.errors import compare_errors
 from pastcast.trainer.evaluation.diagnosis.groups import break_down
 from pastcast.trainer.evaluation.diagnosis.importance import input_importance, window_importance
 from pastcast.trainer.evaluation.diagnosis.learning import Learning
 from pastcast.trainer.evaluation.diagnosis.patterns import Evidence, find_patterns
-from pastcast.trainer.forecaster import Forecaster
 
 __all__ = ["Learning", "break_down", "diagnose"]
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pastcast.arrays import Array
+from pastcast.forecasting.forecaster import Forecaster
 from pastcast.formats.manifest import Split
 from pastcast.trainer.evaluation.diagnosis.learning import Learning
-from pastcast.trainer.forecaster import Forecaster
 from pastcast.trainer.task.outcomes import Outcomes
 
 

@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pastcast import metrics
 from pastcast.arrays import Array
 from pastcast.clock import DAY, Clock
 from pastcast.formats.manifest import Group
 from pastcast.judge import totals_by_time
+from pastcast.trainer import metrics
 from pastcast.trainer.data.table import distinct_times, series_slices
 from pastcast.trainer.evaluation.scores import correlation
 from pastcast.trainer.task.outcomes import Outcomes

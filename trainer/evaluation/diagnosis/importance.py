@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from pastcast.arrays import Array
+from pastcast.forecasting.feed import Feed
 from pastcast.formats.forecaster import Input
 from pastcast.formats.manifest import Importance
 from pastcast.trainer.evaluation.diagnosis.learning import Learning, percent_above
-from pastcast.trainer.features.feed import Feed
 from pastcast.trainer.models.method import Stretch
 from pastcast.trainer.models.networks.inference import OUTPUTS_AT_ONCE, in_batches, output_shape
 from pastcast.trainer.task.origins import at_random

@@ -7,7 +7,7 @@ import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.config.schema import TrainConfig
-from pastcast.decoding import QUANTILES
+from pastcast.forecasting.decoding import QUANTILES
 from pastcast.formats.manifest import Epoch, Network, Split
 from pastcast.trainer.features.dataset import Dataset, Examples
 from pastcast.trainer.models.method import Fit

@@ -6,15 +6,15 @@ from collections.abc import Callable
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.decoding import QUANTILES
+from pastcast.forecasting.decoding import QUANTILES
+from pastcast.forecasting.feed import Feed
+from pastcast.forecasting.models.linear import Linear
 from pastcast.trainer.data.table import series_slices
 from pastcast.trainer.features.dataset import Dataset
 from pastcast.trainer.features.describing import Units, describe
 from pastcast.trainer.features.expressions import Expression, apply, by_series
-from pastcast.trainer.features.feed import Feed
 from pastcast.trainer.features.scaling import values_of
 from pastcast.trainer.features.signals import Target
-from pastcast.trainer.models.linear import Linear
 from pastcast.trainer.models.method import Context, Fit, Method
 from pastcast.trainer.task.origins import at_random
 from pastcast.trainer.task.outcomes import Outcomes

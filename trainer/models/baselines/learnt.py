@@ -10,18 +10,18 @@ from sklearn.linear_model import Ridge
 from threadpoolctl import threadpool_limits
 
 from pastcast.arrays import Array
+from pastcast.forecasting.feed import LARGEST_OUTCOME
+from pastcast.forecasting.forecaster import Forecaster
+from pastcast.forecasting.models.linear import Linear
+from pastcast.forecasting.models.trees import LEAVES, Trees
+from pastcast.forecasting.steps import joined
 from pastcast.trainer.features.dataset import Dataset, Examples
 from pastcast.trainer.features.describing import Reading, bounded
 from pastcast.trainer.features.expressions import Expression, constant, step
-from pastcast.trainer.features.feed import LARGEST_OUTCOME
 from pastcast.trainer.features.signals import Target
-from pastcast.trainer.features.steps import joined
-from pastcast.trainer.forecaster import Forecaster
 from pastcast.trainer.models.baselines.intervals import band_sample, scored_quantiles
 from pastcast.trainer.models.baselines.naive import season_earlier
-from pastcast.trainer.models.linear import Linear
 from pastcast.trainer.models.method import Context, Fit, Method
-from pastcast.trainer.models.trees import LEAVES, Trees
 from pastcast.trainer.task.origins import at_random
 from pastcast.trainer.task.task import Task
 

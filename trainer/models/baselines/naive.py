@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from pastcast.forecasting.models.linear import Linear
 from pastcast.trainer.features.dataset import Dataset
 from pastcast.trainer.features.describing import Units, describe
 from pastcast.trainer.features.expressions import Expression, step
 from pastcast.trainer.features.signals import SLOW_HALF_LIFE, Target
-from pastcast.trainer.models.linear import Linear
 from pastcast.trainer.models.method import Context, Fit, Method
 from pastcast.trainer.task.task import Task
 

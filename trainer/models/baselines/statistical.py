@@ -12,16 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.decoding import QUANTILES
-from pastcast.trainer.features.dataset import Dataset
-from pastcast.trainer.features.describing import Reading, Units, describe
-from pastcast.trainer.features.expressions import observed
-from pastcast.trainer.features.feed import Feed
-from pastcast.trainer.features.signals import SLOW_HALF_LIFE
-from pastcast.trainer.forecaster import Forecaster
-from pastcast.trainer.models.baselines.intervals import band_sample, scored_quantiles
-from pastcast.trainer.models.method import Context, Fit, Method
-from pastcast.trainer.models.smoothing import (
+from pastcast.forecasting.decoding import QUANTILES
+from pastcast.forecasting.feed import Feed
+from pastcast.forecasting.forecaster import Forecaster
+from pastcast.forecasting.models.smoothing import (
     SEASON,
     Pass,
     Settings,
@@ -29,6 +23,12 @@ from pastcast.trainer.models.smoothing import (
     compressed,
     expanded,
 )
+from pastcast.trainer.features.dataset import Dataset
+from pastcast.trainer.features.describing import Reading, Units, describe
+from pastcast.trainer.features.expressions import observed
+from pastcast.trainer.features.signals import SLOW_HALF_LIFE
+from pastcast.trainer.models.baselines.intervals import band_sample, scored_quantiles
+from pastcast.trainer.models.method import Context, Fit, Method
 from pastcast.trainer.task.origins import evenly, runs
 from pastcast.trainer.task.task import Task
 

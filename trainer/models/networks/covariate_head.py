@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.decoding import MEDIAN, STATISTICS
+from pastcast.forecasting.decoding import MEDIAN, STATISTICS
+from pastcast.forecasting.forecaster import Forecaster
 from pastcast.trainer.features.dataset import Dataset, Examples
 from pastcast.trainer.features.describing import Reading, bounded
 from pastcast.trainer.features.expressions import constant, log, step
-from pastcast.trainer.forecaster import Forecaster
 from pastcast.trainer.models.method import Context, Hooks
 from pastcast.trainer.models.networks.fitting import tuning
 from pastcast.trainer.models.networks.window_network import WindowNetwork
@@ -22,7 +22,7 @@ LARGEST_LEVEL = 30.0
 
 
 def with_covariate_head(forecaster: Forecaster, dataset: Dataset, context: Context) -> Forecaster:
-    from pastcast.keras_internals import seeded
+    from pastcast.conversion.keras_internals import seeded
 
     model, task, seed = forecaster.model, dataset.task, context.train.seed
     assert isinstance(model, WindowNetwork)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.decoding import STATISTICS
-from pastcast.trainer.features.feed import Feed
+from pastcast.forecasting.decoding import STATISTICS
+from pastcast.forecasting.feed import Feed
 
 ROWS_AT_ONCE = 32_768
 OUTPUTS_AT_ONCE = 16_000_000

@@ -11,10 +11,10 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from pastcast.arrays import Array
 from pastcast.config.models import ModelSettings
-from pastcast.decoding import QUANTILES, STATISTICS
+from pastcast.forecasting.decoding import QUANTILES, STATISTICS
+from pastcast.forecasting.forecaster import Forecaster
 from pastcast.formats.manifest import LayerSummary, Network
 from pastcast.trainer.features.dataset import Dataset, Examples
-from pastcast.trainer.forecaster import Forecaster
 from pastcast.trainer.models.method import Context, Fit, Method, Stretch
 from pastcast.trainer.models.networks import inference
 from pastcast.trainer.models.networks.covariate_head import with_covariate_head
@@ -84,7 +84,7 @@ class NetworkSettings(ModelSettings, Method):
         exportable(self.build_for_export(self.shape(dataset)))
 
     def fit(self, dataset: Dataset, context: Context) -> Fit:
-        from pastcast.keras_internals import seeded
+        from pastcast.conversion.keras_internals import seeded
         from pastcast.trainer.models.networks.fitting.loop import run_epochs
 
         task, train = dataset.task, context.train
@@ -113,7 +113,7 @@ class NetworkSettings(ModelSettings, Method):
         return Fit(forecaster, summary, monitored=regime.monitor, stretches=stretches)
 
     def refit(self, forecaster: Forecaster, task: Task, context: Context) -> Forecaster:
-        from pastcast.keras_internals import seeded
+        from pastcast.conversion.keras_internals import seeded
         from pastcast.trainer.models.networks.fitting.loop import train_further
 
         before = forecaster.model
@@ -158,7 +158,7 @@ def _plain_shape(examples: Examples) -> Shape:
 def summarise(model: Any) -> list[LayerSummary]:
     import keras
 
-    from pastcast.keras_internals import layer_sources
+    from pastcast.conversion.keras_internals import layer_sources
 
     sources = layer_sources(model)
     return [

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pastcast.decoding import STATISTICS
+from pastcast.forecasting.decoding import STATISTICS
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.decoding import STATISTICS
+from pastcast.forecasting.decoding import STATISTICS
+from pastcast.forecasting.feed import Feed
+from pastcast.forecasting.forecaster import Forecaster, Model
+from pastcast.forecasting.models.linear import by_target
 from pastcast.formats.forecaster import ForecasterFolder, StepNetworkRecord
-from pastcast.trainer.features.feed import Feed
-from pastcast.trainer.forecaster import Forecaster, Model
-from pastcast.trainer.models.linear import by_target
 
 ENTRIES_AT_ONCE = 8192
 

@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.decoding import STATISTICS
+from pastcast.forecasting.decoding import STATISTICS
+from pastcast.forecasting.feed import Feed
+from pastcast.forecasting.forecaster import Forecaster, Model
 from pastcast.formats.forecaster import ForecasterFolder, Mode, WindowNetworkRecord
-from pastcast.trainer.features.feed import Feed
-from pastcast.trainer.forecaster import Forecaster, Model
 from pastcast.trainer.models.networks import inference
 from pastcast.trainer.models.networks.step_network import run_steps
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from pastcast.forecasting.forecaster import Forecaster
 from pastcast.formats.forecaster import Description, Layout
 from pastcast.formats.manifest import Plan
 from pastcast.trainer.features.describing import Reading, Units, describe
 from pastcast.trainer.features.effects import Effect
 from pastcast.trainer.features.expressions import constant
 from pastcast.trainer.features.signals import Signals
-from pastcast.trainer.forecaster import Forecaster
 from pastcast.trainer.models.networks.step_network import StepNetwork
 from pastcast.trainer.models.pretrained.inputs import COVARIATES, seasonal_inputs
 

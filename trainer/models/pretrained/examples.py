@@ -8,10 +8,10 @@ import numpy as np
 from pastcast.arrays import Array
 from pastcast.clock import Clock
 from pastcast.config.data import DataConfig
+from pastcast.forecasting.feed import Feed
 from pastcast.formats.forecaster import Description, Frame, Input, Inputs, Layout
 from pastcast.formats.history import History
 from pastcast.trainer.features.expressions import column, graph_of
-from pastcast.trainer.features.feed import Feed
 from pastcast.trainer.models.pretrained.draws import Draws
 from pastcast.trainer.models.pretrained.generator import Rhythm, generate
 from pastcast.trainer.models.pretrained.inputs import seasonal_inputs

@@ -7,7 +7,7 @@ import keras
 import numpy as np
 from keras import layers, ops
 
-from pastcast.decoding import MEDIAN, QUANTILES
+from pastcast.forecasting.decoding import MEDIAN, QUANTILES
 from pastcast.trainer.models.pretrained.inputs import COVARIATES
 
 WEIGHTS = Path(__file__).with_name("weights.npz")

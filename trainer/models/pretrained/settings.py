@@ -12,12 +12,12 @@ from pastcast.arrays import Array
 from pastcast.config.models import ModelSettings
 from pastcast.config.schema import TrainConfig
 from pastcast.errors import UserError
+from pastcast.forecasting.forecaster import Forecaster
 from pastcast.formats.manifest import Epoch, Network
 from pastcast.trainer.features.covariates import calendar_rows
 from pastcast.trainer.features.dataset import Dataset, Examples
 from pastcast.trainer.features.describing import CALENDAR, Reading, bounded
 from pastcast.trainer.features.effects import Effect, fit_effect
-from pastcast.trainer.forecaster import Forecaster
 from pastcast.trainer.models.method import Context, Fit, Method
 from pastcast.trainer.models.networks.fitting import tuning
 from pastcast.trainer.models.networks.fitting.objective import loss_of

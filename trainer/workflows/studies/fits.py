@@ -4,13 +4,13 @@ import keras
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from pastcast import metrics
 from pastcast.arrays import Array
+from pastcast.forecasting.forecaster import Forecast
 from pastcast.formats.manifest import NO_CHANGE
 from pastcast.formats.studies import FoldScores
+from pastcast.trainer import metrics
 from pastcast.trainer.data.table import Table
 from pastcast.trainer.features.dataset import Dataset
-from pastcast.trainer.forecaster import Forecast
 from pastcast.trainer.models.defaults import as_methods
 from pastcast.trainer.models.networks.fitting.device import prepare_device
 from pastcast.trainer.task.task import Holdout, prepare

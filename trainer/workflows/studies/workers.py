@@ -20,7 +20,7 @@ from typing import Any
 import joblib
 
 from pastcast.errors import UserError, reading_stored, require_extra
-from pastcast.staging import write_whole
+from pastcast.formats.staging import write_whole
 from pastcast.terminal import log
 from pastcast.trainer.data.table import Table
 from pastcast.trainer.workflows.studies.jobs import Failure, Job, kept_paths

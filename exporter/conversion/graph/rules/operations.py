@@ -5,14 +5,14 @@ from typing import Any
 
 import keras
 
+from pastcast.conversion.keras_internals import ReluOperation
+from pastcast.conversion.keras_internals import nn_operations as nn
+from pastcast.conversion.keras_internals import numpy_operations as operations
 from pastcast.exporter.conversion.graph import build
 from pastcast.exporter.conversion.graph.nodes import Graph, Unsupported, Value
 from pastcast.exporter.conversion.graph.registry import rule
 from pastcast.exporter.conversion.graph.rules.activations import activate, relu, softmax
 from pastcast.exporter.conversion.graph.rules.linear import array
-from pastcast.keras_internals import ReluOperation
-from pastcast.keras_internals import nn_operations as nn
-from pastcast.keras_internals import numpy_operations as operations
 
 ACTIVATIONS = {
     operations.Tanh: keras.activations.tanh,

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from pastcast.arrays import Array
 from pastcast.formats.files import START_AFRESH, load_arrays
 from pastcast.formats.manifest import Epoch
-from pastcast.staging import write_whole
+from pastcast.formats.staging import write_whole
 
 _HISTORY = TypeAdapter(list[Epoch])
 

@@ -7,7 +7,7 @@ import numpy as np
 from keras import ops
 
 from pastcast.config.schema import TrainConfig
-from pastcast.decoding import QUANTILES, STATISTICS
+from pastcast.forecasting.decoding import QUANTILES, STATISTICS
 
 
 def keras_loss(train: TrainConfig) -> Callable[[Any, Any], Any]:

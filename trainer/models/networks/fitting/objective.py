@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pastcast import metrics
 from pastcast.arrays import Array
 from pastcast.config.schema import TrainConfig
+from pastcast.trainer import metrics
 from pastcast.trainer.features.dataset import Examples
 
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from pastcast import metrics
 from pastcast.arrays import Array
-from pastcast.decoding import QUANTILES
+from pastcast.forecasting.decoding import QUANTILES
+from pastcast.trainer import metrics
 from pastcast.trainer.features.dataset import Examples
 from pastcast.trainer.models.method import Hooks
 from pastcast.trainer.models.networks.fitting.precision import round_to_half

@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from pastcast.decoding import STATISTICS
 from pastcast.errors import UserError
+from pastcast.forecasting.decoding import STATISTICS
 from pastcast.trainer.models.networks.settings import NetworkSettings, Rate, Sizes
 from pastcast.trainer.models.networks.shape import Shape
 

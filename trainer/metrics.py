@@ -6,7 +6,7 @@ Arguments share one shape, which `quantiles` extends by a last axis. None means 
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.decoding import QUANTILES
+from pastcast.forecasting.decoding import QUANTILES
 
 
 def weighted_mean(values: Array, *, weights: Array) -> float:

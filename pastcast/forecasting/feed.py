@@ -8,11 +8,11 @@ from itertools import groupby
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.decoding import to_change, to_units
+from pastcast.forecasting.decoding import to_change, to_units
+from pastcast.forecasting.rows import row_values
+from pastcast.forecasting.steps import joined, step_values
 from pastcast.formats.forecaster import Description, Input
 from pastcast.formats.history import History
-from pastcast.trainer.features.rows import row_values
-from pastcast.trainer.features.steps import joined, step_values
 
 LARGEST_OUTCOME = 50.0  # in a model's own units
 

@@ -23,7 +23,7 @@ from pastcast.formats.forecaster import Calibration, ForecasterRecord, Layout, W
 from pastcast.formats.history import History
 from pastcast.formats.manifest import Manifest
 from pastcast.formats.run import FORMAT, Checks, Run, ScoredOrigins
-from pastcast.staging import locked, staged
+from pastcast.formats.staging import locked, staged
 from pastcast.terminal import log
 from pastcast.trainer.data import calendar
 from pastcast.trainer.data.reading.names import role_columns

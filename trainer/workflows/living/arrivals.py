@@ -13,8 +13,8 @@ from pastcast.formats.live import LiveState
 from pastcast.formats.record import Record
 from pastcast.trainer.task.continuation import Continuation
 from pastcast.trainer.workflows import identity
-from pastcast.trainer.workflows.live import checksums, table_checksums
-from pastcast.trainer.workflows.recording import every, times_of
+from pastcast.trainer.workflows.living.live import checksums, table_checksums
+from pastcast.trainer.workflows.living.recording import every, times_of
 
 MOST_NAMED = 5
 

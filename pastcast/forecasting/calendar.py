@@ -4,7 +4,7 @@ import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.clock import DAY, HOUR, WEEK, Clock
-from pastcast.trainer.data.calendar.timetable import (
+from pastcast.forecasting.timetable import (
     day_runs,
     has_timetable,
     month_number,
@@ -12,7 +12,6 @@ from pastcast.trainer.data.calendar.timetable import (
     stride,
     timetable,
 )
-from pastcast.trainer.data.table import Table
 
 # Japan closed for six trading days in 2019, and China does at its New Year.
 LONGEST_HOLIDAY = 7
@@ -46,13 +45,8 @@ def _months_later(time: Array, months: Array) -> Array:
     return np.where(time == month_start(now + 1) - DAY, last_day, same_day)
 
 
-def absent_before(table: Table) -> Array:
-    """[row], how many expected rows have no value between each row and the one before it."""
-    return absent_rows(table.clock, series=table.series, time=table.time)
-
-
 def absent_rows(clock: Clock, *, series: Array, time: Array) -> Array:
-    """As `absent_before`. Each count follows from the clock and two times. All: [row]."""
+    """How many expected rows have no value between each row and the one before it. All: [row]."""
     absent = np.zeros(len(time), dtype=np.int64)
     gaps = np.diff(time)
     rows = np.flatnonzero((gaps > clock.step) & (np.diff(series) == 0))

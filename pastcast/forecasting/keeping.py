@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from pastcast.arrays import Array
+from pastcast.forecasting.forecaster import Forecaster
+from pastcast.forecasting.rows import row_values
 from pastcast.formats.features import Across, Lookback
 from pastcast.formats.history import History
-from pastcast.trainer.features.rows import row_values
-from pastcast.trainer.forecaster import Forecaster
 
 STATE_INTERVAL = 256
 

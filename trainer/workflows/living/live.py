@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 
 from pastcast.arrays import Array
+from pastcast.forecasting.ahead import Ahead
+from pastcast.forecasting.calendar import later_times
+from pastcast.forecasting.forecaster import Forecaster
+from pastcast.forecasting.keeping import kept_history
 from pastcast.formats.forecaster import ForecasterRecord, Layout
 from pastcast.formats.history import History
 from pastcast.formats.live import Live, LiveState
-from pastcast.staging import staged
-from pastcast.trainer.data.calendar import later_times
+from pastcast.formats.staging import staged
 from pastcast.trainer.data.table import Table
 from pastcast.trainer.evaluation.calibration import Conformity
-from pastcast.trainer.forecaster import Forecaster
-from pastcast.trainer.workflows.ahead import Ahead
-from pastcast.trainer.workflows.keeping import kept_history
 
 ORIGINS_KEPT = 64  # beyond those still open, so that a refit on new rows alone has some to learn
 ENDED_AFTER = 10  # steps behind the other series, or a horizon if that is more

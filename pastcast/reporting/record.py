@@ -1,7 +1,7 @@
 """The record's scores, for the terminal."""
 
 from pastcast.formats.record import Summary
-from pastcast.reporting import figure, interval, new_table, percent
+from pastcast.reporting.run import figure, interval, new_table, percent
 from pastcast.terminal import results
 
 

@@ -4,16 +4,16 @@ import os
 from pathlib import Path
 
 from pastcast.config import Config
+from pastcast.forecasting.forecaster import Forecaster
 from pastcast.formats.live import LiveState
 from pastcast.formats.manifest import NO_CHANGE, Manifest
 from pastcast.formats.record import Record
 from pastcast.terminal import log
-from pastcast.trainer.forecaster import Forecaster
 from pastcast.trainer.models.defaults import chosen_models
 from pastcast.trainer.task.task import Holdout
-from pastcast.trainer.workflows import recording
 from pastcast.trainer.workflows.experiment import Experiment, Tested, refit, with_members
-from pastcast.trainer.workflows.live import Living
+from pastcast.trainer.workflows.living import recording
+from pastcast.trainer.workflows.living.live import Living
 from pastcast.trainer.workflows.predict import log_skipped
 from pastcast.trainer.workflows.table_summary import TableSummary
 

@@ -13,10 +13,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pastcast.arrays import Array
+from pastcast.forecasting.feed import Feed
+from pastcast.forecasting.forecaster import Forecaster, Model
+from pastcast.forecasting.rows import row_values
 from pastcast.formats.forecaster import ForecasterFolder, SmoothingRecord
-from pastcast.trainer.features.feed import Feed
-from pastcast.trainer.features.rows import row_values
-from pastcast.trainer.forecaster import Forecaster, Model
 
 ERROR_GAIN = 0.02  # of the running size of the one-step error
 LARGEST_COMPRESSED = 30.0

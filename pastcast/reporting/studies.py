@@ -6,7 +6,7 @@ from typing import Any
 
 from pastcast.formats.manifest import Diagnosis, Group, Importance, Manifest, Network
 from pastcast.formats.studies import Backtest, FoldScores, Sweep
-from pastcast.reporting import figure, interval, new_table, percent
+from pastcast.reporting.run import figure, interval, new_table, percent
 from pastcast.terminal import results
 
 BLOCKS = "▁▂▃▄▅▆▇█"

@@ -1,80 +1,28 @@
-"""Brings new rows into a living forecast, with no new test.
-
-Each step can be repeated, and they run in an order that a crash may cut anywhere: the outcomes and
-any revision are recorded, `live/` is replaced, and then its forecast is recorded.
-"""
+"""What the models learn from new rows: the width of their bands, and on request their weights."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from pastcast.config.models import settings_for
-from pastcast.errors import UserError
-from pastcast.formats.history import History
-from pastcast.formats.live import Live
-from pastcast.formats.record import Record
+from pastcast.forecasting.ahead import is_ready
 from pastcast.terminal import log
 from pastcast.trainer.evaluation.calibration import FEWEST_REMEMBERED, Conformity
 from pastcast.trainer.models.baselines import BASELINES
 from pastcast.trainer.models.defaults import as_methods
 from pastcast.trainer.models.method import Method
-from pastcast.trainer.task.continuation import Continuation
 from pastcast.trainer.task.origins import at_random, sampled_series
 from pastcast.trainer.task.outcomes import Actuals
-from pastcast.trainer.task.rereading import read_like
 from pastcast.trainer.task.task import Task, make_actuals, scored_origins
-from pastcast.trainer.workflows import identity, recording
-from pastcast.trainer.workflows.ahead import is_ready
-from pastcast.trainer.workflows.arrivals import Arrivals
+from pastcast.trainer.workflows import identity
 from pastcast.trainer.workflows.experiment import refit as refit_all
-from pastcast.trainer.workflows.keeping import columns_read
-from pastcast.trainer.workflows.live import Living
-from pastcast.trainer.workflows.predict import log_skipped
+from pastcast.trainer.workflows.living.live import Living
 
 # What refreshing the calibration may cost: rows through a network, and steps forecast.
 MOST_ROWS, MOST_STEPS, FEWEST_ORIGINS = 200_000, 50_000, 64
 
 
-def update(out: Path, live: Live, data: "pd.DataFrame | str", *, refit: bool) -> None:
-    record, before = Record(out), Living.load(live)
-    record.check()
-    layout, forecasters = before.layout, before.forecasters.values()
-    table = read_like(layout, columns_read(forecasters), data)
-    continuation = Continuation(before.history, table, layout).named()
-    arrivals = Arrivals(continuation, before.state)
-    arrivals.check()
-    history = continuation.merged()
-    state = before.state.model_copy(update=arrivals.fingerprints)
-    living = replace(before, history=history, state=state)
-    if living.ahead.unplanned:
-        raise UserError(living.ahead.unplanned)
-    actuals = _actuals(living)
-    living = _recalibrated(living, actuals, since=before.history.last_times)
-    if refit:
-        living = _refitted(living, actuals)
-    if revision := arrivals.revision(record):
-        log(f"{revision} Forecasts and outcomes stay in the record as they were.")
-        record.note("revision", revision)
-    scored = recording.settle(record, history, layout)
-    if living.state == before.state and _same_rows(living.latest_rows, before.history):
-        living = before
-    else:
-        living.save(out)
-    issued = recording.issue(Record(out), living, seen_until=history.last_times)
-    log_skipped(living.ahead.skipped)
-    log(f"New rows: {arrivals.count:,}. Outcomes: {scored:,}. Forecasts issued: {issued:,}.")
-
-
-def _same_rows(one: History, other: History) -> bool:
-    return np.array_equal(one.time, other.time) and all(
-        np.array_equal(values, other.columns[name], equal_nan=True)
-        for name, values in one.columns.items()
-    )
-
-
-def _actuals(living: Living) -> Actuals:
+def actuals_of(living: Living) -> Actuals:
     """Rows count only from where a forecast of them has all that it reads.
 
     Of many series, they are a sample's.
@@ -89,7 +37,7 @@ def _actuals(living: Living) -> Actuals:
     return make_actuals(history, plan, usable * 1.0, training=usable & ~history.ahead)
 
 
-def _recalibrated(living: Living, actuals: Actuals, *, since: dict[str, int]) -> Living:
+def recalibrated(living: Living, actuals: Actuals, *, since: dict[str, int]) -> Living:
     """From forecasts at the origins whose last outcome has just arrived."""
     history, state, plan = actuals.history, living.state, living.state.plan
     origins = scored_origins(actuals, state.periods.test_start, actuals.end)
@@ -119,7 +67,7 @@ def _recalibrated(living: Living, actuals: Actuals, *, since: dict[str, int]) ->
     return replace(living, forecasters=forecasters, conformity=conformity)
 
 
-def _refitted(living: Living, actuals: Actuals) -> Living:
+def refitted(living: Living, actuals: Actuals) -> Living:
     state, history = living.state, living.history
     learnt = living.forecasters[state.headline].description.learnt_until
     if learnt == history.last_times:

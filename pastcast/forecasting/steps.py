@@ -12,11 +12,11 @@ from itertools import pairwise
 import numpy as np
 
 from pastcast.arrays import Array
+from pastcast.forecasting.rows import arithmetic, row_values
 from pastcast.formats import features as ops
 from pastcast.formats.features import Graph, needed
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
-from pastcast.trainer.features.rows import arithmetic, row_values
 
 
 def step_values(

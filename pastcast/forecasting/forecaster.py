@@ -9,23 +9,23 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from pastcast import decoding
 from pastcast.arrays import Array
 from pastcast.errors import UserError
+from pastcast.forecasting import decoding
+from pastcast.forecasting.feed import Feed
+from pastcast.forecasting.rows import states_before
 from pastcast.formats.features import Lookback
 from pastcast.formats.forecaster import Description, ForecasterFolder, ForecasterRecord, ModelRecord
 from pastcast.formats.history import History
-from pastcast.trainer.features.feed import Feed
-from pastcast.trainer.features.rows import states_before
 
 # By the `type` of a stored model. They are named, so that only a network starts Keras.
 MODELS = {
-    "linear": "linear:Linear",
-    "trees": "trees:Trees",
-    "smoothing": "smoothing:Smoothing",
-    "window-network": "networks.window_network:WindowNetwork",
-    "step-network": "networks.step_network:StepNetwork",
-    "blend": "blend:Blend",
+    "linear": "forecasting.models.linear:Linear",
+    "trees": "forecasting.models.trees:Trees",
+    "smoothing": "forecasting.models.smoothing:Smoothing",
+    "window-network": "trainer.models.networks.window_network:WindowNetwork",
+    "step-network": "trainer.models.networks.step_network:StepNetwork",
+    "blend": "trainer.models.blend:Blend",
 }
 
 
@@ -167,9 +167,7 @@ class Forecaster:
     @classmethod
     def load(cls, name: str, folders: Callable[[str], ForecasterFolder]) -> "Forecaster":
         folder = folders(name)
-        model: type[Model] = resolve_name(
-            f"pastcast.trainer.models.{MODELS[folder.record.model.type]}"
-        )
+        model: type[Model] = resolve_name(f"pastcast.{MODELS[folder.record.model.type]}")
         return cls(
             folder.record.description, model.load(folder, lambda name: cls.load(name, folders))
         )

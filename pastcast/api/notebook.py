@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from pastcast.serving import serving
+from pastcast.exporter.serving import serving
 
 _SERVERS = ExitStack()  # they run until the notebook's kernel stops
 

@@ -8,12 +8,12 @@ import pandas as pd
 
 from pastcast.arrays import Array
 from pastcast.errors import UserError, did_you_mean
+from pastcast.forecasting import tables
+from pastcast.forecasting.forecaster import Forecast, Forecaster
+from pastcast.forecasting.keeping import columns_read
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
 from pastcast.formats.run import Run
-from pastcast.trainer.forecaster import Forecast, Forecaster
-from pastcast.trainer.workflows import tables
-from pastcast.trainer.workflows.keeping import columns_read
 
 Candidates = Sequence[tuple[str, Forecaster]]
 

@@ -7,15 +7,15 @@ import pandas as pd
 
 from pastcast.arrays import Array
 from pastcast.clock import DAY, WEEK, Clock
+from pastcast.forecasting.ahead import is_ready
+from pastcast.forecasting.tables import spelt
 from pastcast.formats import record as records
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
 from pastcast.formats.manifest import NO_CHANGE
 from pastcast.formats.record import KEY, Record
 from pastcast.trainer.data.calendar import describe, later_times, weekday
-from pastcast.trainer.workflows.ahead import is_ready
-from pastcast.trainer.workflows.live import Living
-from pastcast.trainer.workflows.tables import spelt
+from pastcast.trainer.workflows.living.live import Living
 
 
 def times_of(clock: Clock, texts: pd.Series) -> Array:

@@ -7,9 +7,9 @@ from typing import ClassVar, Self
 import numpy as np
 
 from pastcast.arrays import Array
+from pastcast.forecasting.feed import Feed
+from pastcast.forecasting.forecaster import Forecaster, Model
 from pastcast.formats.forecaster import Description, ForecasterFolder, LinearRecord
-from pastcast.trainer.features.feed import Feed
-from pastcast.trainer.forecaster import Forecaster, Model
 
 ENTRIES_AT_ONCE = 100_000
 

@@ -12,10 +12,10 @@ from typing import Any, Self
 import numpy as np
 
 from pastcast.arrays import Array
+from pastcast.forecasting.feed import Feed
+from pastcast.forecasting.forecaster import Forecaster, Model
+from pastcast.forecasting.models.linear import by_target
 from pastcast.formats.forecaster import ForecasterFolder, TreesRecord
-from pastcast.trainer.features.feed import Feed
-from pastcast.trainer.forecaster import Forecaster, Model
-from pastcast.trainer.models.linear import by_target
 
 LEAVES = 32
 EVERY_LEAF = np.uint32(2**LEAVES - 1)

@@ -13,11 +13,11 @@ from scipy.signal import lfilter
 
 from pastcast.arrays import Array
 from pastcast.clock import Clock
+from pastcast.forecasting.calendar import later_times
+from pastcast.forecasting.public_holidays import holiday_dates
 from pastcast.formats import features as ops
 from pastcast.formats.features import CalendarField, Function, Graph, needed
 from pastcast.formats.history import History
-from pastcast.public_holidays import holiday_dates
-from pastcast.trainer.data.calendar import later_times
 
 FUNCTIONS: dict[Function, Callable[..., Any]] = {
     "add": np.add,

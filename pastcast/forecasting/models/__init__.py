@@ -1,0 +1,1 @@
+"""The models that a forecaster may hold. Fitting them is the trainer's job."""

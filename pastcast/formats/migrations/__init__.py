@@ -1,0 +1,1 @@
+"""Raises what an earlier release stored to the formats of today."""

@@ -1,0 +1,1 @@
+"""The living forecast: issued by a build, and carried on by each update."""
