@@ -11,7 +11,6 @@ from pastcast.exporter.bundle.outcomes import summarise_outcomes
 from pastcast.exporter.bundle.package import Package
 from pastcast.exporter.bundle.playground import Pretrained, write_playground
 from pastcast.exporter.bundle.replay import ReplayWriter
-from pastcast.exporter.bundle.stretches import WindowInputs
 from pastcast.formats.run import Run
 from pastcast.formats.staging import staged
 
@@ -22,11 +21,10 @@ def export_bundle(
     onnx: bool = False,
     model: str | None = None,
     pretrained: Pretrained | None = None,
-    inputs: WindowInputs | None = None,
 ) -> Path:
     """Writes `out/bundle` from `out/run`, and returns its path. `model` is packaged.
 
-    The trainer supplies `pretrained`, for the playground, and `inputs`, to find short stretches.
+    The trainer supplies `pretrained`, for the playground.
     """
     run = Run.open(out)
     manifest, package = run.manifest, Package.of(run, model)
@@ -45,7 +43,7 @@ def export_bundle(
                 manifest=manifest.model_copy(
                     update={"site": public_site, "audit": manifest.audit.public()}
                 ),
-                replay=replay.write(bundle, networks, inputs),
+                replay=replay.write(bundle, networks),
                 holdings=holdings_of(run, [replay.excerpt]),
                 outcomes=summarise_outcomes(run),
                 downloads=write_downloads(run, bundle, packaged=package.candidates[0][0]),

@@ -92,8 +92,6 @@ class ClockSettings(Record):
 class NetworkEntry(Record):
     name: str
     mode: Literal["window", "carried", "stateful", "steps", "blend"]
-    # Set where the rows say how few of them do for its window: what it needs for a window of one.
-    stretch_reach: Reach | None
 
 
 class BaselineEntry(Record):

@@ -16,7 +16,6 @@ from pastcast.exporter.bundle.overlays import overlay_chunks, write_overlays
 from pastcast.exporter.bundle.overview import outline, peaks, summarise
 from pastcast.exporter.bundle.records import ClockSettings, NetworkEntry, ReplayIndex
 from pastcast.exporter.bundle.source import write_source
-from pastcast.exporter.bundle.stretches import WindowInputs, reach_before, stretch_lengths
 from pastcast.formats.manifest import NO_CHANGE
 from pastcast.formats.run import Run
 
@@ -40,12 +39,9 @@ class ReplayWriter:
         excerpt = Excerpt.of(run.history(), forecasters, scored.origins, last_rows=last_rows)
         return cls(run, excerpt, scored.weights)
 
-    def write(
-        self, bundle: Bundle, networks: Networks, inputs: WindowInputs | None = None
-    ) -> ReplayIndex:
+    def write(self, bundle: Bundle, networks: Networks) -> ReplayIndex:
         manifest, excerpt = self.run.manifest, self.excerpt
         plan, clock = manifest.plan, manifest.clock
-        stretches = self._stretches(inputs) if inputs else {}
         source = write_source(
             bundle,
             excerpt,
@@ -53,8 +49,7 @@ class ReplayWriter:
             networks=networks,
             most_files=MOST_FILES,
             by_series=self._overview(),
-            by_row={f"skill/{name}": self._skill(name) for name in manifest.networks}
-            | {f"stretch/{name}": table for name, table in stretches.items()},
+            by_row={f"skill/{name}": self._skill(name) for name in manifest.networks},
         )
         units = np.repeat(self._units, np.diff(excerpt.origin_bounds), axis=0)
         baselines = write_overlays(
@@ -76,29 +71,11 @@ class ReplayWriter:
             window=plan.window,
             horizon=plan.horizon,
             lookahead=plan.lookahead,
-            networks=[
-                NetworkEntry(
-                    name=x,
-                    mode=y.mode,
-                    stretch_reach=reach_before(excerpt, x) if x in stretches else None,
-                )
-                for x, y in manifest.networks.items()
-            ],
+            networks=[NetworkEntry(name=x, mode=y.mode) for x, y in manifest.networks.items()],
             baselines=baselines,
             headline=manifest.headline,
             point_baseline=manifest.point_baseline,
         )
-
-    def _stretches(self, inputs: WindowInputs) -> dict[str, Array]:
-        """By network that has any, [row]: how many latest rows do for the window at an origin."""
-        tables = {}
-        for name in self.run.manifest.networks:
-            if (lengths := stretch_lengths(self.excerpt, name, inputs)) is not None:
-                tables[name] = np.full(
-                    len(self.excerpt.taken), self.run.manifest.plan.window, np.int32
-                )
-                tables[name][self.excerpt.origins] = lengths
-        return tables
 
     def _forecasts(self, model: str, columns: list[str]) -> Array:
         """[origin, step, target, column], with NaN where a forecast is not scored."""

@@ -47,17 +47,10 @@ def export(out: str | Path, *, onnx: bool = False, model: str | None = None) -> 
     """
     from pastcast.api.playground import PRETRAINED
     from pastcast.exporter.bundle import export_bundle
-    from pastcast.forecasting.feed import Feed
 
     with locked(Path(out)):
         open_run(out)
-        bundle = export_bundle(
-            Path(out),
-            onnx=onnx,
-            model=model,
-            pretrained=PRETRAINED,
-            inputs=lambda *given: Feed(*given).past,
-        )
+        bundle = export_bundle(Path(out), onnx=onnx, model=model, pretrained=PRETRAINED)
         _export_ahead(Path(out))
         return bundle
 

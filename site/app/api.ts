@@ -43,7 +43,7 @@ export function createApi(
           `${request.origin} is not a test origin of ${series.name}: they run from ${first} to ${last}.`,
         );
       }
-      const origin = await series.shortestAt(series.origins[position], network);
+      const origin = await series.originAt(series.origins[position]);
       const { point, quantiles } = await models.forecast(network.name, origin, target);
       return { forecast: point, quantiles };
     },

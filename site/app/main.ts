@@ -4,6 +4,7 @@ import { createApi } from "./api";
 import { DetailChart } from "./charts/detail";
 import { overviewChart } from "./charts/overview";
 import { Clock } from "./clock";
+import { Composer } from "./composer";
 import type { Replay } from "./data/replay";
 import { Library } from "./data/series";
 import { element } from "./dom";
@@ -24,7 +25,6 @@ import { snippetPanel, unfoldLinkedSections } from "./panels/sections";
 import { transportPanel } from "./panels/transport";
 import { whatIfPanel } from "./panels/what-if";
 import { Player } from "./player";
-import { Composer } from "./scene";
 import { SPEEDS, type View, viewFromQuery, viewToQuery } from "./view";
 
 /** What `exporter/site/page.py` adds to the bundle's index. */

@@ -1,6 +1,7 @@
 /** Holds the view, and keeps the page showing it. Of many quick changes, the latest wins. */
 
-import { type Composer, type Scene, withWhatIf } from "./scene";
+import type { Composer } from "./composer";
+import { type Scene, withWhatIf } from "./scene";
 import type { View } from "./view";
 
 /** A part of the page. */

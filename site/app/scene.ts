@@ -1,28 +1,11 @@
-/** Gathers the numbers that one view shows. */
+/** The numbers that one view shows. */
 
 import type { Forecast } from "../forecaster/decoding";
-import {
-  changeLag,
-  firstRowForecast,
-  lastRowKnown,
-  type NetworkEntry,
-  named,
-  type Replay,
-} from "./data/replay";
-import type { Library, Series } from "./data/series";
-import type { Ahead, Runner } from "./forecast/ahead";
-import { loadBaseline } from "./forecast/baselines";
-import { type Answer, LATEST_VALUES, type Lever } from "./forecast/changes";
-import type { Models } from "./forecast/models";
-import { range } from "./numbers";
-import { aheadScene } from "./scene-ahead";
-import { defaultView, type View } from "./view";
-
-/** Earlier forecasts are drawn only for horizons so short that one forecast is no picture. */
-const LONGEST_TRAILED_HORIZON = 7;
-const TRAIL_LENGTH = 288;
-/** A device that falls further behind in playback leaves gaps, and keeps its frame rate. */
-const STREAMED_AT_ONCE = 24;
+import type { NetworkEntry } from "./data/replay";
+import type { Series } from "./data/series";
+import type { Runner } from "./forecast/ahead";
+import type { Answer, Lever } from "./forecast/changes";
+import type { View } from "./view";
 
 export interface Line {
   name: string;
@@ -43,7 +26,7 @@ export interface Scene {
   whyNotAhead?: string;
   /** While "What if" is open. Its forecast is no line: it is never scored. */
   whatIf?: Answer;
-  /** The first line's model, with its whole window. The replay loads that only when asked. */
+  /** The first line's model, with rows that can be edited. */
   runner: () => Promise<Runner>;
   /** By row. */
   times: Float64Array;
@@ -85,195 +68,4 @@ export function rowOfStep({ known, firstForecast }: Scene, step: number): number
 
 export function latestValues({ whatIf, view }: Scene): Lever | undefined {
   return whatIf?.levers.find(({ column, isTarget }) => isTarget && column === view.target);
-}
-
-export class Composer {
-  private readonly replay: Replay;
-  /** The forecasts on the chart, by network and then origin, for one instrument and target. */
-  private trails = new Map<string, Map<number, Forecast>>();
-  private trailsOf = "";
-
-  constructor(
-    private readonly library: Library<Replay>,
-    private readonly models: Models,
-    readonly ahead: Ahead | null,
-  ) {
-    this.replay = library.source;
-  }
-
-  /** Loads all that a view needs. A scene of the replay still lacks its networks' lines. */
-  async gather(view: View, playing: boolean): Promise<Scene> {
-    const { ahead, library } = this;
-    const isTested = !ahead || (await library.numberOf(view.instrument)) >= 0;
-    if (!ahead || (isTested && !view.ahead)) return this.replayed(view, playing);
-    const [latest, tested] = await Promise.all([
-      ahead.series(view.instrument),
-      isTested ? library.series(view.instrument) : null,
-    ]);
-    if (latest) return aheadScene(ahead, this.replay, view, { latest, tested });
-    const whyNotAhead = await ahead.whyNone(view.instrument);
-    if (!tested) throw new Error(whyNotAhead);
-    return { ...(await this.replayed(view, playing)), whyNotAhead };
-  }
-
-  private async replayed(view: View, playing: boolean): Promise<Scene> {
-    const { replay } = this;
-    const [series] = await Promise.all([
-      this.library.series(view.instrument),
-      ...this.networksOf(view).map((network) => this.models.carries(network.name)),
-    ]);
-    const layout = arrange(replay, series, view);
-    const { origin, first, last, target } = layout;
-    const lag = changeLag(replay);
-    const finalRow = series.times.length - 1;
-    const earliest = Math.max(0, Math.min(first, layout.known - LATEST_VALUES) - lag);
-    const baselines = replay.baselines.filter(({ name }) => isOverlaid(view, name));
-    const wanted = { target, first: layout.trail[0] ?? origin, last: origin };
-    const networks = this.networksOf(view);
-    const [rows, , ...lines] = await Promise.all([
-      series.load(earliest, Math.min(last, finalRow)),
-      // Loaded here, where a newer view need not wait for it.
-      playing
-        ? series.originAt(origin)
-        : Promise.all(networks.map((x) => series.shortestAt(origin, x))),
-      ...baselines.map(async ({ name }) => {
-        const earlier = await loadBaseline(this.library, series, { name, ...wanted });
-        return { name, forecast: earlier(origin), earlier };
-      }),
-    ]);
-    if (playing) prefetch(series, Math.min(last + 2 * view.speed, finalRow));
-
-    const value = (row: number) =>
-      row < 0 || row > finalRow ? Number.NaN : rows.cell("values", row, target);
-    return {
-      ...layout,
-      view,
-      network: networks[0],
-      series,
-      isTested: true,
-      ahead: null,
-      runner: async () => ({
-        name: view.model,
-        models: this.models,
-        at: await series.originAt(origin, LATEST_VALUES),
-      }),
-      times: series.times,
-      skill: rows.cell(`skill/${view.model}`, origin, target) / 100,
-      lines,
-      actual: (row) =>
-        row >= 0 && row <= finalRow && rows.cell("observed", row, target) ? value(row) : Number.NaN,
-      lastValue: value(layout.known),
-      reference(row) {
-        if (view.show === "levels") return 0;
-        return row - lag < series.sequenceStart(row) ? Number.NaN : value(row - lag);
-      },
-    };
-  }
-
-  async addForecasts(scene: Scene, playing: boolean): Promise<Scene> {
-    if (scene.ahead) return scene;
-    const lines = this.networksOf(scene.view).map((network) => this.line(scene, network, playing));
-    return { ...scene, lines: [...(await Promise.all(lines)), ...scene.lines] };
-  }
-
-  /** Computes the scene's missing earlier forecasts, a few at a time. */
-  async *fillTrails(scene: Scene): AsyncGenerator<void> {
-    for (const network of scene.ahead ? [] : this.networksOf(scene.view)) {
-      // A stream can only go forward. Otherwise the newest forecasts matter most.
-      const carry = await this.models.carries(network.name);
-      const trail = this.trail(scene, network.name);
-      const missing = scene.trail.filter((origin) => !trail.has(origin));
-      while (missing.length) {
-        const origins = carry ? missing.splice(0, STREAMED_AT_ONCE) : missing.splice(-1);
-        await this.forecastAll(scene, network, origins, carry);
-        yield;
-      }
-    }
-  }
-
-  /** The chosen network comes first. */
-  private networksOf(view: View): NetworkEntry[] {
-    const { networks } = this.replay;
-    const overlays = networks.filter(({ name }) => isOverlaid(view, name));
-    return [named(networks, view.model, "network"), ...overlays];
-  }
-
-  private async line(scene: Scene, network: NetworkEntry, playing: boolean): Promise<Line> {
-    const trail = this.trail(scene, network.name);
-    const carry = playing && (await this.models.carries(network.name));
-    // In playback the stream passes the skipped origins anyway, so it forecasts from them too.
-    const recent = carry ? scene.trail.slice(-STREAMED_AT_ONCE) : [];
-    const skipped = recent.filter((origin) => !trail.has(origin));
-    const forecasts = await this.forecastAll(scene, network, [...skipped, scene.origin], carry);
-    return {
-      name: network.name,
-      forecast: forecasts[skipped.length],
-      earlier: (origin) => trail.get(origin),
-    };
-  }
-
-  /** Sends ascending origins together, so that the worker need not wait for the page between them. */
-  private forecastAll(
-    scene: Scene,
-    network: NetworkEntry,
-    origins: number[],
-    carry: boolean,
-  ): Promise<Forecast[]> {
-    const { series, target } = scene;
-    const options = carry ? { carry: series.name } : {};
-    const trail = this.trail(scene, network.name);
-    return Promise.all(
-      origins.map(async (origin) => {
-        const at = await (carry ? series.originAt(origin) : series.shortestAt(origin, network));
-        const forecast = await this.models.forecast(network.name, at, target, options);
-        trail.set(origin, forecast);
-        return forecast;
-      }),
-    );
-  }
-
-  /** What is kept of a network's forecasts: only those on this scene's chart. */
-  private trail(scene: Scene, network: string): Map<number, Forecast> {
-    const owner = `${scene.series.number} ${scene.target}`;
-    if (owner !== this.trailsOf) this.trails = new Map();
-    this.trailsOf = owner;
-    const trail = this.trails.get(network) ?? new Map<number, Forecast>();
-    this.trails.set(network, trail);
-    for (const origin of trail.keys()) {
-      if (origin < (scene.trail[0] ?? scene.origin) || origin > scene.origin) trail.delete(origin);
-    }
-    return trail;
-  }
-}
-
-function isOverlaid(view: View, name: string): boolean {
-  return !view.game && name !== view.model && view.overlays.includes(name);
-}
-
-function arrange(replay: Replay, series: Series, view: View) {
-  // The opening scene lies far enough in that the chart is full.
-  const opening = Math.min(defaultView(replay).span, series.origins.length >> 1);
-  const chosen = view.at === null ? opening : series.positionAt(view.at);
-  const position = view.ahead ? series.origins.length - 1 : chosen;
-  const origin = series.origins[position];
-  const first = Math.max(0, origin - view.span + 1);
-  const trailLength = replay.horizon <= LONGEST_TRAILED_HORIZON ? TRAIL_LENGTH : 0;
-  return {
-    target: replay.targets.indexOf(view.target),
-    position,
-    origin,
-    windowStart: Math.max(origin - replay.window + 1, series.sequenceStart(origin)),
-    first,
-    last: origin + replay.horizon + Math.ceil(view.span / (trailLength ? 6 : 30)),
-    known: lastRowKnown(replay, origin),
-    firstForecast: firstRowForecast(replay, origin),
-    trail: range(Math.max(0, position - trailLength), position - 1)
-      .map((earlier) => series.origins[earlier])
-      .filter((row) => row >= first),
-  };
-}
-
-/** A failure shows when the rows are really needed. */
-function prefetch(series: Series, row: number): void {
-  series.originAt(row).catch(() => {});
 }

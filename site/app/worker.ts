@@ -31,7 +31,7 @@ function perform(task: Task, forecaster: Forecaster, history: History): Results[
     case "whatIf":
       return answer(forecaster, history, task);
     case "outputs":
-      return forecaster.outputs(history, task.origin, task.options);
+      return forecaster.outputs(history, task.origin);
     case "groups":
       return forecaster.groups(history, task.origin);
   }

@@ -19,8 +19,6 @@ export interface Options {
    * share a name must hold the same values at the same times.
    */
   carry?: string;
-  /** So many latest rows stand for the window. The export checked that for unchanged inputs only. */
-  latestRows?: number;
 }
 
 export class Feed {

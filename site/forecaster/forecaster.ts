@@ -102,8 +102,8 @@ export class Forecaster {
     });
   }
 
-  outputs(history: History, origin: number, options?: Options): Outputs {
-    return this.model.outputs(this.feed(history, origin, options));
+  outputs(history: History, origin: number): Outputs {
+    return this.model.outputs(this.feed(history, origin));
   }
 
   /** All that it reads, in the order of the inputs. */

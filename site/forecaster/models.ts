@@ -77,12 +77,7 @@ export function windowNetwork(
 
   function fromWindow(feed: Feed): Float32Array {
     const { history, origin, windowStart } = feed;
-    const { mask, latestRows } = feed.options;
-    if (stream && latestRows) {
-      cursor = null;
-      stream.reset();
-      return stream.feed(feed.past(origin - latestRows + 1));
-    }
+    const { mask } = feed.options;
     const carry = mask ? undefined : feed.options.carry;
     if (!stream || (mode !== "stateful" && carry === undefined)) {
       return network.predict(feed.past(windowStart), origin - windowStart + 1);

@@ -63,7 +63,6 @@ export interface ClockSettings {
 export interface NetworkEntry {
   name: string;
   mode: "window" | "carried" | "stateful" | "steps" | "blend";
-  stretchReach: Reach | null;
 }
 export interface BaselineEntry {
   name: string;

@@ -2,9 +2,8 @@
 
 import type { History } from "../../forecaster/history";
 import { type Tables, unpack } from "../../forecaster/packing";
-import type { NetworkEntry, Reach, SeriesFile, Source } from "../../forecaster/records";
+import type { SeriesFile, Source } from "../../forecaster/records";
 import { lastAtMost } from "../../forecaster/sorted";
-import type { Origin } from "../forecast/models";
 import { range } from "../numbers";
 import { loadJson, loadTables, Recent } from "./files";
 import { named } from "./replay";
@@ -12,7 +11,13 @@ import { named } from "./replay";
 /** The origins within so many rows share a history, and so the work on its features. */
 const BLOCK = 256;
 
-/** A loaded stretch of a series' rows, which may span chunks. */
+/** A row of a history to forecast from. */
+export interface Origin {
+  history: History;
+  row: number;
+}
+
+/** Some loaded rows of a series, which may span chunks. */
 export class LoadedRows {
   constructor(
     private readonly chunks: Tables[],
@@ -112,28 +117,14 @@ export class Series {
       at - (((this.firstRow + at) % this.library.source.chunkRows) % BLOCK);
     const [from, to] = [block(Math.max(0, row - editable)), block(row) + BLOCK - 1];
     const { history, first } = await this.histories.get(`${from} ${to}`, () =>
-      this.history(this.library.source.reach, from, to),
+      this.history(from, to),
     );
     return { history, row: row - first };
   }
 
-  /** The least that gives a network's forecast from a test origin, where no input is changed. */
-  async shortestAt(row: number, { name, stretchReach }: NetworkEntry): Promise<Origin> {
-    if (!stretchReach) return this.originAt(row);
-    // The chunk before is mostly needed too, and so is asked for at once.
-    const near = await this.load(Math.max(0, row - (this.library.source.chunkRows >> 1)), row);
-    const latestRows = near.cell(`stretch/${name}`, row, 0);
-    const { history, first } = await this.history(stretchReach, row - latestRows + 1, row);
-    return { history, row: row - first, latestRows };
-  }
-
   /** For the origins `from` to `to`, with the row of the series at which it starts. */
-  private async history(
-    reach: Reach,
-    from: number,
-    to: number,
-  ): Promise<{ history: History; first: number }> {
-    const { targets, columns, given, bySeries, states } = this.library.source;
+  private async history(from: number, to: number): Promise<{ history: History; first: number }> {
+    const { reach, targets, columns, given, bySeries, states } = this.library.source;
     const all = this.stateRows;
     const stateBefore = (row: number) => all[lastAtMost(all, row)] ?? all[0] ?? row;
     // A stateful network reads its inputs from its own state on.

@@ -3,10 +3,10 @@
 import type { History } from "../../forecaster/history";
 import { loadJson, Recent } from "../data/files";
 import type { AheadIndex, Replay } from "../data/replay";
-import { Library, type Series } from "../data/series";
+import { Library, type Origin, type Series } from "../data/series";
 import { LATEST_VALUES } from "./changes";
 import type { Engine } from "./engine";
-import { Models, type Origin } from "./models";
+import { Models } from "./models";
 
 /** A model, ready to forecast from one origin. */
 export interface Runner {

@@ -16,7 +16,7 @@ export type Task =
   | { kind: "load" }
   | { kind: "forecast"; origin: number; target: number; options: Options }
   | { kind: "whatIf"; origin: number; target: number; changes: Change[] }
-  | { kind: "outputs"; origin: number; options: Options }
+  | { kind: "outputs"; origin: number }
   | { kind: "groups"; origin: number };
 
 export interface Results {

@@ -1,20 +1,12 @@
 import type { Forecast } from "../../forecaster/decoding";
 import type { Options } from "../../forecaster/feed";
 import type { Group } from "../../forecaster/forecaster";
-import type { History } from "../../forecaster/history";
 import type { Outputs } from "../../forecaster/models";
 import type { Source } from "../../forecaster/records";
 import { Recent } from "../data/files";
+import type { Origin } from "../data/series";
 import type { Answer, Change } from "./changes";
 import type { Engine, Place } from "./engine";
-
-/** A row of a history to forecast from. `Series.originAt` gives one. */
-export interface Origin {
-  history: History;
-  row: number;
-  /** Set where the history holds only a stretch of the window: see `Series.shortestAt`. */
-  latestRows?: number;
-}
 
 /** The forecasters of a source, which run in the engine's worker. */
 export class Models {
@@ -34,9 +26,8 @@ export class Models {
   }
 
   forecast(model: string, at: Origin, target: number, options: Options = {}): Promise<Forecast> {
-    const { history, row: origin, latestRows } = at;
-    const task = { kind: "forecast", origin, target, options: { ...options, latestRows } } as const;
-    return this.engine.run(this.place, model, task, history);
+    const task = { kind: "forecast", origin: at.row, target, options } as const;
+    return this.engine.run(this.place, model, task, at.history);
   }
 
   whatIf(model: string, at: Origin, target: number, changes: Change[]): Promise<Answer> {
@@ -44,9 +35,8 @@ export class Models {
     return this.engine.run(this.place, model, task, at.history);
   }
 
-  outputs(model: string, { history, row, latestRows }: Origin): Promise<Outputs> {
-    const task = { kind: "outputs", origin: row, options: { latestRows } } as const;
-    return this.engine.run(this.place, model, task, history);
+  outputs(model: string, { history, row }: Origin): Promise<Outputs> {
+    return this.engine.run(this.place, model, { kind: "outputs", origin: row }, history);
   }
 
   groups(model: string, { history, row }: Origin): Promise<Group[]> {
