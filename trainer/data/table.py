@@ -59,6 +59,10 @@ class Table:
     categories: dict[str, list[str]] = field(default_factory=dict)
     text_columns: list[str] = field(default_factory=list)  # the others, which are not read
     ahead: RowsAhead | None = None  # None where the file has no such row
+    # Where rows were aggregated or zeros added: the file's own rows before that, empty ones too,
+    # in order. A later file may add to them.
+    entries: "Table | None" = None
+    has_zone: bool = True  # False where neither the times nor the settings give a zone or offset
 
     @cached_property
     def span(self) -> tuple[int, int]:

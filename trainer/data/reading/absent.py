@@ -1,5 +1,7 @@
 """Times for which a series has no row: zeros, as at a till, or unknown values."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -35,6 +37,10 @@ def unbroken_clock(table: Table, rows: Array) -> Clock:
 
 def with_zeros(table: Table, kept: Array, *, empty: Array) -> tuple[Table, Array]:
     """Adds a row of 0 at each absent time, up to the file's end. Gives the valued rows in order."""
+    if not table.entries:
+        own = np.isin(np.arange(len(table.time)), np.append(kept, empty), kind="table")
+        order = in_order(series=table.series, time=table.time, among=own)
+        table = replace(table, entries=take_rows(table, order))
     series, time = table.series[kept], table.time[kept]
     end = time.max()
     last = np.flatnonzero(np.append(np.diff(series), 1))

@@ -30,7 +30,8 @@ def assemble(rows: MergedRows, data: DataConfig, clock: Clock | None) -> Table:
     if clock and not zone and clock.timezone != "UTC":
         zone = clock.timezone
     coded = empty_missing_codes(rows.columns, time=stamps.wall, data=data)
-    table = _with_targets(rows, data)
+    is_bare = not stamps.are_steps and not zone and bool((stamps.offset == NONE).all())
+    table = replace(_with_targets(rows, data), has_zone=not is_bare)
     _refuse_bad_targets(table, rows)
     timed = np.ones(len(table.time), bool) if stamps.are_steps else ~stray_mask(table.time)
     usable = _has_value(table, data) & timed
@@ -42,7 +43,7 @@ def assemble(rows: MergedRows, data: DataConfig, clock: Clock | None) -> Table:
         table, kept = timing.tell_time(table, stamps, usable=usable, zone=zone, given=clock)
     table.findings.extend(_bad_cells(table, rows, coded, strays=np.flatnonzero(~timed)))
     if data.step or data.aggregate:
-        table, last_rows = resampling.aggregate(table, data, among=timed)
+        table, last_rows = resampling.aggregate(table, data, among=timed, is_whole=not clock)
         usable, timed = _has_value(table, data), np.ones(len(table.time), bool)
         if not len(kept := np.flatnonzero(usable)):
             raise UserError(f"The data covers no whole step of {data.step}. Set a shorter one.")
@@ -52,8 +53,7 @@ def assemble(rows: MergedRows, data: DataConfig, clock: Clock | None) -> Table:
                 table, clock=resampling.sessions_if_any(table, kept, offset=offset, zone=zone)
             )
     else:
-        is_bare = not stamps.are_steps and (stamps.offset == NONE).all()
-        kept = without_duplicates(table, kept, lacks_zone=bool(is_bare and not zone))
+        kept = without_duplicates(table, kept, lacks_zone=is_bare)
     empty = np.flatnonzero(timed & ~usable)
     table, kept = _settle_gaps(table, kept, data, empty=empty, given=clock)
     table = _select(table, kept, empty=empty)

@@ -58,7 +58,7 @@ def on_the_step(
     return replace(table, clock=clock, time=wall)
 
 
-def _period_starts(clock: Clock, time: Array) -> Array:
+def period_starts(clock: Clock, time: Array) -> Array:
     if clock.months:
         months = calendar.month_number(time) // clock.months * clock.months
         return np.asarray(months.view("datetime64[M]").astype("datetime64[us]").view("int64"))
@@ -68,8 +68,13 @@ def _period_starts(clock: Clock, time: Array) -> Array:
     return np.asarray(time - (time + east - _A_MONDAY) % clock.step)
 
 
-def aggregate(table: Table, data: DataConfig, *, among: Array) -> tuple[Table, Array]:
-    """A row for each series and period, in order, and the last row of `table` in each."""
+def aggregate(
+    table: Table, data: DataConfig, *, among: Array, is_whole: bool
+) -> tuple[Table, Array]:
+    """A row for each series and period, in order, and the last row of `table` in each.
+
+    Unless the file `is_whole`, others may complete its first and last periods, so those stay.
+    """
     order = in_order(series=table.series, time=table.time, among=among)
     repeated, differs = find_duplicates(table, order)
     # Trades may share a time of day, and the last of a period is still its close.
@@ -81,7 +86,7 @@ def aggregate(table: Table, data: DataConfig, *, among: Array) -> tuple[Table, A
         message = "This row comes twice, and both are in the sum. Remove copies from the file."
         table.findings.extend(findings_at(table, "duplicate", order[repeated], message))
     rows = take_rows(table, order)
-    starts = _period_starts(table.clock, rows.time) if data.step else rows.time
+    starts = period_starts(table.clock, rows.time) if data.step else rows.time
     is_last = np.append((np.diff(starts) != 0) | (np.diff(rows.series) != 0), True)
     period = np.cumsum(is_last) - is_last
     has_value = rows.columns[table.targets].notna().any(axis=1).to_numpy()
@@ -90,11 +95,12 @@ def aggregate(table: Table, data: DataConfig, *, among: Array) -> tuple[Table, A
             f"Several rows fall in one step of {data.step}. Set data.aggregate to "
             '"sum", "mean" or "last", to say what becomes of them.'
         )
-    rules = _rules(table, data.aggregate or "last")
+    rules = column_rules(table, data.aggregate or "last")
     result = replace(
         take_rows(rows, np.flatnonzero(is_last)),
         time=starts[is_last],
-        columns=rows.columns.copy() if is_last.all() else _aggregated(rows, period, rules),
+        entries=rows,
+        columns=rows.columns.copy() if is_last.all() else aggregated(rows, period, rules),
         weight=None
         if rows.weight is None
         else np.bincount(period, rows.weight) / np.bincount(period),
@@ -110,7 +116,9 @@ def aggregate(table: Table, data: DataConfig, *, among: Array) -> tuple[Table, A
             findings_at(result, "partial-sum", np.flatnonzero(is_partial), message)
         )
     has_row = np.ones(len(result.time), bool)
-    for start, which in _unfinished(table.clock, rows.time[has_value]) if data.step else []:
+    for start, which in (
+        unfinished(table.clock, rows.time[has_value]) if data.step and is_whole else []
+    ):
         if summed:
             past = result.columns.columns.difference([*table.known, *table.static])
             result.columns.loc[result.time == start, past] = np.nan
@@ -123,7 +131,7 @@ def aggregate(table: Table, data: DataConfig, *, among: Array) -> tuple[Table, A
     return take_rows(result, np.flatnonzero(has_row)), order[is_last][has_row]
 
 
-def _rules(table: Table, rule: str) -> dict[str, str]:
+def column_rules(table: Table, rule: str) -> dict[str, str]:
     """Only what is forecast is added up. A price, a flag or a temperature takes its mean."""
     other = "last" if table.roles or rule == "last" else "mean"
     rules = dict.fromkeys(table.columns, other) | dict.fromkeys(
@@ -136,7 +144,7 @@ def _rules(table: Table, rule: str) -> dict[str, str]:
     return rules | dict.fromkeys(table.rivals, rules[table.targets[0]])
 
 
-def _aggregated(rows: Table, period: Array, rules: dict[str, str]) -> pd.DataFrame:
+def aggregated(rows: Table, period: Array, rules: dict[str, str]) -> pd.DataFrame:
     columns = {}
     for name, rule in rules.items():
         column = rows.columns[name]
@@ -153,10 +161,10 @@ def _aggregated(rows: Table, period: Array, rules: dict[str, str]) -> pd.DataFra
     return pd.DataFrame(columns).reset_index(drop=True)
 
 
-def _unfinished(clock: Clock, time: Array) -> list[tuple[int, str]]:
+def unfinished(clock: Clock, time: Array) -> list[tuple[int, str]]:
     """The first period if its rows start unusually late, and the last if they stop early."""
     time = distinct_times(time)
-    edges = pd.Series(time).groupby(_period_starts(clock, time)).agg(["min", "max"])
+    edges = pd.Series(time).groupby(period_starts(clock, time)).agg(["min", "max"])
     starts = edges.index.to_numpy()
     ends = calendar.later_times(clock, time=starts, steps=np.ones_like(starts))
     late, early = edges["min"].to_numpy() - starts, (ends - edges["max"].to_numpy())[::-1]
