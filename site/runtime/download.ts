@@ -2,19 +2,36 @@
 
 import { STALL_MS, Stalled } from "./stall";
 
-/** The response holds the whole file. A failure's message calls the file `name`. */
-export async function download(url: string, name = url.split("/").pop()): Promise<Response> {
+/** Its message says all that a visitor needs. */
+export class NotLoaded extends Error {}
+
+/**
+ * What `read` makes of a file, which a failure's message calls `name`. A copy that cannot be read
+ * may be one that the browser has cached, so the host is then asked for a fresh one.
+ */
+export async function download<Content = Response>(
+  url: string,
+  read = async (response: Response, _: RequestCache) => response as Content,
+  name = fileName(url),
+): Promise<Content> {
+  const load = async (cache: RequestCache) => read(await fetchWhole(url, cache, name), cache);
   try {
-    return await attempt(url, "default").catch((error) => {
-      if (error instanceof Stalled) throw error;
-      return attempt(url, "reload");
+    return await load("default").catch((error) => {
+      if (error.cause instanceof Stalled) throw error;
+      return load("reload");
     });
   } catch (cause) {
-    throw new Error(`Could not load ${name}: ${(cause as Error).message}.`, { cause });
+    if (cause instanceof NotLoaded) throw cause;
+    const reason = cause instanceof Stalled ? cause.message : "it is damaged";
+    throw new Error(`Could not load ${name}: ${reason}.`, { cause });
   }
 }
 
-async function attempt(url: string, cache: RequestCache): Promise<Response> {
+function fileName(url: string): string {
+  return url.slice(url.lastIndexOf("/") + 1);
+}
+
+export async function fetchWhole(url: string, cache: RequestCache, name = fileName(url)) {
   const request = new AbortController();
   let timer = 0;
   const progress = () => {
@@ -46,7 +63,8 @@ async function attempt(url: string, cache: RequestCache): Promise<Response> {
     }
     return new Response(whole);
   } catch (error) {
-    throw request.signal.aborted ? new Stalled() : error;
+    const cause = request.signal.aborted ? new Stalled() : (error as Error);
+    throw new NotLoaded(`Could not load ${name}: ${cause.message}.`, { cause });
   } finally {
     clearTimeout(timer);
   }

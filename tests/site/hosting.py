@@ -26,6 +26,8 @@ class Host(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}{SUB_PATH}"
         self.requested = []
         self.missing = ""  # a glob of files to withhold
+        self.damaged = ""  # a glob of files to send as `damage` leaves them
+        self.damage = lambda content: content[: len(content) // 2]
         self.falls_back_to_page = False  # as Cloudflare does, where there is no 404.html
         self.slow = ""  # a glob of files that wait for `released`
         self.trickling = ""  # a glob of files that come in thirds, one for each `drip`
@@ -64,6 +66,8 @@ class Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         content = file.read_bytes()
+        if fnmatch(name, self.server.damaged):
+            content = self.server.damage(content)
         self.send_response(200)
         self.send_header("Content-Type", TEXT_TYPES.get(file.suffix, "application/octet-stream"))
         self.send_header("Cache-Control", self.server.caching)

@@ -79,6 +79,26 @@ def test_a_cached_fallback_page_does_not_defeat_retry(file, built, visit):
     expect(site["actual"]).to_have_text(re.compile(r"\d"))
 
 
+@pytest.mark.parametrize(
+    "file", ["worker.js", "model.json", ".bin", "forecasters/*", "series/0.json", "rows/0.dat"]
+)
+def test_a_damaged_file_in_the_cache_is_fetched_again(file, built, visit):
+    site = visit(built)
+    site.host.damaged = f"*{file}"
+    expect(site.open(ready=False)["failure"]).to_contain_text(re.compile("damaged|bytes, and not"))
+    site.host.damaged = ""
+    site["retry"].click()
+    expect(site["actual"]).to_have_text(re.compile(r"\d"))
+
+
+def test_so_are_weights_of_the_right_length(built, visit):
+    site = visit(built)
+    site.host.damaged, site.host.damage = "*.bin", lambda content: bytes(len(content))
+    expect(site.open()["mismatch"]).to_be_visible()
+    site.host.damaged = ""
+    expect(site.open()["self-check"]).to_contain_text("were checked")
+
+
 def test_the_chart_needs_no_style_sheet_and_no_cache(built, visit):
     site = visit(built)
     site.host.missing, site.host.caching = "*.css", "no-store"

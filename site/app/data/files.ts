@@ -21,25 +21,17 @@ export class Recent<Value> {
   }
 }
 
-export function loadJson<Content>(folder: string, name: string): Promise<Content> {
-  return loadFile(folder, `${name}.json`, (response) => response.json());
+/** A file that `read` cannot take counts as damaged. */
+export function loadJson<Stored, Content = Stored>(
+  folder: string,
+  name: string,
+  read = async (stored: Stored) => stored as unknown as Content,
+): Promise<Content> {
+  const path = `${name}.json`;
+  return download(`${folder}/${path}`, async (response) => read(await response.json()), path);
 }
 
 export function loadTables(folder: string, name: string): Promise<Tables> {
-  return loadFile(folder, `${name}.dat`, async (response) =>
-    unpackFile(new Uint8Array(await response.arrayBuffer())),
-  );
-}
-
-async function loadFile<Content>(
-  folder: string,
-  path: string,
-  read: (response: Response) => Promise<Content>,
-): Promise<Content> {
-  const response = await download(`${folder}/${path}`, path);
-  try {
-    return await read(response);
-  } catch (cause) {
-    throw new Error(`Could not load ${path}: it is damaged.`, { cause });
-  }
+  const read = async (file: Response) => unpackFile(new Uint8Array(await file.arrayBuffer()));
+  return download(`${folder}/${name}.dat`, read, `${name}.dat`);
 }

@@ -198,10 +198,12 @@ export class Library<Index extends Source = Source> {
     const { folder, path, seriesPerFile } = this.source;
     return this.recentSeries.get(String(number), async () => {
       const file = Math.ceil(number / seriesPerFile);
-      const { names, tables } = await this.recentFiles.get(String(file), async () => {
-        const stored = await loadJson<SeriesFile>(folder, `${path}/series/${file}`);
-        return { names: stored.names, tables: await unpack(stored.packed) };
-      });
+      const { names, tables } = await this.recentFiles.get(String(file), () =>
+        loadJson(folder, `${path}/series/${file}`, async ({ names, packed }: SeriesFile) => ({
+          names,
+          tables: await unpack(packed),
+        })),
+      );
       const index = file && (number - 1) % seriesPerFile;
       return new Series(this, number, names[index], shareOf(tables, index));
     });

@@ -94,7 +94,9 @@ export class Engine {
   }
 
   private async start(): Promise<Worker> {
-    const worker = await startWorker(`${this.folder}/worker.js`);
+    // A worker's own request shows no progress and trusts the cache, so this one fills the cache.
+    const url = `${this.folder}/worker.js`;
+    const worker = await download(url, () => startWorker(url));
     worker.onmessage = ({ data }: MessageEvent<Reply>) => this.waiting.get(data.id)?.(data);
     worker.onerror = () => {
       worker.terminate();
@@ -112,18 +114,16 @@ export class Engine {
 }
 
 /** Resolves at the worker's first message, which only says that it runs. */
-async function startWorker(url: string): Promise<Worker> {
-  // A worker's own request shows no progress and trusts the cache, so this one fills the cache.
-  await download(url);
+function startWorker(url: string): Promise<Worker> {
   const worker = new Worker(url);
   return new Promise((resolve, reject) => {
-    const fail = (reason: string) => {
+    const fail = (reason: unknown) => {
       clearTimeout(timer);
       worker.terminate();
-      reject(new Error(`Its worker did not start: ${reason}.`));
+      reject(reason);
     };
-    const timer = setTimeout(() => fail(new Stalled().message), STALL_MS);
-    worker.onerror = () => fail("its script failed");
+    const timer = setTimeout(() => fail(new Stalled()), STALL_MS);
+    worker.onerror = fail;
     worker.onmessage = () => {
       clearTimeout(timer);
       resolve(worker);
