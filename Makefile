@@ -15,6 +15,7 @@ export CONFIG DATA OUT
 FOLDER := "$$($(BIN)/python -m pastcast.cli.make_folder)"
 ASSETS := exporter/assets/.built
 SITE_SOURCES := $(shell find site -name generated -prune -o -type f -print)
+NETWORK_SOURCES := $(wildcard trainer/models/pretrained/*.*)
 
 # The environment is made afresh if it is broken or was moved, or if another Python is asked for.
 # One that never finished installing follows the default Python too.
@@ -82,6 +83,7 @@ $(VENV)/.developing: pyproject.toml constraints.txt $(VENV)/pyvenv.cfg
 node_modules/.package-lock.json: package-lock.json
 	npm ci --no-audit --no-fund
 
-$(ASSETS): node_modules/.package-lock.json $(SITE_SOURCES)
+$(ASSETS): node_modules/.package-lock.json $(SITE_SOURCES) $(NETWORK_SOURCES) | $(VENV)/.installed
 	npm run --silent build
+	$(BIN)/python -m pastcast.api.playground
 	@touch $@

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 from setuptools import find_packages, setup
@@ -22,6 +23,9 @@ class BuildWithAssets(build_py):
             # A stale build folder would ship deleted files.
             shutil.rmtree(self.build_lib, ignore_errors=True)
         super().run()
+        if not self.editable_mode:
+            playground = [sys.executable, "-B", "-m", "pastcast.api.playground"]
+            subprocess.run(playground, cwd=self.build_lib, check=True)
 
 
 setup(

@@ -11,6 +11,7 @@ import psutil
 from playwright.sync_api import Browser, Page
 
 from benchmarks.runtime import PREPARE, install_runtimes
+from pastcast.conversion.networks import keras_model
 from pastcast.exporter.conversion.browser import chromium
 from pastcast.exporter.conversion.onnx_writer import write_onnx
 from pastcast.exporter.serving import serving
@@ -140,7 +141,7 @@ def jumps(page: Page, run: Run) -> dict[str, str]:
     name, origins = run.manifest.headline, requests_of(run)
     if run.manifest.networks[name].mode not in ("window", "carried"):
         return {}
-    model, rng = run.tested(name).keras_model(), np.random.default_rng(0)
+    model, rng = keras_model(run.tested(name).keras_path()), np.random.default_rng(0)
     window = rng.normal(size=(1, *model.input_shape[1:]))
     apart, rounds = max(len(origins) // (2 * JUMPS), 1), []
     with (

@@ -23,12 +23,12 @@ from benchmarks.processes import HERE, peer_python
 from benchmarks.shared import Curve, prepared, print_table
 from pastcast.arrays import Array
 from pastcast.forecasting.decoding import QUANTILES
+from pastcast.forecasting.models import inference
 from pastcast.trainer import metrics
 from pastcast.trainer.features.dataset import Examples
 from pastcast.trainer.features.describing import CALENDAR
 from pastcast.trainer.models.defaults import chosen_models
 from pastcast.trainer.models.method import Context, Hooks
-from pastcast.trainer.models.networks import inference
 from pastcast.trainer.task.origins import at_random
 from pastcast.trainer.task.outcomes import Outcomes
 from pastcast.trainer.workflows.train import Prepared

@@ -11,12 +11,14 @@ import numpy as np
 from keras import layers
 from playwright.sync_api import Browser
 
+from pastcast.conversion.graph import to_graph
 from pastcast.exporter.conversion.browser import chromium
 from pastcast.exporter.conversion.convert import ASSETS
 from pastcast.exporter.conversion.onnx_writer import write_onnx
 from pastcast.exporter.conversion.tfjs import write_tfjs
 from pastcast.exporter.serving import serving
-from pastcast.trainer.models.pretrained.network import shipped_network
+from pastcast.trainer.models.pretrained.network import in_keras
+from pastcast.trainer.models.pretrained.shipped import shipped_network
 
 WEB = Path(__file__).parent / "runtime_web"
 PEER_FILES = (
@@ -62,7 +64,7 @@ def networks() -> dict[str, tuple[keras.Model, int]]:
     return {
         "Stacked LSTM, window 1,440": (keras.Sequential(stacked), 1),
         "CNN-Bi-LSTM, window 60": (keras.Sequential(convolutional), 1),
-        f"Pretrained, {HORIZON} steps ahead": (shipped_network(), HORIZON),
+        f"Pretrained, {HORIZON} steps ahead": (in_keras(shipped_network().graph), HORIZON),
     }
 
 
@@ -114,7 +116,7 @@ def main() -> None:
         install_runtimes(Path(scratch))
         for number, (title, (model, batch)) in enumerate(networks().items()):
             folder = Path(scratch, str(number))
-            write_tfjs(model, folder)
+            write_tfjs(to_graph(model), folder)
             write_onnx(model, folder / "model.onnx")
             times = measure(browser, url, folder.name, model, batch)
             ours = times["pastcast"]

@@ -13,9 +13,9 @@ import numpy as np
 
 from benchmarks.shared import Curve, prepared, print_table
 from pastcast.arrays import Array
+from pastcast.forecasting.models import inference
 from pastcast.trainer.features.dataset import Examples
 from pastcast.trainer.models.method import Hooks
-from pastcast.trainer.models.networks import inference
 from pastcast.trainer.models.networks.fitting.loop import run_epochs
 from pastcast.trainer.models.networks.fitting.loss import keras_loss
 from pastcast.trainer.models.networks.fitting.objective import loss_of, packed_outcomes

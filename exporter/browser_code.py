@@ -5,6 +5,7 @@ from pathlib import Path
 from pastcast.errors import UserError
 
 ASSETS = Path(__file__).parent / "assets"
+PLAYGROUND = "playground"  # the folder that `pastcast.api.playground` writes
 LICENCES = "licenses.txt"  # written last
 
 

@@ -112,7 +112,7 @@ class AheadFolder:
 
 
 def published_live(out: Path, bundle: Bundle) -> Live | None:
-    """None for a migrated run, and where `site.ahead` is off."""
+    """None where the run has no forecast ahead, or `site.ahead` is off."""
     if not bundle.contents.manifest.site.get("ahead", True):
         return None
     live = Live.of_run(out, bundle.contents.run_id)

@@ -11,30 +11,14 @@ from pastcast.exporter.ahead.folder import PATH
 from pastcast.exporter.bundle.chunks import Ragged
 from pastcast.exporter.bundle.excerpt import Excerpt
 from pastcast.exporter.bundle.folder import Bundle
-from pastcast.exporter.bundle.forecasters import Networks, with_members
+from pastcast.exporter.bundle.forecasters import write_networks
 from pastcast.exporter.bundle.records import PortableForecaster, Source
 from pastcast.exporter.bundle.source import write_source
-from pastcast.formats.forecaster import ForecasterFolder
+from pastcast.forecasting.forecaster import load_forecasters
 from pastcast.formats.live import Live
 
 MOST_FILES = 200  # of series and rows
 SERIES_KEY = ["instrument", "target"]
-
-
-class _NewNetworks(Networks):
-    """Writes only the weights that have learnt since the test. The bundle has the others."""
-
-    def __init__(self, files: Bundle, tested: Bundle) -> None:
-        super().__init__(files.folder)
-        self.tested = tested
-
-    def write(self, folder: ForecasterFolder, *, under: str) -> dict[str, str]:
-        replay, name = self.tested.contents.replay, folder.folder.name
-        if folder.record.description.learnt_until or name not in replay.forecasters:
-            return super().write(folder, under=under)
-        file = f"{replay.path}/forecasters/{replay.forecasters.index(name)}.json"
-        stored = (self.tested.folder / file).read_bytes()
-        return PortableForecaster.model_validate_json(stored).networks
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +47,7 @@ class Latest:
         history, state = self.live.history(), self.live.state
         ends, names = history.last_rows, pd.Index(history.names)
         origins = ends[names[history.series[ends]].isin(self.totals["instrument"])]
-        forecasters = with_members(
-            filter(None, (state.headline, state.fallback)), self.live.forecaster
-        )
+        forecasters = load_forecasters(state.lineup.models, self.live.folder / "models")
         last_rows = origins + state.plan.timing.rows_ahead
         return Excerpt.of(history, forecasters, origins, last_rows=last_rows)
 
@@ -99,10 +81,18 @@ class Latest:
             files,
             self.excerpt,
             path=PATH,
-            networks=_NewNetworks(files, tested),
+            networks={name: self._networks(name, files, tested) for name in names},
             most_files=MOST_FILES,
             by_series=tables,
         )
+
+    def _networks(self, name: str, files: Bundle, tested: Bundle) -> dict[str, str]:
+        """Writes only the weights that have learnt since the test. The bundle has the others."""
+        replay, forecaster = tested.contents.replay, self.excerpt.forecasters[name]
+        if forecaster.description.learnt_until or name not in replay.forecasters:
+            return write_networks(forecaster, files.folder, under=f"{PATH}/models/{name}")
+        file = f"{replay.path}/forecasters/{replay.forecasters.index(name)}.json"
+        return PortableForecaster.model_validate_json((tested.folder / file).read_bytes()).networks
 
 
 def _usual_errors(table: pd.DataFrame) -> Array:

@@ -7,8 +7,9 @@ from operator import or_
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.exporter.bundle.forecasters import Forecasters, runnable, state_key
+from pastcast.exporter.bundle.forecasters import runnable
 from pastcast.exporter.bundle.records import Reach
+from pastcast.forecasting.forecaster import Forecasters
 from pastcast.formats.features import BySeries, Column, Decay, Graph, needed
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
@@ -28,12 +29,12 @@ class Excerpt:
         cls, history: History, forecasters: Forecasters, origins: Array, *, last_rows: Array
     ) -> "Excerpt":
         """last_rows [origin]: the last row that may be published for its sake."""
-        described = [runnable(folder) for folder in forecasters.values()]
+        described = [runnable(x) for x in forecasters.values()]
         read: Graph = {}
         for description in described:
             read |= needed(description.graph, description.outputs, given=history.given)
         graph = {node: op for node, op in read.items() if node not in history.given}
-        keys = list(filter(None, map(state_key, forecasters.values())))
+        keys = [x.model.state_key for x in forecasters.values() if x.model.state_key]
         lookback = reduce(or_, (x.lookback(given=history.given) for x in described))
         layout = described[0].layout
         reach = Reach(**vars(lookback), ahead=layout.timing.rows_ahead, stateful=bool(keys))
@@ -60,7 +61,7 @@ class Excerpt:
 
     @property
     def layout(self) -> Layout:
-        return next(iter(self.forecasters.values())).record.description.layout
+        return next(iter(self.forecasters.values())).description.layout
 
     @cached_property
     def by_series(self) -> dict[str, BySeries]:

@@ -3,20 +3,16 @@
 import base64
 import json
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from pastcast.errors import UserError, did_you_mean
+from pastcast.errors import UserError
 from pastcast.exporter.browser_code import ASSETS, LICENCES
 from pastcast.exporter.bundle.forecasters import (
-    Forecasters,
-    Networks,
     portable,
     runnable,
     runs_in_javascript,
-    with_members,
     without_unread,
 )
 from pastcast.exporter.bundle.records import (
@@ -25,7 +21,11 @@ from pastcast.exporter.bundle.records import (
     PackagedForecaster,
     PackageIndex,
 )
-from pastcast.formats.forecaster import ForecasterFolder, Layout
+from pastcast.exporter.conversion.tfjs import layers_model
+from pastcast.forecasting.ahead import Candidates
+from pastcast.forecasting.forecaster import Forecaster
+from pastcast.forecasting.keeping import columns_read
+from pastcast.formats.forecaster import Layout
 from pastcast.formats.run import Run
 
 YEARS = range(1900, 2101)  # whose holidays it knows
@@ -40,83 +40,68 @@ _MANIFEST = {
 }
 
 
-@dataclass(frozen=True)
-class Package:
-    run: Run
-    # As `predict` tries them: a model's newest weights, then those tested, then the next model.
-    candidates: list[tuple[str, Forecasters]]
+def write_package(folder: Path, run: Run, candidates: Candidates) -> None:
+    parts = list(dict.fromkeys(part for x in candidates.forecasters for part in x.parts))
+    index = _index(run, candidates, parts)
+    (folder / "models").mkdir(parents=True)
+    for number, part in enumerate(parts):
+        record = _packaged(part, index.columns)
+        _write(folder / "models" / f"{number}.js", f"export default {_as_script(record)};")
+    # Imports, and not fetches, so that Node and every bundler find the files.
+    files = ", ".join(f'() => import("./models/{number}.js")' for number in range(len(parts)))
+    contents = f"export const index = {_as_script(index)};\nexport const files = [{files}];"
+    _write(folder / "contents.js", contents)
+    _write(folder / "package.json", json.dumps(_MANIFEST, indent=2))
+    _write(folder / "README.md", _readme(index))
+    for name in ("index.js", "index.d.ts"):
+        shutil.copyfile(ASSETS / "forecaster" / name, folder / name)
+    shutil.copyfile(ASSETS / LICENCES, folder / LICENCES)
 
-    @classmethod
-    def of(cls, run: Run, model: str | None) -> "Package":
-        """The model named, or else the headline and then its stand-in for new series."""
-        manifest = run.manifest
-        able = [name for name in manifest.models if runs_in_javascript(name, run.tested)]
-        if model and model not in manifest.models:
-            raise UserError(f"The run has no model {model}. {did_you_mean(model, manifest.models)}")
-        if model and model not in able:
-            raise UserError(
-                f"{model} does not run in JavaScript, where there are no boosted trees, rivals, or "
-                f"baselines of an earlier pastcast. Give --model one of: {', '.join(able)}."
+
+def packaged_candidates(run: Run, model: str | None) -> Candidates:
+    candidates = Candidates.stored(run, model)
+    if not all(map(runs_in_javascript, candidates.forecasters)):
+        raise UserError(f"{model} does not run in JavaScript. Give --model another of the run's.")
+    return candidates
+
+
+def _index(run: Run, candidates: Candidates, parts: list[Forecaster]) -> PackageIndex:
+    manifest, layout, columns = run.manifest, candidates.layout, columns_read(parts)
+
+    def files(name: str, forecaster: Forecaster) -> dict[str, int]:
+        members = (files(*member) for member in forecaster.model.members.items())
+        return {name: parts.index(forecaster)} | {k: n for x in members for k, n in x.items()}
+
+    return PackageIndex(
+        layout=without_unread(layout, columns),
+        closed_days=layout.clock.closed_days(YEARS[0], YEARS[-1]),
+        columns=columns,
+        lone_series=manifest.instruments[0] if len(manifest.instruments) == 1 else None,
+        row_rule=_row_rule(layout, manifest.audit.step),
+        ended_after=candidates.lineup.ended_after,
+        candidates=[
+            Candidate(
+                name=name,
+                files=files(name, forecaster),
+                fewest_rows=forecaster.description.fewest_rows,
+                window=forecaster.description.inputs.window,
+                learnt_until=forecaster.description.learnt_until,
             )
-        candidates = []
-        for name in [model] if model else [manifest.headline, manifest.fallback]:
-            if name in able:
-                is_newer = run.latest(name).folder != run.tested(name).folder
-                editions = [run.latest, run.tested] if is_newer else [run.tested]
-                candidates += [(name, with_members([name], folders)) for folders in editions]
-        return cls(run, candidates)
-
-    def write(self, folder: Path, networks: Networks) -> None:
-        parts = {x.folder: x for _, members in self.candidates for x in members.values()}
-        index = self._index(parts)
-        (folder / "models").mkdir(parents=True)
-        for number, part in enumerate(parts.values()):
-            record = _packaged(part, index.columns, networks)
-            _write(folder / "models" / f"{number}.js", f"export default {_as_script(record)};")
-        # Imports, and not fetches, so that Node and every bundler find the files.
-        files = ", ".join(f'() => import("./models/{number}.js")' for number in range(len(parts)))
-        contents = f"export const index = {_as_script(index)};\nexport const files = [{files}];"
-        _write(folder / "contents.js", contents)
-        _write(folder / "package.json", json.dumps(_MANIFEST, indent=2))
-        _write(folder / "README.md", _readme(index))
-        for name in ("index.js", "index.d.ts"):
-            shutil.copyfile(ASSETS / "forecaster" / name, folder / name)
-        shutil.copyfile(ASSETS / LICENCES, folder / LICENCES)
-
-    def _index(self, parts: dict[Path, ForecasterFolder]) -> PackageIndex:
-        manifest, described = self.run.manifest, [runnable(part) for part in parts.values()]
-        layout = described[0].layout
-        columns = [*layout.targets, *(name for x in described for name in x.columns())]
-        if any(layout.roles.get(role) in columns for role in ("open", "high", "low")):
-            columns.append(layout.roles["close"])  # a filled bar takes its prices from it
-        return PackageIndex(
-            layout=without_unread(layout, columns),
-            closed_days=layout.clock.closed_days(YEARS[0], YEARS[-1]),
-            columns=list(dict.fromkeys(columns)),
-            lone_series=manifest.instruments[0] if len(manifest.instruments) == 1 else None,
-            row_rule=_row_rule(layout, manifest.audit.step),
-            candidates=[
-                Candidate(
-                    name=name,
-                    files={x: list(parts).index(part.folder) for x, part in members.items()},
-                    fewest_rows=(description := members[name].record.description).fewest_rows,
-                    window=description.inputs.window,
-                    learnt_until=description.learnt_until,
-                )
-                for name, members in self.candidates
-            ],
-        )
+            for name, forecaster in candidates.entries
+        ],
+    )
 
 
-def _packaged(part: ForecasterFolder, columns: list[str], networks: Networks) -> PackagedForecaster:
-    description = runnable(part)
+def _packaged(part: Forecaster, columns: list[str]) -> PackagedForecaster:
+    description, embedded = runnable(part), {}
     changes = {"layout": without_unread(description.layout, columns), "learnt_until": {}}
-    embedded = {
-        name: EmbeddedNetwork(model=model, weights=base64.b64encode(weights).decode("ascii"))
-        for name, (model, weights) in networks.read(part).items()
-    }
+    for name, network in part.model.networks.items():
+        model, shards = layers_model(network.graph)
+        weights = base64.b64encode(b"".join(shards.values())).decode("ascii")
+        embedded[name] = EmbeddedNetwork(model=model, weights=weights)
     names = {name: name for name in embedded}
-    forecaster = portable(part, description.model_copy(update=changes), networks=names, years=YEARS)
+    description = description.model_copy(update=changes)
+    forecaster = portable(part.model, description, networks=names, years=YEARS)
     return PackagedForecaster(forecaster=forecaster, networks=embedded)
 
 

@@ -129,6 +129,7 @@ class PackageIndex(Record):
     columns: list[str]  # that any candidate reads, the targets first
     lone_series: str | None  # the name of the run's series, where it had one
     row_rule: str  # how far apart rows must be, as advice
+    ended_after: int | None  # as in the run's lineup
     candidates: list[Candidate]
 
 

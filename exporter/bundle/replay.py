@@ -11,11 +11,12 @@ from pastcast.arrays import Array
 from pastcast.exporter.bundle.chunks import Ragged
 from pastcast.exporter.bundle.excerpt import Excerpt
 from pastcast.exporter.bundle.folder import Bundle
-from pastcast.exporter.bundle.forecasters import Networks, with_members
+from pastcast.exporter.bundle.forecasters import write_networks
 from pastcast.exporter.bundle.overlays import overlay_chunks, write_overlays
 from pastcast.exporter.bundle.overview import outline, peaks, summarise
 from pastcast.exporter.bundle.records import ClockSettings, NetworkEntry, ReplayIndex
 from pastcast.exporter.bundle.source import write_source
+from pastcast.forecasting.forecaster import load_forecasters
 from pastcast.formats.manifest import NO_CHANGE
 from pastcast.formats.run import Run
 
@@ -35,18 +36,21 @@ class ReplayWriter:
         """It ends at the last row that was scored."""
         scored, leads = run.test_origins(), run.manifest.plan.timing.leads
         last_rows = scored.origins + (scored.weights.any(axis=2) * leads).max(axis=1)
-        forecasters = with_members(run.manifest.networks, run.tested)
+        forecasters = load_forecasters(run.manifest.networks, run.editions[-1])
         excerpt = Excerpt.of(run.history(), forecasters, scored.origins, last_rows=last_rows)
         return cls(run, excerpt, scored.weights)
 
-    def write(self, bundle: Bundle, networks: Networks) -> ReplayIndex:
+    def write(self, bundle: Bundle) -> ReplayIndex:
         manifest, excerpt = self.run.manifest, self.excerpt
         plan, clock = manifest.plan, manifest.clock
         source = write_source(
             bundle,
             excerpt,
             path=PATH,
-            networks=networks,
+            networks={
+                name: write_networks(forecaster, bundle.folder, under=f"models/{name}")
+                for name, forecaster in excerpt.forecasters.items()
+            },
             most_files=MOST_FILES,
             by_series=self._overview(),
             by_row={f"skill/{name}": self._skill(name) for name in manifest.networks},

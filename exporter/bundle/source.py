@@ -17,7 +17,7 @@ from pastcast.arrays import Array
 from pastcast.exporter.bundle.chunks import Chunks, Ragged
 from pastcast.exporter.bundle.excerpt import Excerpt
 from pastcast.exporter.bundle.folder import Bundle
-from pastcast.exporter.bundle.forecasters import Networks, for_stored_rows, portable, runnable
+from pastcast.exporter.bundle.forecasters import for_stored_rows, portable, runnable
 from pastcast.exporter.bundle.packing import pack
 from pastcast.exporter.bundle.records import (
     Instrument,
@@ -27,6 +27,7 @@ from pastcast.exporter.bundle.records import (
 )
 from pastcast.formats.features import Column
 
+Networks = Mapping[str, dict[str, str]]  # by forecaster and part, the path of a model.json
 SMALLEST_CHUNK = 1024  # rows
 LISTED_SERIES = 20  # in the index. The page's picker becomes a search field beyond that.
 
@@ -85,10 +86,9 @@ def _write_forecasters(bundle: Bundle, excerpt: Excerpt, path: str, networks: Ne
         ends = np.array([time.min(), time.max() + 8 * excerpt.reach.ahead * clock.step])
         first, last = ends.astype("datetime64[us]").astype("datetime64[Y]").astype(int) + 1970
         years = range(first - 1, last + 2)
-    for number, (name, folder) in enumerate(excerpt.forecasters.items()):
-        description = for_stored_rows(runnable(folder), given=excerpt.history.given)
-        paths = networks.write(folder, under=f"{path}/models/{name}")
-        record = portable(folder, description, networks=paths, years=years)
+    for number, (name, forecaster) in enumerate(excerpt.forecasters.items()):
+        description = for_stored_rows(runnable(forecaster), given=excerpt.history.given)
+        record = portable(forecaster.model, description, networks=networks[name], years=years)
         bundle.write_json(f"{path}/forecasters/{number}", record)
 
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import jinja2
 
+from pastcast.conversion.graph import to_graph
 from pastcast.errors import UserError
 from pastcast.exporter.browser_code import ASSETS, LICENCES, require_built
-from pastcast.exporter.conversion.graph import to_graph
 from pastcast.exporter.conversion.keras_file import load_model
 from pastcast.exporter.conversion.onnx_writer import write_onnx
 from pastcast.exporter.conversion.probes import DEFAULT_STEPS, Arrays, keras_outputs, probe_inputs
@@ -54,7 +54,7 @@ def write_example(model: Any, folder: Path, *, title: str, steps: int = DEFAULT_
         "inputs": _described((x.node.name for x in graph.inputs), inputs),
         "calls": [_described(graph.outputs, outputs) for outputs in calls],
     }
-    write_tfjs(model, folder)
+    write_tfjs(graph, folder)
     shutil.copytree(ASSETS / "example", folder, dirs_exist_ok=True)
     shutil.copy(ASSETS / LICENCES, folder)
     written = json.loads((folder / "model.json").read_bytes())["userDefinedMetadata"]

@@ -14,11 +14,11 @@ from typing import Any
 import h5py
 import keras
 
+from pastcast.conversion.graph.masks import OPERATIONS
+from pastcast.conversion.graph.registry import RULES, TRAINING_SUFFIXES
+from pastcast.conversion.graph.walk import refusal
 from pastcast.conversion.keras_internals import load_keras, nested_layers, numpy_operations
 from pastcast.errors import UserError
-from pastcast.exporter.conversion.graph.masks import OPERATIONS
-from pastcast.exporter.conversion.graph.registry import RULES, TRAINING_SUFFIXES
-from pastcast.exporter.conversion.graph.walk import refusal
 
 CLASSES = {"InputLayer", "Model", *OPERATIONS, *(kind.__name__ for kind in RULES)}
 DATA = {

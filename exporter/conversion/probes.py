@@ -9,10 +9,10 @@ import keras
 import numpy as np
 from numpy.typing import NDArray
 
+from pastcast.conversion.graph import as_functional
 from pastcast.conversion.keras_internals import nested_layers
 from pastcast.errors import UserError
-from pastcast.exporter.conversion.graph import as_functional
-from pastcast.exporter.conversion.graph.nodes import Graph, Value, ancestors
+from pastcast.formats.network import Graph, Value, ancestors
 
 Arrays = list[NDArray[Any]]
 

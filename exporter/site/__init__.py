@@ -7,9 +7,8 @@ from pathlib import Path
 from pastcast.config.site import SiteConfig
 from pastcast.errors import UserError
 from pastcast.exporter.ahead.folder import AheadFolder
-from pastcast.exporter.browser_code import ASSETS, LICENCES, require_built
+from pastcast.exporter.browser_code import ASSETS, LICENCES, PLAYGROUND, require_built
 from pastcast.exporter.bundle.folder import Bundle
-from pastcast.exporter.bundle.playground import calendars_in
 from pastcast.exporter.site.breakdown import RANKING_FILE, ranking
 from pastcast.exporter.site.page import render_pages
 from pastcast.exporter.site.preview import draw_preview
@@ -28,7 +27,7 @@ def build_site(out: Path) -> Path:
     bundle = Bundle.open(out)
     settings = _settings(out, bundle)
     require_built()
-    calendars = calendars_in(bundle.folder)
+    calendars = sorted(x.stem for x in bundle.folder.glob(f"{PLAYGROUND}/calendars/*.zlib"))
     assets = ASSET_NAMES + (PLAYGROUND_ASSETS if calendars else ())
     files = {name: ASSETS / name for name in assets}
     files |= {path.relative_to(bundle.folder).as_posix(): path for path in bundle.public_files()}

@@ -1,31 +1,46 @@
-"""Hands the pretrained network to the exporter, which may not import the trainer."""
+"""Makes the files of the page on which visitors forecast a series of their own.
 
-from collections.abc import Sequence
-from typing import Any
+They hold no user's data, so they are made with the package: `python -m pastcast.api.playground`.
+The network's inputs depend on the seasons, so each usual calendar has a description. The page sets
+the horizon and the clock. Every file is compressed, since hosts leave weights as they are.
+"""
 
-from pastcast.exporter.bundle.playground import Pretrained
-from pastcast.formats.forecaster import Description, Layout
-from pastcast.formats.manifest import Plan
+import shutil
+import zlib
 
+from pastcast.clock import Clock
+from pastcast.config.data import DataConfig
+from pastcast.exporter.browser_code import ASSETS, PLAYGROUND
+from pastcast.exporter.bundle.forecasters import portable
+from pastcast.exporter.conversion.tfjs import layers_model
+from pastcast.formats.forecaster import Layout
+from pastcast.trainer.models.pretrained.description import zero_shot
+from pastcast.trainer.models.pretrained.shipped import shipped_network
 
-def _network() -> Any:
-    import keras
-
-    from pastcast.trainer.models.pretrained.network import shipped_network
-
-    # Keras numbers its operations, and the files must not depend on what was built before.
-    keras.utils.clear_session(free_memory=False)
-    return shipped_network()
-
-
-def _describe(layout: Layout, cycles: Sequence[int]) -> Description:
-    """That of `zero_shot`, which would build the network again for each calendar."""
-    from pastcast.trainer.features.expressions import constant
-    from pastcast.trainer.features.signals import Signals
-    from pastcast.trainer.models.pretrained.description import described
-
-    plan = Plan(targets=layout.targets, window=1, horizon=1, transform="standard", cycles=[*cycles])
-    return described(Signals(plan, layout, lambda *_: (constant(0), constant(1))))
+_MINUTES = (1, 2, 5, 10, 15, 20, 30, 60, 120, 180, 240, 360, 480, 720)
+CALENDARS: list[tuple[int, ...]] = [
+    (),
+    *((1440 // minutes, 7 * 1440 // minutes) for minutes in _MINUTES),
+    *((days, 52 * days) for days in (5, 6, 7)),
+    *((in_year,) for in_year in (2, 4, 6, 12, 13, 24, 26, 52)),
+]
 
 
-PRETRAINED = Pretrained(_network, _describe)
+def write_playground() -> None:
+    model, shards = layers_model(shipped_network().graph)
+    files = {"model": model.encode(), "weights": b"".join(shards.values())}
+    clock = Clock(kind="steps", step=1)
+    layout = Layout(reading=DataConfig(), clock=clock, targets=["value"], horizon=1, longest_gap=0)
+    for cycles in CALENDARS:
+        made = zero_shot(layout, cycles)
+        record = portable(made.model, made.description, networks={"model": "model"}, years=range(1))
+        name = "-".join(map(str, cycles)) or "none"
+        files[f"calendars/{name}"] = record.model_dump_json(by_alias=True).encode()
+    shutil.rmtree(folder := ASSETS / PLAYGROUND, ignore_errors=True)
+    (folder / "calendars").mkdir(parents=True)
+    for name, content in files.items():
+        (folder / f"{name}.zlib").write_bytes(zlib.compress(content))
+
+
+if __name__ == "__main__":
+    write_playground()

@@ -13,19 +13,19 @@ if TYPE_CHECKING:
 
 
 def open_run(out: str | Path) -> "Run":
-    from pastcast.formats.run import FORMAT, Run
+    from pastcast.formats.migrations import migrate
+    from pastcast.formats.run import Run
 
-    if Run.open(Path(out)).stored["format"] < FORMAT:
-        from pastcast.formats.migrations.run_1 import migrate
-
-        migrate(Path(out))
+    migrate(Path(out))
     return Run.open(Path(out))
 
 
 def open_live(out: Path) -> "Live":
     """The run itself is not needed: a scheduled update has only what was committed."""
     from pastcast.formats.live import Live
+    from pastcast.formats.migrations import migrate
 
+    migrate(out)
     if not (out / "run").is_dir() and (live := Live(out / "live")).state_path.is_file():
         return live
     if found := open_run(out).live:

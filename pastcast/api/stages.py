@@ -33,10 +33,7 @@ def train(
         check_replaceable(folder / "run", writes=["run.json"])
         prepared = Prepared.of(loaded)
         prepared.introduce()
-        # Keras takes seconds to start, so mistakes in the file or the config come first.
-        from pastcast.exporter.conversion.tfjs import check_exportable
-
-        write_run(prepared, folder, exportable=check_exportable)
+        write_run(prepared, folder)
     return folder
 
 
@@ -45,12 +42,15 @@ def export(out: str | Path, *, onnx: bool = False, model: str | None = None) -> 
 
     Its JavaScript module, `forecaster/`, holds `model`, by default the headline.
     """
-    from pastcast.api.playground import PRETRAINED
+    from pastcast.api.playground import write_playground
+    from pastcast.exporter.browser_code import ASSETS, PLAYGROUND
     from pastcast.exporter.bundle import export_bundle
 
     with locked(Path(out)):
         open_run(out)
-        bundle = export_bundle(Path(out), onnx=onnx, model=model, pretrained=PRETRAINED)
+        if not (ASSETS / PLAYGROUND).is_dir():  # in a checkout that npm built without make
+            write_playground()
+        bundle = export_bundle(Path(out), onnx=onnx, model=model)
         _export_ahead(Path(out))
         return bundle
 
@@ -59,10 +59,10 @@ def site(out: str | Path) -> Path:
     """Turns `out/bundle` into a static site, and returns `out/site`."""
     from pastcast.exporter.bundle.folder import Bundle
     from pastcast.exporter.site import build_site
+    from pastcast.formats.migrations import migrate
 
     with locked(Path(out)):
-        if (Path(out) / "run" / "run.json").is_file():
-            open_run(out)
+        migrate(Path(out))
         if Bundle.open(Path(out)).is_outdated and (Path(out) / "run").is_dir():
             export(out, onnx=any(Path(out).glob("bundle/models/*/model.onnx")))
         _export_ahead(Path(out))

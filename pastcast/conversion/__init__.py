@@ -1,1 +1,1 @@
-"""Keras models as graphs."""
+"""Between Keras models and stored networks. Importing any module here starts Keras."""

@@ -1,6 +1,6 @@
 """Forecasts from the end of each series, by the first of some forecasters that can make one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,34 +9,52 @@ import pandas as pd
 from pastcast.arrays import Array
 from pastcast.errors import UserError, did_you_mean
 from pastcast.forecasting import tables
-from pastcast.forecasting.forecaster import Forecast, Forecaster
+from pastcast.forecasting.calendar import later_times
+from pastcast.forecasting.forecaster import Forecast, Forecaster, Forecasters, load_forecasters
 from pastcast.forecasting.keeping import columns_read
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
+from pastcast.formats.lineup import Lineup
 from pastcast.formats.run import Run
 
-Candidates = Sequence[tuple[str, Forecaster]]
 
+@dataclass(frozen=True)
+class Candidates:
+    """A lineup's forecasters, by name, in the order in which they are tried."""
 
-def stored_candidates(run: Run, model: str | None = None) -> Candidates:
-    """The model named, or else the headline and then its stand-in for new series.
+    lineup: Lineup
+    entries: list[tuple[str, Forecaster]]
 
-    Each comes with its newest weights first, and then those that were tested.
-    """
-    manifest = run.manifest
-    if model and model not in manifest.models:
-        raise UserError(f"The run has no model {model}. {did_you_mean(model, manifest.models)}")
-    candidates = []
-    for name in [model] if model else filter(None, [manifest.headline, manifest.fallback]):
-        if name not in manifest.networks and not run.tested(name).folder.is_dir():
+    @classmethod
+    def of(cls, lineup: Lineup, forecasters: Forecasters) -> "Candidates":
+        return cls(lineup, [(name, forecasters[name]) for name in lineup.models])
+
+    @classmethod
+    def stored(cls, run: Run, model: str | None = None) -> "Candidates":
+        """The run's lineup, or else the model named."""
+        known, lineup = run.manifest.models, run.lineup
+        if model and model not in known:
+            raise UserError(f"The run has no model {model}. {did_you_mean(model, known)}")
+        if model and model not in run.manifest.networks and model not in run.saved:
             raise UserError(
-                f"The run holds the scores of {name}, but no forecaster: it is a rival, or an "
+                f"The run holds the scores of {model}, but no forecaster: it is a rival, or an "
                 "earlier pastcast did not save its baselines. For a baseline, build again."
             )
-        if run.latest(name).folder != run.tested(name).folder:
-            candidates.append((name, Forecaster.load(name, run.latest)))
-        candidates.append((name, Forecaster.load(name, run.tested)))
-    return candidates
+        lineup = lineup.model_copy(update={"models": [model] if model else lineup.models})
+        newest, entries = load_forecasters(lineup.models, *run.editions), []
+        for name in lineup.models:
+            entries.append((name, newest[name]))
+            if newest[name].description.learnt_until:
+                entries.append((name, load_forecasters([name], run.editions[-1])[name]))
+        return cls(lineup, entries)
+
+    @property
+    def forecasters(self) -> list[Forecaster]:
+        return [forecaster for _, forecaster in self.entries]
+
+    @property
+    def layout(self) -> Layout:
+        return self.forecasters[0].description.layout
 
 
 @dataclass(frozen=True)
@@ -47,23 +65,24 @@ class Ahead:
     unplanned: str | None  # what the plan lacks for the first series that is still going
 
     @classmethod
-    def of(
-        cls, history: History, candidates: Candidates, *, left_out: dict[int, str] | None = None
-    ) -> "Ahead":
-        """left_out: by its last row, why a series is to get no forecast."""
-        layout, ends = candidates[0][1].description.layout, history.last_rows
-        known = [x for x in columns_read(f for _, f in candidates) if x in layout.known]
-        lacks = plan_gaps(history, layout, known)
-        latest = history.time[ends].max()
-        going = [reason for row, reason in lacks.items() if history.time[row] == latest]
-        lacks |= left_out or {}
+    def of(cls, history: History, candidates: Candidates) -> "Ahead":
+        layout, ends = candidates.layout, history.last_rows
+        known = [x for x in columns_read(candidates.forecasters) if x in layout.known]
+        lacks, times = plan_gaps(history, layout, known), history.time[ends]
+        going = [reason for row, reason in lacks.items() if history.time[row] == times.max()]
+        if (patience := candidates.lineup.ended_after) is not None:
+            ended = later_times(layout.clock, time=times, steps=np.array(patience)) < times.max()
+            for row in ends[ended].tolist():
+                lacks[row] = f"It ended at {layout.clock.spell(history.time[row])}."
         left, origins = ends[~np.isin(ends, list(lacks))], []
-        for name, forecaster in candidates:
+        for name, forecaster in candidates.entries:
             able = is_ready(forecaster, history, left)
             if able.any():
                 origins.append((name, forecaster, left[able]))
             left = left[~able]
-        lacks |= {row: _too_short(candidates[-1][1], history, row) for row in left.tolist()}
+        lacks |= {
+            row: _too_short(candidates.forecasters[-1], history, row) for row in left.tolist()
+        }
         skipped = {history.names[history.series[row]]: lacks[row] for row in sorted(lacks)}
         return cls(history, origins, skipped, going[0] if going else None)
 

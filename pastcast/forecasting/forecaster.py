@@ -1,8 +1,10 @@
 """The one path to a forecast: inputs, a model and its calibration, saved and loaded whole."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Self
@@ -13,19 +15,20 @@ from pastcast.arrays import Array
 from pastcast.errors import UserError
 from pastcast.forecasting import decoding
 from pastcast.forecasting.feed import Feed
+from pastcast.forecasting.network import Network
 from pastcast.forecasting.rows import states_before
 from pastcast.formats.features import Lookback
 from pastcast.formats.forecaster import Description, ForecasterFolder, ForecasterRecord, ModelRecord
 from pastcast.formats.history import History
 
-# By the `type` of a stored model. They are named, so that only a network starts Keras.
+# By the `type` of a stored model. They are named, since each imports this module.
 MODELS = {
-    "linear": "forecasting.models.linear:Linear",
-    "trees": "forecasting.models.trees:Trees",
-    "smoothing": "forecasting.models.smoothing:Smoothing",
-    "window-network": "trainer.models.networks.window_network:WindowNetwork",
-    "step-network": "trainer.models.networks.step_network:StepNetwork",
-    "blend": "trainer.models.blend:Blend",
+    "linear": "linear:Linear",
+    "trees": "trees:Trees",
+    "smoothing": "smoothing:Smoothing",
+    "window-network": "window_network:WindowNetwork",
+    "step-network": "step_network:StepNetwork",
+    "blend": "blend:Blend",
 }
 
 
@@ -57,8 +60,18 @@ class Model(ABC):
         origins [origin], ascending
         """
 
+    @property
     @abstractmethod
-    def save(self, folder: ForecasterFolder) -> ModelRecord: ...
+    def record(self) -> ModelRecord:
+        """What is stored of it, beside its arrays and its networks."""
+
+    @property
+    def arrays(self) -> dict[str, Array]:
+        return {name: x for name, x in vars(self).items() if isinstance(x, np.ndarray)}
+
+    @property
+    def networks(self) -> dict[str, Network]:
+        return {}
 
     @classmethod
     @abstractmethod
@@ -68,6 +81,11 @@ class Model(ABC):
     def members(self) -> dict[str, "Forecaster"]:
         """The other forecasters that it is made of."""
         return {}
+
+    @property
+    def state_key(self) -> str:
+        """Among a history's states. Empty unless it has a memory of its own."""
+        return ""
 
     def states_before(self, feed: Feed, rows: Array) -> dict[str, Array]:
         """What a model with a memory of its own holds before these rows, as [row, unit] by key."""
@@ -143,10 +161,7 @@ class Forecaster:
 
     @property
     def lookback(self) -> Lookback:
-        together = Lookback()
-        for part in self.parts:
-            together |= part.description.lookback()
-        return together
+        return reduce(or_, (part.description.lookback() for part in self.parts))
 
     def states_before(self, history: History, rows: Array) -> dict[str, Array]:
         """All that it needs to go on from these rows without the earlier ones."""
@@ -161,13 +176,36 @@ class Forecaster:
         """A blend's members are saved apart, under their own names."""
         path.mkdir(parents=True)
         folder = ForecasterFolder(path)
-        model = self.model.save(folder)
-        folder.write_record(ForecasterRecord(description=self.description, model=model))
+        folder.write_record(ForecasterRecord(description=self.description, model=self.model.record))
+        if self.model.arrays:
+            folder.write_arrays(self.model.arrays)
+        for part, network in self.model.networks.items():
+            network.save(folder, part)
 
-    @classmethod
-    def load(cls, name: str, folders: Callable[[str], ForecasterFolder]) -> "Forecaster":
-        folder = folders(name)
-        model: type[Model] = resolve_name(f"pastcast.{MODELS[folder.record.model.type]}")
-        return cls(
-            folder.record.description, model.load(folder, lambda name: cls.load(name, folders))
-        )
+
+Forecasters = Mapping[str, Forecaster]  # by name, with the members of a blend before it
+
+
+def load_forecasters(names: Iterable[str], *editions: Path) -> dict[str, Forecaster]:
+    """Those named and all that they are made of, each from the first folder that holds it."""
+    found: dict[str, Forecaster] = {}
+
+    def load(name: str) -> Forecaster:
+        if name not in found:
+            paths = [edition / name for edition in editions]
+            folder = ForecasterFolder(next(filter(Path.is_dir, paths), paths[-1]))
+            kind = resolve_name(f"pastcast.forecasting.models.{MODELS[folder.record.model.type]}")
+            found[name] = Forecaster(folder.record.description, kind.load(folder, load))
+        return found[name]
+
+    for name in names:
+        load(name)
+    return found
+
+
+def with_members(forecasters: Forecasters, names: Collection[str]) -> dict[str, Forecaster]:
+    """Those named and all that they are made of, in the order given."""
+    wanted = set(names)
+    for name in reversed(list(forecasters)):
+        wanted |= set(forecasters[name].model.members if name in wanted else ())
+    return {name: forecaster for name, forecaster in forecasters.items() if name in wanted}

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api.indexers import BaseIndexer
-from scipy.signal import lfilter
 
 from pastcast.arrays import Array
 from pastcast.clock import Clock
@@ -168,8 +167,16 @@ def _decay(node: str, operation: ops.Decay, *inputs: Array, history: History) ->
     totals = np.empty(len(values))
     for first, end in pairwise([*sorted(before), len(values)]):
         values[first] += factor[first] * before[first]
-        totals[first:end] = lfilter([1], [1, -factor[first]], values[first:end])
+        totals[first:end] = _decayed(values[first:end], factor[first])
     return totals
+
+
+def _decayed(values: Array, factor: float) -> Any:
+    if factor == 1:  # all that a quick forecast needs, which SciPy's import would outlast
+        return values.cumsum()
+    from scipy.signal import lfilter
+
+    return lfilter([1], [1, -factor], values)
 
 
 def _across(values: Array, history: History) -> Array:

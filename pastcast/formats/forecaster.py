@@ -1,9 +1,9 @@
-"""A saved forecaster: `forecaster.json`, with its arrays and Keras models beside it."""
+"""A saved forecaster: `forecaster.json`, with its arrays and networks beside it."""
 
 from collections.abc import Container
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
@@ -11,6 +11,7 @@ from pastcast.arrays import Array
 from pastcast.clock import Clock
 from pastcast.config.data import DataConfig
 from pastcast.errors import reading_stored
+from pastcast.formats import network
 from pastcast.formats.features import Column, Covariate, Graph, Lookback, lookback, needed
 from pastcast.formats.files import TRAIN_AGAIN, load_arrays, save_arrays
 from pastcast.formats.timing import Timing
@@ -51,7 +52,7 @@ class Input(BaseModel, frozen=True):
     name: str
     node: str
     group: str  # what a reader would call it and its like: a column, or "the calendar"
-    port: str = "steps"  # the input of a Keras model that a step input is joined into
+    port: str = "steps"  # the input of a network that a step input is joined into
 
 
 class Inputs(BaseModel, frozen=True):
@@ -110,9 +111,9 @@ class SmoothingRecord(BaseModel, frozen=True):
 
 
 class WindowNetworkRecord(BaseModel, frozen=True):
-    """`model.keras` maps a window [batch, row, input] to [batch, step, target, statistic].
+    """The network `model` maps a window [batch, row, input] to [batch, step, target, statistic].
 
-    With step inputs, `covariates.keras` then maps each step's and target's statistics, at its
+    With step inputs, `covariates` then maps each step's and target's statistics, at its
     port `base`, and those inputs to the final [batch, statistic].
     """
 
@@ -122,7 +123,7 @@ class WindowNetworkRecord(BaseModel, frozen=True):
 
 
 class StepNetworkRecord(BaseModel, frozen=True):
-    """`model.keras` maps one step's and target's inputs, by port, to [batch, statistic]."""
+    """The network `model` maps one step's and target's inputs, by port, to [batch, statistic]."""
 
     type: Literal["step-network"] = "step-network"
 
@@ -202,11 +203,12 @@ class ForecasterFolder:
     def keras_path(self, part: str = "model") -> Path:
         return self.folder / f"{part}.keras"
 
-    def keras_model(self, part: str = "model") -> Any:
-        from pastcast.conversion.keras_internals import load_keras
+    def graph(self, part: str) -> network.Graph:
+        path = self.folder / f"{part}.json"
+        return network.Graph.load(path, weights=path.with_suffix(".npz"))
 
-        with reading_stored(self.keras_path(part), fix=TRAIN_AGAIN):
-            return load_keras(self.keras_path(part))
+    def write_graph(self, graph: network.Graph, part: str) -> None:
+        graph.save(self.folder / f"{part}.json", weights=self.folder / f"{part}.npz")
 
     def write_record(self, record: ForecasterRecord) -> None:
         self.record_path.write_text(record.model_dump_json(), encoding="utf-8")

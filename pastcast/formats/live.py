@@ -16,9 +16,10 @@ from pastcast.errors import UserError, reading_stored
 from pastcast.formats.files import load_arrays, save_arrays
 from pastcast.formats.forecaster import ForecasterFolder
 from pastcast.formats.history import History
+from pastcast.formats.lineup import Lineup
 from pastcast.formats.manifest import Periods, Plan
 
-FORMAT = 1
+FORMAT = 2
 RESTORE = "Restore it from git, or build again, which keeps the record."
 
 
@@ -26,8 +27,7 @@ class LiveState(BaseModel, frozen=True):
     format: int = FORMAT
     run_id: str
     model_id: str  # changes whenever the weights do
-    headline: str
-    fallback: str | None
+    lineup: Lineup
     baseline: str  # whose forecast the record keeps beside the headline's
     models: dict[str, dict[str, Any] | None]  # members first: settings, or None for a baseline
     train: TrainConfig
@@ -39,6 +39,10 @@ class LiveState(BaseModel, frozen=True):
     skipped: dict[str, str] = {}  # by series, why it has no forecast ahead
     checksums: dict[str, int] = {}  # by series, of all its rows so far, to notice a revision
     last_file: str = ""  # the fingerprint of the data last brought in
+
+    @property
+    def headline(self) -> str:
+        return self.lineup.models[0]
 
 
 class Live:

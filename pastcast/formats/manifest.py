@@ -242,6 +242,8 @@ class Manifest(BaseModel):
     periods: Periods
     plan: Plan
     inputs: list[str]  # the name of each column of a window
+    # Where the run holds inputs in place of the rows behind them: the first time that they tell of.
+    inputs_since: int | None = None
     columns: list[ColumnUse] = []
     # Where scoring every origin would cost too much, only every so many are scored.
     scored_every: int = 1
@@ -249,7 +251,6 @@ class Manifest(BaseModel):
     scope: Scope | None = None
     audit: Audit
     headline: str
-    fallback: str | None = None  # forecasts a series that is too new for the headline
     point_baseline: str
     interval_baseline: str | None
     models: dict[str, ModelRecord]

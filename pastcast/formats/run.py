@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow.dataset import dataset
+from pydantic_core import to_json
 
 from pastcast.arrays import Array
 from pastcast.clock import Clock
@@ -21,11 +22,12 @@ from pastcast.forecasting.decoding import QUANTILE_NAMES
 from pastcast.formats.files import TRAIN_AGAIN, load_arrays, save_arrays
 from pastcast.formats.forecaster import ForecasterFolder
 from pastcast.formats.history import History
+from pastcast.formats.lineup import Lineup
 from pastcast.formats.live import Live
 from pastcast.formats.manifest import Manifest
 from pastcast.formats.ranges import Ranges
 
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -79,15 +81,24 @@ class Run:
         return Live.of_run(self.folder.parent, self.manifest.run_id)
 
     def tested(self, name: str) -> ForecasterFolder:
-        """A model as the test period scored it. A migrated run has only its networks."""
+        """A model as the test period scored it."""
         return ForecasterFolder(self.folder / "models" / name)
 
-    def latest(self, name: str) -> ForecasterFolder:
-        """The same as it forecasts ahead: with the newest rows learnt, and calibrated on them."""
-        if self.live and name in self.live.state.models:
-            return self.live.forecaster(name)
-        folder = self.folder / "ahead" / name
-        return ForecasterFolder(folder) if folder.is_dir() else self.tested(name)
+    @property
+    def saved(self) -> list[str]:
+        """The models that can forecast. A rival cannot, and a migrated run may lack baselines."""
+        return [name for name in self.manifest.models if self.tested(name).folder.is_dir()]
+
+    @property
+    def editions(self) -> list[Path]:
+        """The folders that hold models, newest first. The last has each as it was tested."""
+        live = [self.live.folder / "models"] if self.live else []
+        return [*live, self.folder / "ahead", self.folder / "models"]
+
+    @cached_property
+    def lineup(self) -> Lineup:
+        with reading_stored(self.manifest_path, fix=TRAIN_AGAIN):
+            return Lineup(**self.stored["lineup"])
 
     def history(self) -> History:
         """Of each series, the rows from those that the first test forecast reads, to its end."""
@@ -128,8 +139,9 @@ class Run:
             if len(left):
                 yield left.to_pandas()
 
-    def write_manifest(self, manifest: Manifest) -> None:
-        self.manifest_path.write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
+    def write_manifest(self, manifest: Manifest, lineup: Lineup) -> None:
+        stored = manifest.model_dump(mode="json") | {"lineup": lineup.model_dump()}
+        self.manifest_path.write_bytes(to_json(stored, indent=1, inf_nan_mode="null"))
 
     def write_test_origins(self, origins: ScoredOrigins) -> None:
         save_arrays(self.folder / "test-origins.npz", vars(origins))

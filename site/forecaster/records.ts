@@ -420,9 +420,9 @@ export interface SmoothingRecord {
   series: string[];
 }
 /**
- * `model.keras` maps a window [batch, row, input] to [batch, step, target, statistic].
+ * The network `model` maps a window [batch, row, input] to [batch, step, target, statistic].
  *
- * With step inputs, `covariates.keras` then maps each step's and target's statistics, at its
+ * With step inputs, `covariates` then maps each step's and target's statistics, at its
  * port `base`, and those inputs to the final [batch, statistic].
  */
 export interface WindowNetworkRecord {
@@ -431,7 +431,7 @@ export interface WindowNetworkRecord {
   state_key: string;
 }
 /**
- * `model.keras` maps one step's and target's inputs, by port, to [batch, statistic].
+ * The network `model` maps one step's and target's inputs, by port, to [batch, statistic].
  */
 export interface StepNetworkRecord {
   type: "step-network";
@@ -453,6 +453,7 @@ export interface PackageIndex {
   columns: string[];
   loneSeries: string | null;
   rowRule: string;
+  endedAfter: number | null;
   candidates: Candidate[];
 }
 /**

@@ -9,8 +9,8 @@ from pathlib import Path
 import keras
 import numpy as np
 
+from pastcast.conversion.graph import to_graph
 from pastcast.exporter.browser_code import ASSETS
-from pastcast.exporter.conversion.graph import to_graph
 from pastcast.exporter.conversion.probes import keras_outputs, probe_inputs, worst_gap
 from pastcast.exporter.conversion.tfjs import write_tfjs
 
@@ -73,7 +73,7 @@ class Lab:
 
     def write(self, model):
         name = f"model{next(self.numbers)}"
-        write_tfjs(model, self.folder / name)
+        write_tfjs(to_graph(model), self.folder / name)
         return f"{name}/model.json"
 
     def gaps(self, model, inputs=None, *, paths=("relaxed", "plain"), calls=1):

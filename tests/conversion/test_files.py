@@ -9,8 +9,8 @@ import pytest
 import tensorflow as tf
 from keras import layers as L
 
+from pastcast.conversion.graph import to_graph
 from pastcast.errors import UserError
-from pastcast.exporter.conversion.graph import to_graph
 from pastcast.exporter.conversion.keras_file import SAME_ACTIVATIONS, load_model
 from pastcast.exporter.conversion.probes import keras_outputs, probe_inputs, worst_gap
 from tests.conversion.lab import chain, randomised, wired

@@ -1,10 +1,11 @@
 """Each supported layer gives Keras's numbers in the browser and in ONNX Runtime."""
 
 import keras
+import onnx
 import pytest
 from keras import layers as L
 
-from pastcast.exporter.conversion.graph.registry import RULES
+from pastcast.conversion.graph.registry import RULES
 from pastcast.exporter.conversion.keras_file import load_model
 from pastcast.exporter.conversion.onnx_writer import write_onnx
 from tests.conversion.lab import chain, randomised, with_long_memory
@@ -22,6 +23,7 @@ def test_matches_keras_after_saving(name, lab, tmp_path):
     assert max(gaps.values()) < CLOSE, gaps
     assert ("stock" in gaps) == (name in STOCK)
     assert write_onnx(model, tmp_path / "model.onnx", steps=12) < CLOSE
+    onnx.checker.check_model(tmp_path / "model.onnx")
 
 
 @pytest.mark.parametrize(

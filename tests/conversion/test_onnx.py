@@ -5,7 +5,8 @@ import pytest
 from keras import layers as L
 
 from pastcast.errors import UserError
-from pastcast.exporter.conversion.onnx_writer import recurrent, write_onnx
+from pastcast.exporter.conversion.onnx_writer import write_onnx
+from pastcast.forecasting.onnx import recurrent
 from tests.conversion.lab import chain, randomised, with_long_memory
 from tests.conversion.zoo import SEQUENCE
 
@@ -52,9 +53,3 @@ def test_a_mismatch_writes_nothing(tmp_path, monkeypatch):
     with pytest.raises(UserError, match="differs from Keras"):
         write_onnx(randomised(chain((5, 3), L.LSTM(2))), tmp_path / "model.onnx")
     assert list(tmp_path.iterdir()) == []
-
-
-def test_without_the_extra_it_says_what_to_install(tmp_path, monkeypatch):
-    monkeypatch.setattr("pastcast.errors.find_spec", lambda name: None)
-    with pytest.raises(UserError, match="pip install onnx onnxruntime"):
-        write_onnx(chain((3,), L.Dense(1)), tmp_path / "model.onnx")

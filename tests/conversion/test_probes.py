@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from keras import layers as L
 
-from pastcast.exporter.conversion.graph import to_graph
+from pastcast.conversion.graph import to_graph
 from pastcast.exporter.conversion.probes import DEFAULT_STEPS, keras_outputs, probe_inputs
 from tests.conversion.lab import chain, randomised
 

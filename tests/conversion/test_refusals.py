@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from keras import layers as L
 
+from pastcast.conversion.graph import to_graph
 from pastcast.errors import UserError
-from pastcast.exporter.conversion.tfjs import check_exportable, write_tfjs
+from pastcast.exporter.conversion.tfjs import write_tfjs
 from tests.conversion.lab import chain, wired
 
 NAMED = {"name": "culprit"}
@@ -55,7 +56,7 @@ def called_twice(x):
 def test_the_layer_is_named(build, reason, tmp_path):
     x = keras.Input((6, 2), batch_size=1)
     with pytest.raises(UserError, match=f"'culprit'.*{reason}"):
-        write_tfjs(keras.Model(x, build(x)), tmp_path / "model")
+        write_tfjs(to_graph(keras.Model(x, build(x))), tmp_path / "model")
     assert not (tmp_path / "model").exists()
 
 
@@ -71,7 +72,7 @@ def test_the_layer_is_named(build, reason, tmp_path):
 )
 def test_an_operation_is_named(build, reason):
     with pytest.raises(UserError, match=reason):
-        check_exportable(wired(build, (6, 2)))
+        to_graph(wired(build, (6, 2)))
 
 
 def test_a_model_needs_a_known_graph():
@@ -81,11 +82,11 @@ def test_a_model_needs_a_known_graph():
 
     for model in (Own(), keras.Sequential([L.Dense(1)])):
         with pytest.raises(UserError, match="Sequential or Functional"):
-            check_exportable(model)
+            to_graph(model)
 
 
 def test_weights_that_are_nan():
     model = chain((2,), L.Dense(1, **NAMED))
     model.set_weights([np.full((2, 1), np.nan), np.zeros(1)])
     with pytest.raises(UserError, match="'culprit' has NaN"):
-        check_exportable(model)
+        to_graph(model)

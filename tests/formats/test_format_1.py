@@ -12,7 +12,7 @@ import pytest
 from pastcast import api
 from pastcast.config import load_source
 from pastcast.errors import UserError
-from pastcast.forecasting.forecaster import Forecaster
+from pastcast.forecasting.forecaster import load_forecasters
 from pastcast.formats.run import FORMAT, Run
 from pastcast.formats.studies import read_backtest, read_sweep
 
@@ -47,7 +47,9 @@ def test_predict_and_the_replay_give_the_numbers_of_then(out):
     run = Run.open(out)
     scored = run.test_origins()
     for name in ("lstm", "gru"):
-        replayed = Forecaster.load(name, run.tested).forecast(run.history(), scored.origins)
+        replayed = load_forecasters([name], *run.editions)[name].forecast(
+            run.history(), scored.origins
+        )
         high = replayed.quantiles[..., -1][scored.weights > 0]
         np.testing.assert_allclose(high, run.predictions(name)["q95"], rtol=1e-6)
     with pytest.raises(UserError, match="build again"):
@@ -71,7 +73,7 @@ def test_an_interrupted_migration_leaves_the_old_folder_whole(out, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Run, "write_manifest", interrupt)
+        patch.setattr(Run, "write_test_origins", interrupt)
         api.report(out)
     assert contents(out) == contents(OLD / "out")
     assert api.report(out)["title"] == "A run of format 1"

@@ -76,11 +76,11 @@ def test_a_series_too_new_for_the_headline_gets_its_stand_in(copy, built, visit)
     newcomer = file[file["symbol"] == "AAA"][-12:].assign(symbol="CCC")
     api.update(copy, pd.concat([file, newcomer]))
     state, rows = Live(copy / "live").state, steps(copy, "CCC")
-    assert set(rows["model"]) == {state.fallback}
+    assert set(rows["model"]) == {state.lineup.models[1]}
     site = visit(copy).open(instrument="CCC")
     assert_same(ask(site, instrument="CCC"), rows)
-    expect(site["ahead-facts"]).to_contain_text(f"By {state.fallback}")
-    with pytest.raises(Error, match=f"Choose from: {state.fallback}"):
+    expect(site["ahead-facts"]).to_contain_text(f"By {state.lineup.models[1]}")
+    with pytest.raises(Error, match=f"Choose from: {state.lineup.models[1]}"):
         ask(site, instrument="CCC", model=state.headline)
     assert site.errors == []
 

@@ -15,7 +15,6 @@ from pastcast.api.stages import export
 from pastcast.errors import UserError
 from pastcast.exporter.bundle import downloads, export_bundle, overlays, replay
 from pastcast.exporter.bundle.folder import Bundle
-from pastcast.exporter.bundle.forecasters import Networks
 from pastcast.exporter.bundle.outcomes import summarise_outcomes
 from pastcast.exporter.site import build_site
 from pastcast.formats.run import Run
@@ -24,7 +23,7 @@ from tests.site.pages import DEAR, HOSTILE, PENNY
 
 def edit_run(out, **changes):
     run = Run.open(out)
-    run.write_manifest(run.manifest.model_copy(update=changes))
+    run.write_manifest(run.manifest.model_copy(update=changes), run.lineup)
 
 
 def with_templates(out, files):
@@ -194,7 +193,7 @@ def test_files_and_the_index_do_not_grow_with_the_series(labelled, tmp_path, mon
     monkeypatch.setattr(replay, "MOST_FILES", 4)
     monkeypatch.setattr(overlays, "MOST_FILES", 2)
     monkeypatch.setattr(overlays, "VALUES_PER_FILE", 1)
-    index = replay.ReplayWriter.of(Run.open(labelled)).write(Bundle(tmp_path), Networks(tmp_path))
+    index = replay.ReplayWriter.of(Run.open(labelled)).write(Bundle(tmp_path))
     counts = [len(list(tmp_path.glob(f"data/{x}/*"))) for x in ("series", "rows", "baseline-*")]
     assert counts == [2, 2, 2]
     assert (index.series_count, len(index.instruments)) == (200, 20)
@@ -209,10 +208,9 @@ def test_files_and_the_index_do_not_grow_with_the_series(labelled, tmp_path, mon
 def test_baselines_lose_their_bands_and_then_their_place_to_fit(awkward, tmp_path, monkeypatch):
     def shipped(room):
         monkeypatch.setattr(overlays, "MOST_ROOM", room)
-        index = replay.ReplayWriter.of(Run.open(awkward)).write(Bundle(tmp_path), networks)
+        index = replay.ReplayWriter.of(Run.open(awkward)).write(Bundle(tmp_path))
         return {baseline.name: baseline.has_band for baseline in index.baselines}
 
-    networks = Networks(tmp_path)
     assert shipped(10**6) == {"no-change": False, "ewma": True}
     assert shipped(2000) == {"no-change": False, "ewma": False}
     assert shipped(0) == {"no-change": False}

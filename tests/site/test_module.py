@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from pastcast.api.stages import export, predict
+from pastcast.conversion.networks import keras_model
 from pastcast.errors import UserError
 from pastcast.exporter.bundle.forecasters import Networks
 from pastcast.exporter.bundle.package import Package
@@ -204,7 +205,7 @@ def test_each_kinds_own_downloads_run(built, context, tmp_path):
             if network.mode == "blend":
                 continue
             description, origin = run.tested(name).record.description, run.checks(name).origins[:1]
-            feed, model = Feed(history, description), run.tested(name).keras_model()
+            feed, model = Feed(history, description), keras_model(run.tested(name).keras_path())
             if network.mode == "steps":
                 inputs = feed.ports(origin, 0)
             else:

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from pastcast.api.playground import CALENDARS
 from pastcast.api.stages import export, site
 from pastcast.config import load_source
-from pastcast.exporter.bundle.playground import CALENDARS
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.run import Run
 from pastcast.trainer.models.pretrained.description import zero_shot

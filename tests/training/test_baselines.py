@@ -7,10 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pastcast.config import load_source
-from pastcast.forecasting.forecaster import Forecaster
+from pastcast.forecasting.forecaster import load_forecasters
 from pastcast.forecasting.keeping import kept_history
 from pastcast.forecasting.models.smoothing import SEASON, Pass, Settings
-from pastcast.formats.forecaster import ForecasterFolder
 from pastcast.trainer.models.baselines import BASELINES, chosen_baselines
 from pastcast.trainer.models.method import Context
 from pastcast.trainer.workflows.train import Prepared
@@ -98,7 +97,7 @@ def test_smoothing_follows_a_growing_season_and_goes_on_from_what_a_run_keeps(na
     )
     forecaster = fitted(name, ready)
     forecaster.save(tmp_path / name)
-    loaded = Forecaster.load(name, lambda name: ForecasterFolder(tmp_path / name))
+    loaded = load_forecasters([name], tmp_path)[name]
     kept, rows = kept_history(history, [forecaster], origins)
     assert len(rows) < len(history.time) / 2
     whole = forecaster.forecast(history, origins).quantiles

@@ -8,11 +8,10 @@ import pytest
 
 from pastcast.config import load_source
 from pastcast.errors import UserError
-from pastcast.forecasting.forecaster import Forecaster
-from pastcast.formats.forecaster import ForecasterFolder
+from pastcast.forecasting.forecaster import load_forecasters
+from pastcast.forecasting.models import inference
 from pastcast.trainer.features.scaling import values_of
 from pastcast.trainer.models.method import Context, Hooks
-from pastcast.trainer.models.networks import inference
 from pastcast.trainer.models.networks.fitting import loop
 from pastcast.trainer.models.networks.fitting.label_swap import LabelSwap
 from pastcast.trainer.models.networks.fitting.loss import keras_loss
@@ -156,18 +155,21 @@ def test_weights_are_rounded_to_half_precision_unless_that_shows_in_the_errors(m
     task, context = run.dataset.task, Context(run.source.config.train)
     refitted = settings.refit(fit.forecaster, task.learning_from(task.actuals), context)
     for forecaster in (fit.forecaster, refitted):
-        for weights in forecaster.model.network.get_weights():
+        for weights in forecaster.model.network.trained.get_weights():
             np.testing.assert_array_equal(weights, weights.astype(np.float16))
     monkeypatch.setattr(loop, "COST_OF_ROUNDING", -0.01)
-    assert not is_half(fitted(run, "mlp").forecaster.model.network)
+    assert not is_half(fitted(run, "mlp").forecaster.model.network.trained)
 
 
-def test_a_loaded_network_multiplies_in_full_precision(tmp_path):
+def test_a_stored_network_trains_further_in_full_precision(tmp_path):
     settings = pytest.importorskip("tensorflow").config.experimental
-    fitted(prepared(bars(), *tiny("mlp"), "train.epochs=1"), "mlp").forecaster.save(tmp_path / "m")
+    run = prepared(bars(), *tiny("mlp"), "train.epochs=1")
+    fitted(run, "mlp").forecaster.save(tmp_path / "m")
     settings.enable_tensor_float_32_execution(True)
-    Forecaster.load("m", lambda name: ForecasterFolder(tmp_path / name))
+    stored, config = load_forecasters(["m"], tmp_path)["m"], run.source.config
+    refitted = config.models["mlp"].refit(stored, run.dataset.task, Context(config.train))
     assert not settings.tensor_float_32_execution_enabled()
+    assert refitted.model.network.digest != stored.model.network.digest
 
 
 @pytest.mark.parametrize("loss", ["mae", "mse"])

@@ -16,7 +16,8 @@ from pastcast.trainer.models.pretrained import pretrain
 from pastcast.trainer.models.pretrained.description import zero_shot
 from pastcast.trainer.models.pretrained.examples import describe, examples, history_of
 from pastcast.trainer.models.pretrained.inputs import seasonal_inputs
-from pastcast.trainer.models.pretrained.network import pinball_loss, shipped_network
+from pastcast.trainer.models.pretrained.network import pinball_loss
+from pastcast.trainer.models.pretrained.shipped import FOLDER, shipped_network
 from tests.series import bars, counts, demand, experiment_of, on_the_test, prepared
 
 LAYOUT = describe(None, None).layout
@@ -43,19 +44,20 @@ def ahead(model):
 
 def test_the_shipped_weights_belong_to_todays_inputs_and_generator(model):
     ports, outcomes = examples(np.random.default_rng(1), 6)
-    statistics = model.network.predict_on_batch([ports[x.name] for x in model.network.inputs])
+    statistics = model.network.predict(*(ports[x] for x in model.network.ports))
     held = (outcomes[:, 0] >= statistics[:, 1]) & (outcomes[:, 0] <= statistics[:, -1])
     assert 0.86 < held.mean() < 0.94
     assert np.mean(pinball_loss(outcomes, statistics)) < 0.65 * np.abs(outcomes).mean()
-    assert model.network.count_params() * 4 < 2e6
+    assert (FOLDER / "weights.npz").stat().st_size < 1e6
 
 
 def test_pretraining_writes_weights_that_load(tmp_path, monkeypatch):
     monkeypatch.setattr(pretrain, "GROUPS", 1)
     monkeypatch.setattr(pretrain, "BATCH", 512)
-    pretrain.pretrain(rounds=1, out=tmp_path / "weights.npz")
-    network = shipped_network(path=tmp_path / "weights.npz")
-    assert network.get_layer("head_forecasts").get_weights()[0].any()  # they start at zero
+    pretrain.pretrain(rounds=1, out=tmp_path)
+    assert (
+        shipped_network(tmp_path).graph.weights["head_forecasts/kernel"].any()
+    )  # they start at zero
 
 
 @pytest.mark.parametrize(
@@ -125,8 +127,7 @@ def test_the_defaults_suit_the_data():
         return list(default_models(prepared(frame).dataset))
 
     assert names(bars()) == ["lstm"]
-    assert names(counts()) == ["pretrained", "blend"]
-    assert names(demand(24 * 150)) == ["pretrained", "mlp", "blend"]
+    assert names(counts()) == names(demand(24 * 150)) == ["pretrained"]
 
 
 def test_five_years_of_months_are_enough_for_a_year_ahead():
@@ -159,12 +160,11 @@ def test_fine_tuning_takes_on_a_past_covariate_and_a_refit_leaves_its_start_alon
         for forecaster in (plain, tuned, refitted)
     ]
     assert max(errors[1:]) < 0.75 * errors[0] and errors[1] != errors[2]
-    assert (
-        tuned.forecast(replace(task.history), run.holdout.outcomes.origins).point == before
-    ).all()
+    again = tuned.forecast(replace(run.holdout.history), run.holdout.outcomes.origins)
+    assert (again.point == before).all()
 
 
 def test_labels_are_refused():
     run = prepared(bars(), "data.target=close", "data.lookahead=2", "models.pretrained={}")
     with pytest.raises(UserError, match="label column is no input"):
-        run.source.config.models["pretrained"].check(run.dataset, "pretrained", print)
+        run.source.config.models["pretrained"].check(run.dataset, "pretrained")

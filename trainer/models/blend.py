@@ -1,25 +1,23 @@
-"""A weighted mean of other models' quantiles."""
+"""The kind `blend`: which models it takes, and with what weights."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
-from pastcast.arrays import Array
 from pastcast.config.models import ModelSettings
 from pastcast.errors import UserError, did_you_mean
-from pastcast.forecasting.decoding import STATISTICS
-from pastcast.forecasting.feed import Feed
-from pastcast.forecasting.forecaster import Forecaster, Model
+from pastcast.forecasting.forecaster import Forecaster
+from pastcast.forecasting.models.blend import Blend
+from pastcast.forecasting.models.step_network import StepNetwork
 from pastcast.forecasting.models.trees import Trees
 from pastcast.formats.features import needed
-from pastcast.formats.forecaster import BlendRecord, Description, ForecasterFolder, Inputs
+from pastcast.formats.forecaster import Description, Inputs
 from pastcast.formats.manifest import NO_CHANGE, Network
 from pastcast.trainer.features.dataset import Dataset
 from pastcast.trainer.models.method import Context, Fit, Method
-from pastcast.trainer.models.networks.step_network import StepNetwork
 from pastcast.trainer.task.task import Task
 
 SIMPLE_MEMBERS = ("ridge", "seasonal-naive", NO_CHANGE)
@@ -27,41 +25,6 @@ SIMPLE_MEMBERS = ("ridge", "seasonal-naive", NO_CHANGE)
 PRETRAINED_WEIGHT, NETWORK_WEIGHT = 4.0, 1.5
 SHARPNESS = 8  # a member whose error is 9% higher counts half as much
 SMALLEST_WEIGHT = 0.06
-
-
-@dataclass(frozen=True, eq=False)
-class Blend(Model):
-    weights: dict[str, float]
-    forecasters: dict[str, Forecaster]
-
-    @property
-    def members(self) -> dict[str, Forecaster]:
-        return self.forecasters
-
-    def outputs(self, feed: Feed, origins: Array) -> Array:
-        # In place, since with many series each copy takes hundreds of megabytes.
-        values = np.zeros((len(origins), *feed.output_shape, STATISTICS))
-        point, bands, banded = values[..., :1], values[..., 1:], 0.0
-        for name, weight in self.weights.items():
-            # Only the blend's own bands are calibrated.
-            member = self.forecasters[name].calibrated(times=[], widening=[])
-            forecast = member.forecast(feed.history, origins)
-            point += weight * forecast.point[..., None]
-            if forecast.quantiles is not None:
-                bands += weight * (forecast.quantiles - forecast.point[..., None])
-                banded += weight
-            del forecast
-        bands /= banded
-        bands += point
-        return feed.framing(origins).to_outputs(values)
-
-    def save(self, folder: ForecasterFolder) -> BlendRecord:
-        return BlendRecord(weights=self.weights)
-
-    @classmethod
-    def load(cls, folder: ForecasterFolder, members: Callable[[str], Forecaster]) -> Self:
-        weights = BlendRecord.model_validate(folder.record.model).weights
-        return cls(weights, {name: members(name) for name in weights})
 
 
 class BlendSettings(ModelSettings, Method):
@@ -95,6 +58,8 @@ class BlendSettings(ModelSettings, Method):
         blend = forecaster.model
         assert isinstance(blend, Blend)
         members = {name: context.others[name] for name in blend.members}
+        if all(members[name] is blend.members[name] for name in members):
+            return forecaster
         return replace(forecaster, model=Blend(blend.weights, members))
 
 

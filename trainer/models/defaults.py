@@ -9,20 +9,11 @@ from pastcast.trainer.features.dataset import Dataset
 from pastcast.trainer.models.baselines import BASELINES
 from pastcast.trainer.models.method import Method
 
-ORIGINS_FOR_A_NEW_NETWORK = 2000
-PATIENCE_IN_A_BLEND = 4  # epochs; the last small gains of a minor member are not worth the time
-
 
 def default_models(dataset: Dataset) -> dict[str, ModelSettings]:
     task = dataset.task
-    if task.plan.lookahead or (task.plan.prices and task.can_train):
-        tables: dict[str, dict[str, int]] = {"lstm": {}}
-    elif len(task.origins["train"]) < ORIGINS_FOR_A_NEW_NETWORK:
-        tables = {"pretrained": {}, "blend": {}}
-    else:
-        new = "mlp" if dataset.signals.transform.follows_seasons else "lstm"
-        tables = {"pretrained": {}, new: {"patience": PATIENCE_IN_A_BLEND}, "blend": {}}
-    return {name: settings_for({"kind": DEFAULT_KINDS[name], **x}) for name, x in tables.items()}
+    name = "lstm" if task.plan.lookahead or (task.plan.prices and task.can_train) else "pretrained"
+    return {name: settings_for({"kind": DEFAULT_KINDS[name]})}
 
 
 def chosen_models(config: Config, dataset: Dataset) -> dict[str, ModelSettings]:

@@ -53,9 +53,13 @@ class Method:
     """A baseline, or a kind of model with its settings."""
 
     combines_others: ClassVar[bool] = False  # and so is fitted after them
+    refits_in_a_build: ClassVar[bool] = True  # or only when an update asks
 
-    def check(self, dataset: Dataset, name: str, exportable: Callable[[Any], None]) -> None:
-        """Raises what can be foreseen before any training. `exportable` takes a Keras model."""
+    def needs_keras(self, task: Task) -> bool:
+        return False
+
+    def check(self, dataset: Dataset, name: str) -> None:
+        """Raises what can be foreseen before any training."""
 
     def fit(self, dataset: Dataset, context: Context) -> Fit | None:
         """A function of training and validation rows. None where a baseline does not apply."""

@@ -7,8 +7,9 @@ from functools import cached_property
 
 from pastcast.config import Config
 from pastcast.config.schema import TrainConfig
-from pastcast.forecasting.forecaster import Forecast, Forecaster
+from pastcast.forecasting.forecaster import Forecast, Forecaster, Forecasters, with_members
 from pastcast.formats.history import History
+from pastcast.formats.lineup import Lineup
 from pastcast.formats.manifest import Diagnosis, Evaluation, Group, Split
 from pastcast.judge import judge
 from pastcast.trainer.evaluation import calibration
@@ -71,11 +72,15 @@ class Experiment:
         return best if skill.verdict == "better" else blend
 
     @cached_property
-    def fallback(self) -> str | None:
-        """The network that needs the fewest rows, if that is fewer than the headline does."""
+    def lineup(self) -> Lineup:
         rows = {name: self.fits[name].forecaster.description.fewest_rows for name in self.networks}
-        name = min(rows, key=rows.__getitem__)
-        return name if rows[name] < rows[self.headline] else None
+        shortest = min(rows, key=rows.__getitem__)
+        fallback = shortest if rows[shortest] < rows[self.headline] else None
+        return Lineup.of(self.headline, fallback, self.task.plan.timing)
+
+    def refitted(self, forecasters: Forecasters, task: Task) -> dict[str, Forecaster]:
+        methods = {k: x if x.refits_in_a_build else Method() for k, x in self.methods.items()}
+        return refit(forecasters, methods, task, self.train)
 
     @cached_property
     def point_baseline(self) -> str:
@@ -147,9 +152,7 @@ class Experiment:
         task, outcomes, history = self.task, holdout.outcomes, holdout.history
         forecasters = with_members(self.forecasters, self.fits if only is None else only)
         if task.plan.refit == "always":
-            forecasters = refit(
-                forecasters, self.methods, task.learning_from(task.actuals), self.train
-            )
+            forecasters = self.refitted(forecasters, task.learning_from(task.actuals))
         assessments, conformity, count = {}, {}, calibration.remembered(task.validation)
         earlier = {
             name: Conformity.of(self.fits[name].forecaster, task.history, task.validation)
@@ -207,23 +210,13 @@ def run_experiment(
     return Experiment(dataset, config.train, methods, fits, validation)
 
 
-def with_members(
-    forecasters: Mapping[str, Forecaster], names: Collection[str]
-) -> dict[str, Forecaster]:
-    """Those named and all that they are made of, in the order given."""
-    wanted = set(names)
-    for name in reversed(list(forecasters)):
-        wanted |= set(forecasters[name].model.members if name in wanted else ())
-    return {name: forecaster for name, forecaster in forecasters.items() if name in wanted}
-
-
 def refit(
     forecasters: Mapping[str, Forecaster],
     methods: Mapping[str, Method],
     task: Task,
     train: TrainConfig,
 ) -> dict[str, Forecaster]:
-    """Each after learning from all of a task's rows. Members must come before their blends."""
+    """The forecasters, trained further on all of a task's rows."""
     done: dict[str, Forecaster] = {}
     for name, forecaster in forecasters.items():
         done[name] = methods[name].refit(forecaster, task, Context(train, done))

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from pastcast.errors import UserError
-from pastcast.forecasting.ahead import Ahead, Candidates, stored_candidates
+from pastcast.forecasting.ahead import Ahead, Candidates
 from pastcast.forecasting.keeping import columns_read
 from pastcast.formats.history import History
 from pastcast.formats.run import Run
@@ -17,7 +17,7 @@ MOST_NAMED, MOST_LISTED = 10, 100
 def predict(
     run: Run, data: "pd.DataFrame | str", *, model: str | None, totals: bool
 ) -> pd.DataFrame:
-    candidates = stored_candidates(run, model)
+    candidates = Candidates.stored(run, model)
     ahead = Ahead.of(_history(run, data, candidates), candidates)
     if ahead.unplanned or not ahead.origins:
         raise UserError(ahead.unplanned or next(iter(ahead.skipped.values())))
@@ -26,13 +26,12 @@ def predict(
 
 
 def _history(run: Run, data: "pd.DataFrame | str", candidates: Candidates) -> History:
-    forecasters = [forecaster for _, forecaster in candidates]
-    layout = forecasters[0].description.layout
+    forecasters, layout = candidates.forecasters, candidates.layout
     table = read_like(layout, columns_read(forecasters), data)
     reach = max(forecaster.lookback.state for forecaster in forecasters)
     stored = run.history()
     is_newer = table.span[1] > max(stored.last_times.values())
-    if is_newer and run.live and all(name in run.live.state.models for name, _ in candidates):
+    if is_newer and run.live and run.live.state.models.keys() >= set(candidates.lineup.models):
         stored = run.live.history()  # which updates have carried on
     return Continuation(stored, table, layout).named().history(state_reach=reach)
 

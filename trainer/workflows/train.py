@@ -1,12 +1,10 @@
 """The train stage: from a config to a run directory."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
-from typing import Any
 
 import numpy as np
 import tomli_w
@@ -111,20 +109,20 @@ class Prepared:
             log(line)
 
 
-def write_run(prepared: Prepared, out: Path, *, exportable: Callable[[Any], None]) -> None:
-    import keras
-
-    from pastcast.trainer.models.networks.fitting.device import prepare_device
-
+def write_run(prepared: Prepared, out: Path) -> None:
     source, dataset, holdout = prepared.source, prepared.dataset, prepared.holdout
     config, task = source.config, dataset.task
     models = as_methods(chosen_models(config, dataset))
     for name, method in models.items():
-        method.check(dataset, name, exportable)
+        method.check(dataset, name)
     data, settings = prepared.table.fingerprint, identity.settings_fingerprint(config)
-    versions = {"python": python_version()}
-    versions |= {name: version(name) for name in ("pastcast", "keras", keras.backend.backend())}
-    device = prepare_device()
+    versions, device = {"python": python_version()}, "CPU"
+    libraries = ["pastcast", "onnxruntime"]
+    if any(method.needs_keras(task) for method in models.values()):
+        from pastcast.trainer.models.networks.fitting.device import backend, prepare_device
+
+        libraries, device = [*libraries, "keras", backend()], prepare_device()
+    versions |= {name: version(name) for name in libraries}
     fit_id = identity.digest(data, settings, versions, device, FORMAT)
     checkpoints = {
         name: out / f".checkpoint-{identity.digest(fit_id, name)}.npz" for name in models
@@ -187,7 +185,6 @@ def write_run(prepared: Prepared, out: Path, *, exportable: Callable[[Any], None
             scope=scope,
             audit=prepared.table.audit,
             headline=experiment.headline,
-            fallback=experiment.fallback,
             point_baseline=experiment.point_baseline,
             interval_baseline=experiment.interval_baseline,
             models=model_records(experiment, tested, diagnoses, prepared.rivals, scope),
@@ -197,7 +194,7 @@ def write_run(prepared: Prepared, out: Path, *, exportable: Callable[[Any], None
         manifest = manifest.model_copy(
             update={"run_id": identity.digest(manifest.model_dump_json())}
         )
-        run.write_manifest(manifest)
+        run.write_manifest(manifest, experiment.lineup)
     go_live(out, manifest, config, prepared.table, experiment, tested, newest, model_id=fit_id[:8])
     for checkpoint in checkpoints.values():
         checkpoint.unlink(missing_ok=True)

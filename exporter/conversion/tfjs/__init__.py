@@ -1,31 +1,23 @@
-"""Writes a Keras 3 model in the layers format of TensorFlow.js."""
+"""Writes a stored network in the layers format of TensorFlow.js."""
 
 import hashlib
 import json
+from copy import deepcopy
 from pathlib import Path
 
-import keras
-import numpy as np
-
-from pastcast.arrays import Array
-from pastcast.exporter.conversion.graph import to_graph
 from pastcast.exporter.conversion.tfjs.native_masks import use_native_mask
 from pastcast.exporter.conversion.tfjs.topology import custom_layers, named_weights, topology
+from pastcast.formats.network import Graph
 
+MODEL_FILE = "model.json"
 # Static hosts take files of up to 25 MiB.
 SHARD_BYTES = 16 * 2**20
 
 
-def check_exportable(model: keras.Model) -> None:
-    """Raises UserError, with the layer's name and the reason, unless the model can be written."""
-    to_graph(model)
-
-
-def write_tfjs(model: keras.Model, folder: Path) -> None:
-    """Writes model.json, and beside it the weights, to which it refers by relative names."""
-    graph = to_graph(model)
-    use_native_mask(graph)
-    weights = {name: _narrowest(array) for name, array in named_weights(graph).items()}
+def layers_model(graph: Graph) -> tuple[str, dict[str, bytes]]:
+    """The text of model.json, and the weights' files, to which it refers by relative names."""
+    use_native_mask(graph := deepcopy(graph))
+    weights = named_weights(graph)
     packed = b"".join(array.tobytes() for array in weights.values())
     shards = {
         f"weights-{number}.bin": packed[start : start + SHARD_BYTES]
@@ -38,7 +30,7 @@ def write_tfjs(model: keras.Model, folder: Path) -> None:
     ]
     description = {
         "format": "layers-model",
-        "generatedBy": f"keras v{keras.__version__}",
+        "generatedBy": "keras",
         "convertedBy": "pastcast",
         "modelTopology": topology(graph),
         "weightsManifest": [{"paths": list(shards), "weights": specs}] if shards else None,
@@ -47,14 +39,11 @@ def write_tfjs(model: keras.Model, folder: Path) -> None:
             "weightsSha256": hashlib.sha256(packed).hexdigest(),
         },
     }
+    return json.dumps(description), shards
+
+
+def write_tfjs(graph: Graph, folder: Path) -> None:
+    description, shards = layers_model(graph)
     folder.mkdir(parents=True, exist_ok=True)
-    for name, content in shards.items():
+    for name, content in (shards | {MODEL_FILE: description.encode()}).items():
         (folder / name).write_bytes(content)
-    (folder / "model.json").write_text(json.dumps(description), encoding="utf-8")
-
-
-def _narrowest(weight: Array) -> Array:
-    """As float16 where that loses nothing."""
-    with np.errstate(over="ignore"):
-        half = weight.astype("<f2")
-    return half if np.array_equal(half, weight) else weight.astype("<f4")

@@ -2,8 +2,7 @@
 
 from itertools import pairwise
 
-from pastcast.exporter.conversion.graph.nodes import Graph, Node
-from pastcast.exporter.conversion.graph.rules.recurrent import is_stock
+from pastcast.formats.network import Graph, Node, is_stock
 
 
 def use_native_mask(graph: Graph) -> None:

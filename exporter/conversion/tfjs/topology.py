@@ -2,11 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from pastcast.exporter.conversion.graph.nodes import Graph, Node, Value
-from pastcast.exporter.conversion.graph.rules.recurrent import is_stock
+from pastcast.arrays import Array
+from pastcast.formats.network import Graph, Node, Value, is_stock
 
 # Those in site/runtime/custom.ts.
 CUSTOM = ("Attention", "Elementwise", "Mask", "Recurrent")
@@ -37,12 +34,12 @@ def topology(graph: Graph) -> dict[str, Any]:
     return {"class_name": "Model", "config": config}
 
 
-def named_weights(graph: Graph) -> dict[str, NDArray[np.float32]]:
+def named_weights(graph: Graph) -> dict[str, Array]:
     """Under the names that TensorFlow.js gives them."""
     return {
-        f"{node.name}/{name.replace('/', f'_{INNER_NAME}/')}": array
-        for node in graph.nodes
-        for name, array in node.weights.items()
+        f"{node}/{name.replace('/', f'_{INNER_NAME}/')}": array
+        for key, array in graph.weights.items()
+        for node, name in [key.split("/", 1)]
     }
 
 

@@ -37,8 +37,8 @@ class Linear(Model):
 
         return with_bands(by_target(point, feed, origins), self.offsets)
 
-    def save(self, folder: ForecasterFolder) -> LinearRecord:
-        folder.write_arrays({k: v for k, v in vars(self).items() if isinstance(v, np.ndarray)})
+    @property
+    def record(self) -> LinearRecord:
         return LinearRecord(strengths=list(self.strengths))
 
     @classmethod

@@ -196,8 +196,8 @@ class Smoothing(Model):
             for target, states in enumerate(np.hsplit(entry, targets))
         ]
 
-    def save(self, folder: ForecasterFolder) -> SmoothingRecord:
-        folder.write_arrays({"settings": self.settings, "offsets": self.offsets})
+    @property
+    def record(self) -> SmoothingRecord:
         return SmoothingRecord(season=self.season, series=self.series)
 
     @classmethod

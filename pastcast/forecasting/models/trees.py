@@ -111,10 +111,13 @@ class Trees(Model):
             tables[number] = thresholds, np.bitwise_and.accumulate(masks)
         return tables
 
-    def save(self, folder: ForecasterFolder) -> TreesRecord:
-        widths = vars(self.widths) if self.widths else {}
-        parts = vars(self) | {WIDTHS + name: value for name, value in widths.items()}
-        folder.write_arrays({k: v for k, v in parts.items() if isinstance(v, np.ndarray)})
+    @property
+    def arrays(self) -> dict[str, Array]:
+        widths = self.widths.arrays if self.widths else {}
+        return super().arrays | {WIDTHS + name: values for name, values in widths.items()}
+
+    @property
+    def record(self) -> TreesRecord:
         return TreesRecord()
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Raises a run folder of format 1 to today's format, whole or not at all.
+"""Raises a run folder of format 1 to format 2.
 
 Format 1 stored each network's weights, and the features of the test period. It had no fitted
 baselines and no raw covariates, so only the networks become forecasters, and the stored features
@@ -22,9 +22,8 @@ from pastcast.formats.files import TRAIN_AGAIN, load_arrays
 from pastcast.formats.forecaster import Calibration, ForecasterRecord, Layout, WindowNetworkRecord
 from pastcast.formats.history import History
 from pastcast.formats.manifest import Manifest
-from pastcast.formats.run import FORMAT, Checks, Run, ScoredOrigins
-from pastcast.formats.staging import locked, staged
-from pastcast.terminal import log
+from pastcast.formats.run import Checks, Run, ScoredOrigins
+from pastcast.formats.staging import staged
 from pastcast.trainer.data import calendar
 from pastcast.trainer.data.reading.names import role_columns
 from pastcast.trainer.evaluation.scores import scope_of
@@ -35,27 +34,23 @@ from pastcast.trainer.features.scaling import scaler_nodes
 from pastcast.trainer.features.signals import Signals
 
 
-def migrate(out: Path) -> None:
-    with locked(out):
-        old = Run.open(out)
-        if old.stored["format"] == FORMAT:  # another process was first
-            return
-        log(f"Upgrading {old.folder}, which an earlier pastcast wrote.")
-        with reading_stored(old.manifest_path, fix=TRAIN_AGAIN):
-            manifest = _manifest(old.stored)
-        replay = load_arrays(old.folder / "replay.npz")
-        old.predictions(manifest.headline)  # a damaged file is named while the old folder stands
-        with staged(old.folder) as folder:
-            run = Run(folder)
-            _write_forecasters(old, run, manifest, replay)
-            shutil.copyfile(old.predictions_path, run.predictions_path)
-            run.write_test_origins(ScoredOrigins(replay["origins"], replay["weights"]))
-            run.write_manifest(_with_verdicts(manifest, run))
+def migrate(path: Path) -> None:
+    old = Run(path.parent)
+    with reading_stored(path, fix=TRAIN_AGAIN):
+        manifest = _manifest(old.stored)
+    replay = load_arrays(old.folder / "replay.npz")
+    old.predictions(manifest.headline)  # a damaged file is named while the old folder stands
+    with staged(old.folder) as folder:
+        run = Run(folder)
+        _write_forecasters(old, run, manifest, replay)
+        shutil.copyfile(old.predictions_path, run.predictions_path)
+        run.write_test_origins(ScoredOrigins(replay["origins"], replay["weights"]))
+        run.manifest_path.write_text(_with_verdicts(manifest, run).model_dump_json(), "utf-8")
 
 
 def _manifest(stored: dict[str, Any]) -> Manifest:
     """Its config gets the values that were defaults then, so that it builds the same run."""
-    manifest = Manifest.model_validate(stored | {"format": FORMAT})
+    manifest = Manifest.model_validate(stored | {"format": 2})
     config, plan = tomllib.loads(manifest.config), manifest.plan
     config.setdefault("models", {name: {"kind": x.kind} for name, x in manifest.networks.items()})
     config.setdefault("data", {}).setdefault("target", plan.targets)

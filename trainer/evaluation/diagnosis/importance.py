@@ -13,11 +13,11 @@ import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.forecasting.feed import Feed
+from pastcast.forecasting.models.inference import OUTPUTS_AT_ONCE, in_batches, output_shape
 from pastcast.formats.forecaster import Input
 from pastcast.formats.manifest import Importance
 from pastcast.trainer.evaluation.diagnosis.learning import Learning, percent_above
 from pastcast.trainer.models.method import Stretch
-from pastcast.trainer.models.networks.inference import OUTPUTS_AT_ONCE, in_batches, output_shape
 from pastcast.trainer.task.origins import at_random
 
 ROWS_FOR_ALL_INPUTS, ROWS_FOR_A_PART = 300_000, 60_000

@@ -8,12 +8,12 @@ import numpy as np
 from pastcast.arrays import Array
 from pastcast.forecasting.decoding import MEDIAN, STATISTICS
 from pastcast.forecasting.forecaster import Forecaster
+from pastcast.forecasting.models.window_network import WindowNetwork
 from pastcast.trainer.features.dataset import Dataset, Examples
 from pastcast.trainer.features.describing import Reading, bounded
 from pastcast.trainer.features.expressions import constant, log, step
 from pastcast.trainer.models.method import Context, Hooks
 from pastcast.trainer.models.networks.fitting import tuning
-from pastcast.trainer.models.networks.window_network import WindowNetwork
 from pastcast.trainer.task.origins import at_random
 
 UNITS, BATCHES, RATE = 32, 500, 4e-3
@@ -23,6 +23,7 @@ LARGEST_LEVEL = 30.0
 
 def with_covariate_head(forecaster: Forecaster, dataset: Dataset, context: Context) -> Forecaster:
     from pastcast.conversion.keras_internals import seeded
+    from pastcast.conversion.networks import to_network
 
     model, task, seed = forecaster.model, dataset.task, context.train.seed
     assert isinstance(model, WindowNetwork)
@@ -46,7 +47,7 @@ def with_covariate_head(forecaster: Forecaster, dataset: Dataset, context: Conte
     tuning.tune(head, training, batches=BATCHES, rate=RATE, seed=seed, hooks=Hooks())
     validation = sample(task.origins["validation"], tuning.ENTRIES_TO_JUDGE)
     tuning.keep_best_share(head, validation, start=start)
-    return Forecaster(examples.description, replace(model, covariates=head))
+    return Forecaster(examples.description, replace(model, covariates=to_network(head)))
 
 
 def _inputs(dataset: Dataset) -> list[list[Reading]]:

@@ -1,7 +1,5 @@
 """What the kinds that read a window share: their settings, and how they are fitted."""
 
-import hashlib
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -13,15 +11,15 @@ from pastcast.arrays import Array
 from pastcast.config.models import ModelSettings
 from pastcast.forecasting.decoding import QUANTILES, STATISTICS
 from pastcast.forecasting.forecaster import Forecaster
-from pastcast.formats.manifest import LayerSummary, Network
+from pastcast.forecasting.models import inference
+from pastcast.forecasting.models.window_network import WindowNetwork
+from pastcast.formats.manifest import Network
 from pastcast.trainer.features.dataset import Dataset, Examples
 from pastcast.trainer.models.method import Context, Fit, Method, Stretch
-from pastcast.trainer.models.networks import inference
 from pastcast.trainer.models.networks.covariate_head import with_covariate_head
 from pastcast.trainer.models.networks.fitting.label_swap import LabelSwap
 from pastcast.trainer.models.networks.fitting.regimes import Regime, Windows
 from pastcast.trainer.models.networks.shape import Shape
-from pastcast.trainer.models.networks.window_network import WindowNetwork
 from pastcast.trainer.task.origins import evenly
 from pastcast.trainer.task.task import Task
 
@@ -79,12 +77,18 @@ class NetworkSettings(ModelSettings, Method):
         shaped = keras.layers.Reshape((shape.horizon, shape.targets, STATISTICS), name="forecast")
         return keras.Model(model.inputs[0], shaped(model.outputs[0]), name="forecaster")
 
-    def check(self, dataset: Dataset, name: str, exportable: Callable[[Any], None]) -> None:
+    def needs_keras(self, task: Task) -> bool:
+        return True
+
+    def check(self, dataset: Dataset, name: str) -> None:
+        from pastcast.conversion.graph import to_graph
+
         dataset.task.require_training()
-        exportable(self.build_for_export(self.shape(dataset)))
+        to_graph(self.build_for_export(self.shape(dataset)))  # refuses what no browser could run
 
     def fit(self, dataset: Dataset, context: Context) -> Fit:
         from pastcast.conversion.keras_internals import seeded
+        from pastcast.conversion.networks import summarise
         from pastcast.trainer.models.networks.fitting.loop import run_epochs
 
         task, train = dataset.task, context.train
@@ -99,12 +103,12 @@ class NetworkSettings(ModelSettings, Method):
             kind=Path(self.kind).name,
             mode=model.mode,
             carried_gap=gap,
-            parameters=model.network.count_params(),
-            layers=summarise(model.network),
+            parameters=model.network.trained.count_params(),
+            layers=summarise(model.network.trained),
             history=progress.history,
             best_epoch=progress.best_epoch,
         )
-        whole = Stretch(model.network.predict_on_batch, task.plan.window, np.zeros(1, int))
+        whole = Stretch(model.network.predict, task.plan.window, np.zeros(1, int))
         forecaster, stretches = Forecaster(examples.description, model), (*regime.shortcuts, whole)
         if self.known_ahead and dataset.ahead:
             return Fit(
@@ -114,33 +118,37 @@ class NetworkSettings(ModelSettings, Method):
 
     def refit(self, forecaster: Forecaster, task: Task, context: Context) -> Forecaster:
         from pastcast.conversion.keras_internals import seeded
+        from pastcast.conversion.networks import keras_model
         from pastcast.trainer.models.networks.fitting.loop import train_further
 
         before = forecaster.model
         assert isinstance(before, WindowNetwork)
         examples = Examples(task, forecaster.description)
         regime = self.regime(examples, _plain_shape(examples), self, context.train.stride)
+        weights = keras_model(before.network.trained).get_weights()
         with seeded(context.train.seed):
-            regime.model.set_weights(before.network.get_weights())
+            regime.model.set_weights(weights)
             train_further(regime, context.train)
         model = self._exported(regime, checked=task.origins["train"][-4 * CARRIED_CHECKS :])[0]
         return replace(forecaster, model=replace(model, covariates=before.covariates))
 
     def _exported(self, regime: Regime, *, checked: Array) -> tuple[WindowNetwork, float | None]:
         """Also gives how far carrying the state is from separate windows, where it was tried."""
-        network, feed = self.build_for_export(regime.shape), regime.examples.feed
-        network.set_weights(regime.model.get_weights())
+        from pastcast.conversion.networks import to_network
+
+        model, feed = self.build_for_export(regime.shape), regime.examples.feed
+        model.set_weights(regime.model.get_weights())
+        network = to_network(model)
         if regime.mode == "stateful":
-            digest = hashlib.sha256(b"".join(array.tobytes() for array in network.get_weights()))
-            return WindowNetwork(network, "stateful", f"network-{digest.hexdigest()[:10]}"), None
+            return WindowNetwork(network, "stateful", f"network-{network.digest}"), None
         if regime.mode == "window" or not inference.can_carry(feed):
             return WindowNetwork(network, "window"), None
-        origins = evenly(checked, CARRIED_CHECKS)
-        quick = inference.carried(regime.model, feed, origins=origins)
+        origins, every_step = evenly(checked, CARRIED_CHECKS), to_network(regime.model)
+        quick = inference.carried(every_step, feed, origins=origins)
         gap = float(np.abs(quick - inference.by_windows(network, feed, origins=origins)).max())
         if gap > CARRIED_TOLERANCE:
             return WindowNetwork(network, "window"), gap
-        return WindowNetwork(network, "carried", every_step=regime.model), gap
+        return WindowNetwork(network, "carried", every_step=every_step), gap
 
 
 def _plain_shape(examples: Examples) -> Shape:
@@ -153,21 +161,3 @@ def _plain_shape(examples: Examples) -> Shape:
         starts_with_targets=plan.features[:1] == ["target"]
         and not description.frame.from_last_value,
     )
-
-
-def summarise(model: Any) -> list[LayerSummary]:
-    import keras
-
-    from pastcast.conversion.keras_internals import layer_sources
-
-    sources = layer_sources(model)
-    return [
-        LayerSummary(
-            name=layer.name,
-            kind=type(layer).__name__,
-            output_shape=list(keras.tree.flatten(layer.output)[0].shape[1:]),
-            parameters=layer.count_params(),
-            sources=sources.get(layer.name, []),
-        )
-        for layer in model.layers
-    ]

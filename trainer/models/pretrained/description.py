@@ -2,22 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from pastcast.forecasting.forecaster import Forecaster
+from pastcast.forecasting.models.step_network import StepNetwork
 from pastcast.formats.forecaster import Description, Layout
 from pastcast.formats.manifest import Plan
 from pastcast.trainer.features.describing import Reading, Units, describe
-from pastcast.trainer.features.effects import Effect
 from pastcast.trainer.features.expressions import constant
 from pastcast.trainer.features.signals import Signals
-from pastcast.trainer.models.networks.step_network import StepNetwork
 from pastcast.trainer.models.pretrained.inputs import COVARIATES, seasonal_inputs
+from pastcast.trainer.models.pretrained.shipped import shipped_network
+
+if TYPE_CHECKING:
+    from pastcast.trainer.features.effects import Effect
 
 FEWEST_ROWS = 4
 
 
 def described(
-    signals: Signals, effects: Sequence[Effect | None] = (), covariates: Sequence[Reading] = ()
+    signals: Signals, effects: "Sequence[Effect | None]" = (), covariates: Sequence[Reading] = ()
 ) -> Description:
     """effects are by target. covariates are step nodes of one value each."""
     plan, targets = signals.plan, signals.targets
@@ -39,11 +43,7 @@ def _group(port: str) -> str:
 
 
 def untuned(description: Description) -> Forecaster:
-    """With the shipped weights, and none yet for any covariate."""
-    from pastcast.trainer.models.pretrained.network import shipped_network
-
-    covariates = sum(entry.port == COVARIATES for entry in description.inputs.steps[0])
-    return Forecaster(description, StepNetwork(shipped_network(covariates=covariates)))
+    return Forecaster(description, StepNetwork(shipped_network()))
 
 
 def zero_shot(layout: Layout, cycles: Sequence[int]) -> Forecaster:

@@ -1,6 +1,5 @@
-"""The pretrained network's layers, its loss and its shipped weights."""
+"""The pretrained network's layers and its loss."""
 
-from pathlib import Path
 from typing import Any
 
 import keras
@@ -8,9 +7,9 @@ import numpy as np
 from keras import layers, ops
 
 from pastcast.forecasting.decoding import MEDIAN, QUANTILES
+from pastcast.formats.network import Graph
 from pastcast.trainer.models.pretrained.inputs import COVARIATES
 
-WEIGHTS = Path(__file__).with_name("weights.npz")
 WIDTH = 160
 BLOCKS = 3
 # New weights start at zero and have far to go, so their inputs are larger.
@@ -73,24 +72,14 @@ def pinball_loss(actual: Any, statistics: Any) -> Any:
     return 2 * ops.mean(ops.maximum(levels * miss, (levels - 1) * miss), axis=-1)
 
 
-def save_weights(network: Any, path: Path) -> None:
-    arrays: dict[str, Any] = {
-        weight.path: ops.convert_to_numpy(weight).astype(np.float16)
-        for weight in network.trainable_weights
-    }
-    np.savez_compressed(path, **arrays)
-
-
-def shipped_network(*, covariates: int = 0, path: Path = WEIGHTS) -> Any:
-    """The weights for so many covariates start at zero."""
-    with np.load(path) as stored:
-        arrays = dict(stored)
-    forecasts, corrections = (len(arrays[f"head_{x}/bias"]) for x in ("forecasts", "corrections"))
-    context = len(arrays["first/kernel"]) - 2 * forecasts - corrections
-    widths = {"available": forecasts, "context": context}
-    widths |= {"corrections": corrections, "forecasts": forecasts}
-    network = step_network(widths | ({COVARIATES: covariates} if covariates else {}))
-    weights = {weight.path: weight for weight in network.weights}
-    for name, values in arrays.items():
-        weights[name].assign(values.astype(np.float32))
+def in_keras(shipped: Graph, *, covariates: int = 0) -> Any:
+    """The shipped network, to be tuned. The weights for so many covariates start at zero."""
+    widths = {port.node.name: port.shape[0] or 0 for port in shipped.inputs}
+    network, arrays = (
+        step_network(widths | ({COVARIATES: covariates} if covariates else {})),
+        shipped.weights,
+    )
+    for weight in network.trainable_weights:
+        if weight.path in arrays:
+            weight.assign(arrays[weight.path].astype(np.float32))
     return network

@@ -11,12 +11,8 @@ import typer
 from keras import ops
 
 from pastcast.trainer.models.pretrained.examples import GROUP, Examples, examples
-from pastcast.trainer.models.pretrained.network import (
-    WEIGHTS,
-    pinball_loss,
-    save_weights,
-    step_network,
-)
+from pastcast.trainer.models.pretrained.network import pinball_loss, step_network
+from pastcast.trainer.models.pretrained.shipped import FOLDER, ship
 
 SEED = 0
 ROUNDS = 240
@@ -26,7 +22,7 @@ BATCH = 2048
 LEARNING_RATE = 3e-3
 
 
-def pretrain(rounds: int = ROUNDS, out: Annotated[Path, typer.Option()] = WEIGHTS) -> None:
+def pretrain(rounds: int = ROUNDS, out: Annotated[Path, typer.Option()] = FOLDER) -> None:
     keras.utils.set_random_seed(SEED)
     random = np.random.default_rng(SEED)
     pools: deque[Examples] = deque([examples(random, GROUPS) for _ in range(REPEATS)], REPEATS)
@@ -50,7 +46,7 @@ def pretrain(rounds: int = ROUNDS, out: Annotated[Path, typer.Option()] = WEIGHT
         print(f"Round {done} of {rounds}: loss {losses[-1]:.4f}", file=sys.stderr)
         network.reset_metrics()
         pools.append(examples(random, GROUPS))
-    save_weights(network, out)
+    ship(network, out)
 
 
 def _balanced_loss(actual: Any, statistics: Any) -> Any:

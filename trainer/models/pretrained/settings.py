@@ -1,9 +1,7 @@
 """The kind `pretrained`: the shipped network, as it is or fine-tuned on the user's rows."""
 
-import math
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
@@ -13,34 +11,45 @@ from pastcast.config.models import ModelSettings
 from pastcast.config.schema import TrainConfig
 from pastcast.errors import UserError
 from pastcast.forecasting.forecaster import Forecaster
+from pastcast.forecasting.models.step_network import StepNetwork
 from pastcast.formats.manifest import Epoch, Network
 from pastcast.trainer.features.covariates import calendar_rows
 from pastcast.trainer.features.dataset import Dataset, Examples
-from pastcast.trainer.features.describing import CALENDAR, Reading, bounded
+from pastcast.trainer.features.describing import Reading, bounded
 from pastcast.trainer.features.effects import Effect, fit_effect
 from pastcast.trainer.models.method import Context, Fit, Method
 from pastcast.trainer.models.networks.fitting import tuning
 from pastcast.trainer.models.networks.fitting.objective import loss_of
-from pastcast.trainer.models.networks.settings import summarise
-from pastcast.trainer.models.networks.step_network import StepNetwork
 from pastcast.trainer.models.pretrained.description import described, untuned
-from pastcast.trainer.models.pretrained.inputs import COVARIATES
+from pastcast.trainer.models.pretrained.shipped import shipped_layers, shipped_network
 from pastcast.trainer.task.origins import at_random
 from pastcast.trainer.task.task import Task
 
 ORIGINS_PER_BATCH, FEWEST_BATCHES, BATCHES_PER_EPOCH = 12, 20, 25
-REFIT_BATCHES = 0.7  # as a share of the first tuning's
+# Training origins times targets. Below this, tuning gains nothing: see docs/benchmarks.md.
+WORTH_TUNING = 2000
+# Tuning on from tuned weights overfits, so a refit goes only this share of the way.
+REFIT_SHARE = 0.35
 PREFERRED = 0.99  # a factor is the usual effect, so anything else must beat it by 1%
 PAST_GAIN = 3.0
 MONITORED_ENTRIES = 4000
 
 
 class Pretrained(ModelSettings, Method):
-    fine_tune: bool = True
+    # It reads the newest rows anyway, and a build's second tuning gains nothing.
+    refits_in_a_build: ClassVar[bool] = False
+    fine_tune: bool | None = None  # by default, where there are rows enough for that to pay
     learning_rate: PositiveFloat = 4e-5
     batches: PositiveInt | None = None
 
-    def check(self, dataset: Dataset, name: str, exportable: Callable[[Any], None]) -> None:
+    def needs_keras(self, task: Task) -> bool:
+        plan = task.plan
+        pays = len(task.origins["train"]) * len(plan.targets) >= WORTH_TUNING
+        pays |= bool(plan.columns or plan.column_changes or plan.static)  # only tuning reads these
+        wanted = pays or bool(self.batches) if self.fine_tune is None else self.fine_tune
+        return wanted and task.can_train
+
+    def check(self, dataset: Dataset, name: str) -> None:
         if dataset.task.plan.lookahead:
             raise UserError(
                 f"Model {name} forecasts a series from its past, and a label column is no input. "
@@ -48,70 +57,64 @@ class Pretrained(ModelSettings, Method):
             )
 
     def fit(self, dataset: Dataset, context: Context) -> Fit:
-        task, signals = dataset.task, dataset.signals
-        tunes = self.fine_tune and task.can_train
-        effects = _best_effects(dataset) if self.fine_tune else []
-        forecaster = untuned(described(signals, effects, _covariates(dataset) if tunes else []))
-        examples, network = Examples(task, forecaster.description), _network(forecaster)
-        history = [_scored(forecaster, examples, context.train)] if task.can_train else []
-        if tunes:
-            start = network.get_weights()
-            self._tune(network, examples, context, amount=1)
+        task, layers = dataset.task, shipped_layers()
+        effects = [] if self.fine_tune is False else best_effects(dataset)
+        forecaster = untuned(described(dataset.signals, effects))
+        history = [_scored(forecaster, task, context.train)] if task.can_train else []
+        if self.needs_keras(task):
+            from pastcast.conversion.networks import summarise, to_network
+            from pastcast.trainer.models.pretrained.network import in_keras
+
+            covariates = _covariates(dataset)
+            examples = Examples(task, described(dataset.signals, effects, covariates))
+            model = in_keras(shipped_network().graph, covariates=len(covariates))
+            start = self._tune(model, examples, context)
             validation = tuning.Sample.of(examples, task.origins["validation"])
-            if tuning.keep_best_share(network, validation, start=start):
-                history.append(_scored(forecaster, examples, context.train, self.learning_rate))
+            if tuning.keep_best_share(model, validation, start=start):
+                forecaster = Forecaster(examples.description, StepNetwork(to_network(model)))
+                history.append(_scored(forecaster, task, context.train, self.learning_rate))
+                layers = summarise(model)
         summary = Network(
             kind=self.kind,
             mode="steps",
-            parameters=network.count_params(),
-            layers=summarise(network),
+            parameters=sum(layer.parameters for layer in layers),
+            layers=layers,
             history=history,
             best_epoch=len(history),
         )
         return Fit(forecaster, summary)
 
     def refit(self, forecaster: Forecaster, task: Task, context: Context) -> Forecaster:
-        """Tuning on from the tuned weights overfits. So it starts afresh, goes as far as the
-        first tuning was allowed to, and is averaged with that.
-        """
-        inputs = forecaster.description.inputs.steps[0]
-        if not task.can_train or all(x.port != COVARIATES or x.group == CALENDAR for x in inputs):
-            return forecaster  # it reads the newest rows anyway, and only covariates gain from more
-        refitted, before = untuned(forecaster.description), _network(forecaster).get_weights()
-        network = _network(refitted)
-        shipped = network.get_weights()
-        if not (allowed := _distance(before, shipped)):
-            return forecaster  # validation spoke against tuning
-        self._tune(network, Examples(task, forecaster.description), context, amount=REFIT_BATCHES)
-        tuned = network.get_weights()
-        share = allowed / max(_distance(tuned, shipped), allowed)
-        tuning.mix(network, start=shipped, tuned=tuned, share=share)
-        tuning.mix(network, start=before, tuned=network.get_weights(), share=0.5)
-        return refitted
+        if self.fine_tune is False:
+            return forecaster
+        from pastcast.conversion.networks import keras_model, to_network
+        from pastcast.trainer.models.pretrained.network import in_keras
 
-    def _tune(self, network: Any, examples: Examples, context: Context, *, amount: float) -> None:
-        task, train = examples.task, context.train
+        before = forecaster.model.networks["model"]
+        if not before.trained and before.digest != shipped_network().digest:
+            raise UserError(
+                "The forecast comes from an earlier pastcast's pretrained network, which this one "
+                "cannot tune. Leave out --refit, or build again."
+            )
+        model = keras_model(before.trained) if before.trained else in_keras(before.graph)
+        start = self._tune(model, Examples(task, forecaster.description), context)
+        tuning.mix(model, start=start, tuned=model.get_weights(), share=REFIT_SHARE)
+        return replace(forecaster, model=StepNetwork(to_network(model)))
+
+    def _tune(self, model: Any, examples: Examples, context: Context) -> list[Array]:
+        """Gives the weights that it started from."""
+        task, train, start = examples.task, context.train, model.get_weights()
         suited = len(task.origins["train"]) * len(task.plan.targets) // ORIGINS_PER_BATCH
         batches = self.batches or min(max(suited, FEWEST_BATCHES), BATCHES_PER_EPOCH * train.epochs)
-        batches = max(round(batches * amount), 1)
         origins = tuning.favouring_recent(examples)
         sample = tuning.Sample.of(examples, origins, entries=tuning.entries_for(batches))
         rate, hooks = self.learning_rate, context.hooks
-        tuning.tune(network, sample, batches=batches, rate=rate, seed=train.seed, hooks=hooks)
+        tuning.tune(model, sample, batches=batches, rate=rate, seed=train.seed, hooks=hooks)
+        return list(start)
 
 
-def _network(forecaster: Forecaster) -> Any:
-    assert isinstance(forecaster.model, StepNetwork)
-    return forecaster.model.network
-
-
-def _distance(weights: list[Array], others: list[Array]) -> float:
-    return math.hypot(*(np.linalg.norm(a - b) for a, b in zip(weights, others, strict=True)))
-
-
-def _scored(
-    forecaster: Forecaster, examples: Examples, train: TrainConfig, rate: float = 0
-) -> Epoch:
+def _scored(forecaster: Forecaster, task: Task, train: TrainConfig, rate: float = 0) -> Epoch:
+    examples = Examples(task, forecaster.description)
     steps, targets = examples.feed.output_shape
     losses = []
     for origins in examples.task.origins.values():
@@ -144,7 +147,7 @@ def _covariates(dataset: Dataset) -> list[Reading]:
     return readings
 
 
-def _best_effects(dataset: Dataset) -> list[Effect | None]:
+def best_effects(dataset: Dataset) -> list[Effect | None]:
     """For each target: factors, shifts or nothing, whichever the untuned network does best with.
 
     Training rows count too, since a rare promotion may not fall among those of validation.
@@ -156,7 +159,7 @@ def _best_effects(dataset: Dataset) -> list[Effect | None]:
     )
     if not any(shifts):
         return []
-    network = _network(untuned(described(signals)))
+    network = shipped_network()
 
     def loss(effects: list[Effect | None]) -> float:
         examples = Examples(task, described(signals, effects))

@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 
 from pastcast.config import Config
-from pastcast.forecasting.forecaster import Forecaster
+from pastcast.forecasting.forecaster import Forecaster, with_members
 from pastcast.formats.live import LiveState
 from pastcast.formats.manifest import NO_CHANGE, Manifest
 from pastcast.formats.record import Record
 from pastcast.terminal import log
 from pastcast.trainer.models.defaults import chosen_models
 from pastcast.trainer.task.task import Holdout
-from pastcast.trainer.workflows.experiment import Experiment, Tested, refit, with_members
+from pastcast.trainer.workflows.experiment import Experiment, Tested
 from pastcast.trainer.workflows.living import recording
 from pastcast.trainer.workflows.living.live import Living
 from pastcast.trainer.workflows.predict import log_skipped
@@ -25,7 +25,7 @@ def _baseline(experiment: Experiment, tested: Tested) -> str:
 
 
 def _needed(experiment: Experiment, tested: Tested) -> dict[str, Forecaster]:
-    names = [experiment.headline, experiment.fallback or "", _baseline(experiment, tested)]
+    names = [*experiment.lineup.models, _baseline(experiment, tested)]
     return with_members(tested.forecasters, names)
 
 
@@ -37,7 +37,7 @@ def learnt_from_all_rows(
     if task.plan.refit == "never":
         return {}
     log("Learning from the newest rows, for the forecast ahead.")
-    after = refit(before, experiment.methods, task.learning_from(holdout.actuals), experiment.train)
+    after = experiment.refitted(before, task.learning_from(holdout.actuals))
     until = tested.history.last_times
     return {k: x.described(learnt_until=until) for k, x in after.items() if x is not before[k]}
 
@@ -64,8 +64,7 @@ def go_live(
     state = LiveState(
         run_id=manifest.run_id,
         model_id=model_id,
-        headline=manifest.headline,
-        fallback=manifest.fallback,
+        lineup=experiment.lineup,
         baseline=_baseline(experiment, tested),
         models={name: settings.get(name) for name in forecasters},
         train=config.train,
@@ -78,8 +77,9 @@ def go_live(
         checksums=table.used_checksums,
         last_file=table.used_fingerprint,
     )
-    issuing = filter(None, (state.headline, state.fallback))
-    living = Living(state, forecasters, {x: tested.conformity[x] for x in issuing}, history)
+    living = Living(
+        state, forecasters, {x: tested.conformity[x] for x in state.lineup.models}, history
+    )
     living.save(out)
     recording.settle(Record(out), history, task.layout)
     recording.issue(Record(out), living, seen_until=table.seen_until)

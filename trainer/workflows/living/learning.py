@@ -97,5 +97,4 @@ def refitted(living: Living, actuals: Actuals) -> Living:
         state=state.model_copy(update=identified),
         forecasters=after
         | {x: after[x].described(learnt_until=history.last_times) for x in changed},
-        unchanged={name: path for name, path in living.unchanged.items() if name not in changed},
     )

@@ -1,7 +1,6 @@
 """The living forecast: its models and latest rows, and the forecast that they give."""
 
-import shutil
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -9,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pastcast.arrays import Array
-from pastcast.forecasting.ahead import Ahead
-from pastcast.forecasting.calendar import later_times
-from pastcast.forecasting.forecaster import Forecaster
+from pastcast.forecasting.ahead import Ahead, Candidates
+from pastcast.forecasting.forecaster import Forecaster, load_forecasters
 from pastcast.forecasting.keeping import kept_history
-from pastcast.formats.forecaster import ForecasterRecord, Layout
+from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
 from pastcast.formats.live import Live, LiveState
 from pastcast.formats.staging import staged
@@ -21,7 +19,6 @@ from pastcast.trainer.data.table import Table
 from pastcast.trainer.evaluation.calibration import Conformity
 
 ORIGINS_KEPT = 64  # beyond those still open, so that a refit on new rows alone has some to learn
-ENDED_AFTER = 10  # steps behind the other series, or a horizon if that is more
 
 
 @dataclass(frozen=True)
@@ -30,18 +27,15 @@ class Living:
     forecasters: dict[str, Forecaster]
     conformity: dict[str, Conformity]  # of those that issue forecasts
     history: History
-    unchanged: dict[str, Path] = field(default_factory=dict)  # models whose weights are on disk
 
     @classmethod
     def load(cls, live: Live) -> "Living":
         state = live.state
-        issuing = filter(None, (state.headline, state.fallback))
         return cls(
             state,
-            forecasters={name: Forecaster.load(name, live.forecaster) for name in state.models},
-            conformity={name: Conformity(**live.conformity(name)) for name in issuing},
+            forecasters=load_forecasters(state.models, live.folder / "models"),
+            conformity={name: Conformity(**live.conformity(name)) for name in state.lineup.models},
             history=live.history(),
-            unchanged={name: live.forecaster(name).folder for name in state.models},
         )
 
     @property
@@ -50,13 +44,7 @@ class Living:
 
     @cached_property
     def ahead(self) -> Ahead:
-        history, clock = self.history, self.layout.clock
-        times = history.time[history.last_rows]
-        patience = np.array(max(self.layout.timing.reach, ENDED_AFTER))
-        ended = history.last_rows[later_times(clock, time=times, steps=patience) < times.max()]
-        reasons = {row: f"It ended at {clock.spell(history.time[row])}." for row in ended.tolist()}
-        candidates = [(name, self.forecasters[name]) for name in self.conformity]
-        return Ahead.of(history, candidates, left_out=reasons)
+        return Ahead.of(self.history, Candidates.of(self.state.lineup, self.forecasters))
 
     @cached_property
     def steps(self) -> pd.DataFrame | None:
@@ -73,7 +61,7 @@ class Living:
         with staged(out / "live") as folder:
             live = Live(folder)
             for name, forecaster in self.forecasters.items():
-                self._save_forecaster(live, name, forecaster)
+                forecaster.save(live.forecaster(name).folder)
             for name, scores in self.conformity.items():
                 live.write_conformity(name, vars(scores))
             live.write_history(self.latest_rows)
@@ -81,18 +69,6 @@ class Living:
                 live.write_table("steps", self.steps)
                 live.write_table("totals", self.ahead.totals())
             live.write_state(self.state.model_copy(update={"skipped": self.ahead.skipped}))
-
-    def _save_forecaster(self, live: Live, name: str, forecaster: Forecaster) -> None:
-        folder = live.forecaster(name)
-        if name not in self.unchanged:
-            forecaster.save(folder.folder)
-            return
-        # Keras dates each file that it saves, and git would keep a copy for every update.
-        shutil.copytree(
-            self.unchanged[name], folder.folder, ignore=shutil.ignore_patterns("checks*")
-        )
-        record = ForecasterRecord(description=forecaster.description, model=folder.record.model)
-        folder.write_record(record)
 
 
 def checksums(names: list[str], *, series: Array, time: Array, values: Array) -> dict[str, int]:

@@ -32,7 +32,7 @@ def fit(job: Job, table: Table) -> FoldFit | TrialFit:
         )
         dataset, methods = Dataset.of(task, config.forecast), as_methods(dict(config.models))
         for name in job.code:  # refuses a false claim to be causal, which would flatter a score
-            methods[name].check(dataset, name, lambda model: None)
+            methods[name].check(dataset, name)
         experiment = run_experiment(dataset, config)
         if job.result is FoldFit:
             return _fold(experiment, holdout)

@@ -3,13 +3,16 @@
 import logging
 
 import keras
+from keras.backend import backend
+
+__all__ = ["backend", "has_gpu", "prepare_device"]
 
 # Each new model is traced once, and TensorFlow takes that for a mistake.
 logging.getLogger("tensorflow").addFilter(lambda record: "retracing" not in str(record.msg))
 
 
 def has_gpu() -> bool:
-    if keras.backend.backend() == "tensorflow":
+    if backend() == "tensorflow":
         import tensorflow
 
         return bool(tensorflow.config.list_physical_devices("GPU"))
@@ -18,8 +21,8 @@ def has_gpu() -> bool:
 
 def prepare_device() -> str:
     """Names the device, and has it multiply in full float32, as the browser does."""
-    if keras.backend.backend() == "tensorflow":
+    if backend() == "tensorflow":
         import tensorflow
 
         tensorflow.config.experimental.enable_tensor_float_32_execution(False)
-    return f"{'GPU' if has_gpu() else 'CPU'}, {keras.backend.backend()}"
+    return f"{'GPU' if has_gpu() else 'CPU'}, {backend()}"

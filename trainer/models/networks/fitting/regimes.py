@@ -16,11 +16,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from pastcast.arrays import Array
+from pastcast.forecasting.models import inference
+from pastcast.forecasting.network import Network
 from pastcast.formats.forecaster import Mode
 from pastcast.formats.manifest import Split
 from pastcast.trainer.features.dataset import Examples
 from pastcast.trainer.models.method import Stretch
-from pastcast.trainer.models.networks import inference
 from pastcast.trainer.models.networks.fitting.label_swap import LabelSwap
 from pastcast.trainer.models.networks.fitting.objective import packed_outcomes
 from pastcast.trainer.models.networks.shape import Shape
@@ -190,7 +191,13 @@ class Windows(Regime):
             origins[:: -max(self.spacing // thinned, 1)] if self.spacing > 1 else origins,
             min(wanted, fitting),
         )
-        outputs = inference.run_batches(self.model, feed, ends=ends, length=self.length)
+        outputs = inference.run_batches(
+            self.model.predict_on_batch,
+            feed,
+            ends=ends,
+            length=self.length,
+            rows_out=len(self.offsets),
+        )
         rows = ends[:, None] + self.offsets
         counted = self._membership(origins)[rows] & self.warm
         return rows[counted], outputs.reshape(*rows.shape, *inference.output_shape(feed))[counted]
@@ -264,9 +271,12 @@ class Lanes(Regime):
         shape = replace(self.shape, window=self.settings.chunk, every_step=True, lanes=self.lanes)
         return self.settings.build(shape)
 
-    @cached_property
-    def _stepper(self) -> Any:
-        return inference.with_explicit_state(self.model)
+    @property
+    def _stepper(self) -> Network:
+        """With the weights that the model has now."""
+        from pastcast.conversion.graph import to_graph
+
+        return inference.with_explicit_state(to_graph(self.model))
 
     def epoch(self, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
         feed, count, length = self.examples.feed, len(self.chunks), self.settings.chunk
@@ -276,7 +286,6 @@ class Lanes(Regime):
         jumps = np.diff(schedule, axis=0, prepend=-length - 1) != length
         jumps |= position[schedule] == 0
         entries = np.unique(schedule[jumps])
-        self._stepper.set_weights(self.model.get_weights())
         entry_states = inference.states_before(self._stepper, feed, rows=entries)
         steps = self._steps_a_call(rows=self.lanes * length, origins=self.lanes * length)
         # A state is set between calls, so every jump starts one.
@@ -296,7 +305,6 @@ class Lanes(Regime):
                 layer.states[0].assign(state)
 
     def monitor(self) -> Samples:
-        self._stepper.set_weights(self.model.get_weights())
         fitting = MOST_MONITORED_OUTCOMES // self.outcomes_per_origin
         samples = {
             split: at_random(self.examples.task.origins[split], min(rows, fitting))

@@ -8,6 +8,7 @@ import keras
 from keras import ops
 
 from pastcast.arrays import Array
+from pastcast.trainer.models.networks.fitting.device import prepare_device
 
 # From inputs and outcomes, each array [step, batch, ...], to the mean loss so far.
 Stepper = Callable[[Any, Array], float]
@@ -35,6 +36,7 @@ class AveragingAdam(keras.optimizers.Adam):  # type: ignore[misc]
 
 
 def stepper(model: Any, optimizer: Any, loss: Callable[[Any, Any], Any]) -> Stepper:
+    prepare_device()
     on_tensorflow = keras.backend.backend() == "tensorflow"
     # XLA makes recurrent layers five times slower on a CPU, and leaves cuDNN on a GPU.
     model.compile(optimizer, loss, jit_compile=False if on_tensorflow else "auto")

@@ -11,6 +11,7 @@ import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.forecasting.decoding import QUANTILES
+from pastcast.forecasting.network import Network
 from pastcast.trainer import metrics
 from pastcast.trainer.features.dataset import Examples
 from pastcast.trainer.models.method import Hooks
@@ -59,11 +60,8 @@ class Sample:
         joined = {port: np.concatenate([part[port] for part in inputs]) for port in inputs[0]}
         return cls(joined, *map(np.concatenate, zip(*aims, strict=True)))
 
-    def inputs(self, network: Any, entries: Any = slice(None)) -> list[Array]:
-        return [self.ports[port.name][entries] for port in network.inputs]
-
-    def loss(self, network: Any) -> float:
-        quantiles = np.asarray(network(self.inputs(network)))[:, 1:]
+    def loss(self, network: Network) -> float:
+        quantiles = network.predict(*(self.ports[port] for port in network.ports))[:, 1:]
         losses = metrics.pinball_losses(actual=self.outcomes, quantiles=quantiles)
         return float(losses @ self.weights)
 
@@ -110,7 +108,7 @@ def tune(
     drawn = np.random.default_rng(seed).integers(len(packed), size=(batches, BATCH))
     for first in range(0, batches, STEPS_A_CALL):
         entries = drawn[first : first + STEPS_A_CALL]
-        steps(sample.inputs(network, entries), packed[entries])
+        steps([sample.ports[port.name][entries] for port in network.inputs], packed[entries])
         hooks.on_batch(first + len(entries), batches)
 
 
@@ -128,10 +126,12 @@ def mix(network: Any, *, start: list[Array], tuned: list[Array], share: float) -
 
 
 def keep_best_share(network: Any, validation: Sample, *, start: list[Array]) -> float:
+    from pastcast.conversion.networks import to_network
+
     tuned, losses = network.get_weights(), {}
     for share, handicap in SHARES.items():
         mix(network, start=start, tuned=tuned, share=share)
-        losses[share] = validation.loss(network) * handicap
+        losses[share] = validation.loss(to_network(network)) * handicap
     best = min(losses, key=losses.__getitem__)
     mix(network, start=start, tuned=tuned, share=best)
     return best

@@ -1,7 +1,6 @@
 """A user's own Keras model, from `kind = "file.py:function"`."""
 
 import runpy
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -53,8 +52,8 @@ class Custom(NetworkSettings):
             )
         return model
 
-    def check(self, dataset: Dataset, name: str, exportable: Callable[[Any], None]) -> None:
-        super().check(dataset, name, exportable)
+    def check(self, dataset: Dataset, name: str) -> None:
+        super().check(dataset, name)
         if self.causal:
             shape = self.shape(dataset)
             _check_causal(
