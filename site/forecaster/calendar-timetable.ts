@@ -14,6 +14,7 @@ import {
   WEEK,
   weekdayOf,
 } from "./calendar-clock";
+import { lastAtMost } from "./sorted";
 
 const MARGIN = 70 * DAY;
 
@@ -65,17 +66,6 @@ function dueDates(clock: Clock, first: number, last: number): number[] {
   return [...new Set(rolled)];
 }
 
-/** The index of the last value that is at most this one. */
-function lastUpTo(ascending: number[], value: number): number {
-  let [low, high] = [-1, ascending.length];
-  while (high - low > 1) {
-    const middle = (low + high) >> 1;
-    if (ascending[middle] <= value) low = middle;
-    else high = middle;
-  }
-  return low;
-}
-
 /** Runs of rows that are one step apart. A place counts the rows from the first run's start. */
 class Timetable {
   private readonly starts: number[] = [];
@@ -116,7 +106,7 @@ class Timetable {
   /** That of the last row due by this time, or of the next if that is nearer and close. */
   placeOf(time: number): number {
     const { starts, places, step } = this;
-    const run = lastUpTo(starts, time);
+    const run = lastAtMost(starts, time);
     const within = places[run] + Math.floor((time - starts[run]) / step);
     const place = Math.min(within, places[run + 1] - 1);
     const due = starts[run] + (place - places[run]) * step;
@@ -126,7 +116,7 @@ class Timetable {
 
   /** NaN for a place outside the timetable. */
   timeAt(place: number): number {
-    const run = lastUpTo(this.places, place);
+    const run = lastAtMost(this.places, place);
     return this.starts[run] + (place - this.places[run]) * this.step;
   }
 }

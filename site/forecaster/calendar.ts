@@ -17,7 +17,6 @@ import {
 import { dayRuns, hasTimetable, stride, timetable } from "./calendar-timetable";
 
 export { type Clock, datesOnly } from "./calendar-clock";
-export { parse, parseAll } from "./calendar-parsing";
 
 const LONGEST_HOLIDAY = 7;
 const LONGEST_PAUSE = 4 * HOUR;

@@ -36,16 +36,16 @@ export class FanChart {
       );
     const ends = BAND_ENDS.map((level) => trace(forecast.quantiles.map((step) => step[level])));
     const data: uPlot.AlignedData = [rows, ...ends, trace(naive), trace(forecast.point), actual];
-    this.plot = new uPlot(this.options(trial.times, clock, origin), data, this.box);
+    this.plot = new uPlot(this.options(trial, clock, origin), data, this.box);
   }
 
-  private options(times: Float64Array, clock: Clock, origin: number): uPlot.Options {
+  private options(trial: Trial, clock: Clock, origin: number): uPlot.Options {
     const { clientWidth: width, clientHeight: height } = this.box;
     const axis = { font: FONT, stroke: colour("muted"), ticks: { show: false } };
     const ticks = ({ scales: { x } }: uPlot) => {
       const [first, last] = [x.min ?? 0, x.max ?? 0];
       const inside = last - ((last - first) * 28) / width;
-      return timeTicks(clock, times, { first, last, count: Math.max(2, width / 90) }).filter(
+      return timeTicks(clock, trial.times, { first, last, count: Math.max(2, width / 90) }).filter(
         ({ row }) => row < inside,
       );
     };
@@ -69,14 +69,15 @@ export class FanChart {
       padding: [8, 0, 0, 0],
       legend: { show: false },
       cursor: { show: false },
-      scales: { x: { time: false } },
+      scales: { x: { time: false }, y: { range: (_, low, high) => padded(low, high) } },
       axes: [
         {
           ...axis,
           size: 26,
           grid: { show: false },
           splits: (plot) => ticks(plot).map(({ row }) => row),
-          values: (plot) => ticks(plot).map(({ label }) => label),
+          values: (plot) =>
+            ticks(plot).map((x) => (clock.settings.numbered ? trial.written[x.row] : x.label)),
         },
         {
           ...axis,
@@ -91,4 +92,10 @@ export class FanChart {
       hooks: { drawClear: [shadeAhead] },
     };
   }
+}
+
+/** The bands of a constant are a rounding error wide, which is too fine for uPlot to mark. */
+function padded(low: number, high: number): uPlot.Range.MinMax {
+  const least = high - low < 1e-5 * Math.abs(high) ? 0.1 * Math.abs(high) : 0;
+  return uPlot.rangeNum(low - least, high + least, 0.1, true);
 }

@@ -3,17 +3,18 @@
 import { element, setText } from "../app/dom";
 import { range } from "../app/numbers";
 import { showTrial } from "./results";
+import type { Asked } from "./series";
 import type { Reply, Request } from "./worker";
 
 const form = element("form", "source");
 const picker = element("input", "file");
 const pasted = element("textarea", "pasted");
-const column = element("select", "column");
+const selects = [...element("div", "choices").querySelectorAll("select")];
 const horizon = element("input", "horizon");
 const { worker: workerUrl = "", calendars = "", megabytes } = form.dataset;
 
 let worker: Worker | null = null;
-let source = { name: "", text: "" };
+let source = { name: "", text: "", answers: {} as Request["answers"], isNew: true };
 /** Only the answer to the latest question is shown. */
 let latest = 0;
 
@@ -29,10 +30,11 @@ function fail(problem: string, { isRefusal = false, choices = false } = {}): voi
   latest++;
   element("span", "harder").hidden = !isRefusal;
   show({ problem, choices });
+  if (choices) element("div", "choices").scrollIntoView({ block: "nearest" });
   element("p", "problem").scrollIntoView({ block: "nearest" });
 }
 
-function ask(choices: Pick<Request, "column" | "horizon">): void {
+function ask(): void {
   if (location.protocol === "file:") {
     fail("A browser will not run the network on a page opened from disk. Run: pastcast serve");
     return;
@@ -44,24 +46,37 @@ function ask(choices: Pick<Request, "column" | "horizon">): void {
     worker = null;
     fail("The network's script did not arrive or did not start. Try again, or reload the page.");
   };
-  const request = { id: ++latest, text: source.text, calendars: calendars.split(" "), ...choices };
-  worker.postMessage(request satisfies Request);
+  const request = { ...source, id: ++latest, calendars: calendars.split(" ") };
+  worker.postMessage({ ...request, horizon: horizon.valueAsNumber } satisfies Request);
+}
+
+/** Shows each question that has more than one answer. */
+function offer(asked: Asked): void {
+  for (const select of selects) {
+    const { options = [], chosen = -1 } = asked[select.id as keyof Asked] ?? {};
+    select.replaceChildren(new Option("Choose…", ""));
+    for (const option of options) select.add(new Option(option, option));
+    select.selectedIndex = chosen + 1;
+    if (chosen >= 0) select.remove(0);
+    select.labels[0].hidden = options.length < (select.id === "column" ? 1 : 2);
+  }
 }
 
 function receive(reply: Reply): void {
-  const isNew = !column.length;
-  if (isNew) for (const name of reply.columns) column.add(new Option(name));
+  offer(reply.asked);
   setText(element("h2", "name"), source.name);
   if ("error" in reply) {
-    // Another column or horizon may work.
-    fail(reply.error, { isRefusal: reply.isRefusal, choices: !isNew || column.length > 1 });
+    const choices = !source.isNew || selects.some(({ length }) => length > 1);
+    const isOpen = selects.some(({ length, value }) => length > 1 && !value);
+    fail(reply.error, { isRefusal: reply.isRefusal && !isOpen, choices });
     return;
   }
   show({ status: "The forecast is ready.", choices: true, results: true });
   horizon.max = String(reply.trial.longestHorizon);
   horizon.valueAsNumber = reply.trial.horizon;
   showTrial(reply.trial);
-  if (!isNew) return;
+  if (!source.isNew) return;
+  source.isNew = false;
   element("h2", "name").focus({ preventScroll: true });
   element("div", "choices").scrollIntoView();
 }
@@ -79,11 +94,10 @@ async function open(name: string, content: Blob): Promise<void> {
     fail(`${name} could not be read. Choose one file, and not a folder.`);
     return;
   }
-  source = { name, text };
-  column.replaceChildren();
+  source = { name, text, answers: {}, isNew: true };
   horizon.value = "";
   show({});
-  ask({ column: 0 });
+  ask();
 }
 
 /** Half a year of a shop's days: a weekly pattern, growth and noise. */
@@ -111,10 +125,13 @@ picker.addEventListener("change", () => {
   if (file) open(file.name, file);
   picker.value = ""; // so that the same file can be chosen again, once it is mended
 });
-for (const control of [column, horizon]) {
-  control.addEventListener("change", () =>
-    ask({ column: column.selectedIndex, horizon: horizon.valueAsNumber }),
-  );
+horizon.addEventListener("change", ask);
+for (const select of selects) {
+  select.addEventListener("change", () => {
+    source.answers[select.id as keyof Asked] = select.value;
+    if (select.id === "time" || select.id === "dates") horizon.value = "";
+    ask();
+  });
 }
 for (const type of ["dragover", "dragleave", "drop"] as const) {
   document.addEventListener(type, (event) => {

@@ -10,11 +10,12 @@ import {
   HOUR,
   MINUTE,
   MONTH,
+  monthNumber,
   SECOND,
   WEEK,
   weekdayOf,
 } from "../forecaster/calendar-clock";
-import { Refusal } from "./refusal";
+import { gapsOf, Refusal, share } from "../forecaster/reading/sheet";
 
 export const SHORTEST_DAY = 20 * HOUR;
 const ROUND_STEPS = [
@@ -23,7 +24,7 @@ const ROUND_STEPS = [
 ];
 /** An hour or a weekday with under this share of the busiest one's rows is closed. */
 const CLOSED = 0.25;
-const [SATURDAY, LAST_DAY] = [5, 31];
+const [FRIDAY, SATURDAY, LAST_DAY] = [4, 5, 31];
 
 export function clockOf(fields: Partial<Clock>): Clock {
   return {
@@ -40,14 +41,6 @@ export function clockOf(fields: Partial<Clock>): Clock {
     only_orders: null,
     ...fields,
   };
-}
-
-function gapsOf(times: number[]): number[] {
-  return times.slice(1).map((time, row) => time - times[row]);
-}
-
-function share(values: number[], test: (value: number) => boolean): number {
-  return values.filter(test).length / values.length;
 }
 
 function median(values: number[]): number {
@@ -76,7 +69,15 @@ export function dailyClock(times: number[]): Clock {
   const isEven = share(gaps, (other) => other === gap) > 0.9;
   if (middle >= 28 * DAY && !(isEven && gap % WEEK === 0)) {
     const months = commonest(gaps.map((other) => Math.max(Math.round(other / MONTH), 1)));
-    return clockOf({ step: months * MONTH, months });
+    const isLastWeekday = (time: number) =>
+      monthNumber(time + (weekdayOf(dayOf(time)) === FRIDAY ? 3 : 1) * DAY) > monthNumber(time);
+    const rolls =
+      times.every((time) => weekdayOf(dayOf(time)) <= FRIDAY) && share(times, isLastWeekday) > 0.8;
+    return clockOf({
+      step: months * MONTH,
+      months,
+      ...(rolls && { month_days: [LAST_DAY], roll: "preceding" }),
+    });
   }
   const dayOfMonth = (time: number) => new Date(time / 1000).getUTCDate();
   const days = new Set(times.map((x) => (dayOfMonth(x + DAY) === 1 ? LAST_DAY : dayOfMonth(x))));

@@ -20,18 +20,15 @@ function write(id: string, text: string): void {
 }
 
 export function showTrial(trial: Trial): void {
-  const { kind, step, months, timezone } = trial.clock;
+  const { kind, months } = trial.clock;
   const settings = {
+    ...trial.clock,
     numbered: kind === "steps",
     datesOnly: datesOnly(trial.clock),
-    step,
-    timezone,
   };
   const clock = new Clock(settings, months);
-  const label = (row: number) => clock.label(trial.times[row]);
-  const { actual, ahead, replay, network, baselines, cycles } = trial;
-  // Seasonal-naive alone would flatter any forecast of a price.
-  const [best] = baselines.toSorted((a, b) => a.mae - b.mae);
+  const label = (row: number) => clock.label(trial.written[row]).replace("step", trial.unit);
+  const { actual, ahead, replay, network, baselines, best, cycles } = trial;
   const last = actual.length - 1;
   const decimals = Math.min(decimalsFor(best.mae || Math.abs(actual[last]) || 1), 12);
   const figure = (value: number) => formatNumber(value, decimals);
@@ -54,11 +51,14 @@ export function showTrial(trial: Trial): void {
   );
   offerDownload(trial);
 
-  write("naive-name", nameOf(baselines[0]));
-  write("sentence", sentence(trial, best));
+  write("naive-name", nameOf(best));
+  write("sentence", sentence(trial));
   fillTable("score-rows", [
     ["network", figure(network.mae), figure(network.rmse), percent(network.coverage)],
-    ...baselines.map((each) => [nameOf(each), figure(each.mae), figure(each.rmse), "–"]),
+    ...baselines.map((each) => [
+      each.season > 1 ? `${nameOf(each)}, ${counted(each.season, "row")}` : nameOf(each),
+      ...[each.mae, each.rmse, Number.NaN].map(figure),
+    ]),
   ]);
   scrubber.max = String(replay.length - 1);
   scrubber.value = scrubber.max;
@@ -91,7 +91,7 @@ function nameOf({ season }: Baseline): string {
   return season > 1 ? "seasonal-naive" : "no change";
 }
 
-function sentence({ network, replay, horizon }: Trial, best: Baseline): string {
+function sentence({ network, replay, horizon, best }: Trial): string {
   const repeated =
     best.season > 1 ? `the value ${counted(best.season, "row")} earlier` : "the last value";
   const rule = `The best simple rule here is ${nameOf(best)}, which repeats ${repeated}.`;
@@ -113,9 +113,9 @@ function fillTable(id: string, rows: string[][]): void {
   }
 }
 
-function offerDownload({ clock, isZoned, times, actual, ahead }: Trial): void {
+function offerDownload({ clock, isZoned, written, actual, ahead }: Trial): void {
   const rows = ahead.point.map((point, step) => [
-    spell(clock, times[actual.length + step]),
+    spell(clock, written[actual.length + step]),
     ...[point, ...ahead.quantiles[step]].map((value) => Number(value.toPrecision(9))),
   ]);
   // Times that came with no zone must not gain one.

@@ -1,122 +1,140 @@
-/** From a sheet's columns to one series, in order, with its clock. */
+/** From a visitor's text and choices to one series. It guesses the layout that a run would store. */
 
 import { counted } from "../app/numbers";
-import { absentBefore, type Clock, parseAll, spell } from "../forecaster/calendar";
+import { absentBefore, type Clock, spell } from "../forecaster/calendar";
 import { DAY } from "../forecaster/calendar-clock";
-import { Cells } from "../forecaster/package/cells";
+import { unitOf } from "../forecaster/reading/names";
+import { type Question, quoted, Refusal, type Sheet } from "../forecaster/reading/sheet";
+import { grouped, readTable, seriesNames, type Table } from "../forecaster/reading/table";
+import { hasZone, readTimes, roundOf, timeTexts } from "../forecaster/reading/times";
 import type { Layout } from "../forecaster/records";
-import type { Column } from "./column";
-import { areStepNumbers, toIso } from "./dates";
-import { readNumbers } from "./numerals";
-import { clockOf, dailyClock, intradayClock, SHORTEST_DAY, usualGap } from "./planning";
-import { quoted, Refusal } from "./refusal";
-import type { Sheet } from "./sheet";
+import { type Line, readDelimited } from "./delimited";
+import { clockOf, cyclesOf, dailyClock, intradayClock, SHORTEST_DAY, usualGap } from "./planning";
+import { FEWEST_ROWS, seriesColumns, timeCandidates, valueColumns } from "./roles";
 
-const FEWEST_ROWS = 12;
 const MOST_ROWS = 20_000;
-/** Of intraday rows. Clocks that go back repeat far fewer times than this. */
-const MOST_REPEATED = 0.01;
-const ZONED = /(Z|UTC|:\d\d ?[+-][\d:]+|^\d{9,})$/;
+const FILE_ORDER = "row number";
+const ROUND_SEASONS: Record<number, number[]> = { 7: [7, 364], 24: [24, 168] };
+const NO_SETTINGS = { reading: {}, roles: {}, categories: {}, known: [], static: [] };
+
+export type Answers = Partial<Record<Question["topic"], string>>;
+/** `chosen` is -1 while a doubt has no answer. */
+export type Asked = Partial<Record<Question["topic"], Question & { chosen: number }>>;
 
 export interface VisitorSeries {
   clock: Clock;
-  times: number[];
-  values: number[];
+  /** Of one series and one column. */
+  table: Table;
   /** Whether the times are instants, and not readings of some unknown clock. */
   isZoned: boolean;
+  /** What numbered rows count, such as "week". */
+  unit: string;
+  /** In rows. */
+  seasons: number[];
+  /** A time as the file would write it: week numbers start again after 52. */
+  written(time: number): number;
   /** What was left out or assumed. */
   notes: string[];
 }
 
-interface Row {
-  time: number;
-  value: number;
-  line: number;
-}
+/** It adds each question that the visitor has a say in to `asked`, also where it then refuses. */
+export function readSeries(text: string, answers: Answers, asked: Asked): VisitorSeries {
+  const { names, separator, body, leftOut } = readDelimited(text);
+  const lines = leftOut.length > 5 ? `${leftOut.length} lines` : `line ${leftOut.join(", line ")}`;
+  const notes = leftOut.length ? [`Left out as a title, a total or a note: ${lines}.`] : [];
+  const choose = (question: Question) => {
+    const answer = question.options.indexOf(answers[question.topic] ?? "");
+    const chosen = question.doubt ? answer : Math.max(answer, 0);
+    asked[question.topic] = { ...question, chosen };
+    if (chosen < 0) throw new Refusal(`${question.doubt} Choose below.`);
+    return chosen;
+  };
+  const sheetOf = (lines: Line[], more: string[] = []): Sheet => {
+    const columns = names.map((_, place) => lines.map(({ cells }) => cells[place] ?? ""));
+    return {
+      ...{ names: [...names, ...more], separator, choose },
+      cells: (name) => columns[names.indexOf(name)] ?? lines.map((_, row) => row + 1),
+      where: (row) => `line ${lines[row].number}`,
+      tolerate: (fault, remedy) => notes.push(`${fault} ${remedy}`),
+    };
+  };
 
-export function readSeries(sheet: Sheet, column: Column): VisitorSeries {
-  const numbers = readNumbers(column, sheet.separator);
-  const { times, kind } = readTimes(sheet.time);
-  const values = withoutMissingCodes(numbers, times);
-  const notes: string[] = [];
-  const words = column.cells.filter((cell, row) => cell && Number.isNaN(values[row]));
-  if (words.length) {
-    notes.push(`Read as empty: ${counted(words.length, "cell")}, such as ${quoted(words[0])}.`);
+  const whole = sheetOf(body);
+  const times = [...timeCandidates(whole), { names: [FILE_ORDER], isNumbered: true }];
+  const time = times[choose({ topic: "time", options: times.map((x) => x.names.join(" and ")) })];
+  const isInOrder = time === times.at(-1);
+  if (!times[1]) notes.push("No column holds times, so the rows are numbered in their order.");
+  const keys = isInOrder ? [] : seriesColumns(whole, time.names);
+  const groups = [...grouped(keys.length ? seriesNames(whole, keys) : body.map(() => "The table"))];
+  const [name, members] = groups[choose({ topic: "series", options: groups.map(([x]) => x) })];
+  const values = valueColumns(whole, [...time.names, ...keys]);
+  if (!values.length) throw new Refusal("No column holds numbers to forecast beside the times.");
+  const target = values[choose({ topic: "column", options: values })];
+
+  const sheet = sheetOf(
+    members.map((row) => body[row]),
+    [FILE_ORDER],
+  );
+  const rows = [...members.keys()];
+  const clock = guessClock(time.isNumbered, (clock) =>
+    readTimes(sheet, time.names, { clock, groups: [rows] }),
+  );
+  const layout = {
+    ...NO_SETTINGS,
+    targets: [target],
+    time_columns: time.names,
+  } as unknown as Layout;
+  const table = readTable(sheet, {
+    layout,
+    clock,
+    names: [target],
+    groups: new Map([[name, rows]]),
+  });
+  const [series] = table.series;
+  const { length } = series.entries;
+  if (length < FEWEST_ROWS) {
+    throw new Refusal(
+      `A forecast needs ${FEWEST_ROWS} rows with a value, and ${quoted(target)} has ${length}.`,
+    );
   }
-  const isZoned = kind === "intraday" && ZONED.test(sheet.time.cells[0]);
+  if (length > MOST_ROWS) notes.push(`Only the last ${counted(MOST_ROWS, "row")} are used.`);
+  series.entries = series.entries.slice(-MOST_ROWS);
+  refuseUneven(
+    clock,
+    series.entries.map((entry) => entry.time),
+  );
+  const texts = timeTexts(sheet, time.names);
+  const isZoned = !time.isNumbered && clock.step < DAY && hasZone(texts[0]);
   if (isZoned) notes.push("Times are shown in UTC.");
-  const given = times
-    .map((time, row) => ({ time, value: values[row], line: column.lines[row] }))
-    .filter(({ value }) => !Number.isNaN(value))
-    .sort((a, b) => a.time - b.time);
-  const distinct = withoutRepeats(given, kind === "intraday" ? MOST_REPEATED : 0, notes);
-  if (distinct.length < FEWEST_ROWS) {
-    throw new Refusal(
-      `A forecast needs ${FEWEST_ROWS} rows with a value, and ${quoted(column.name)} has ${distinct.length}.`,
-    );
-  }
-  if (distinct.length > MOST_ROWS)
-    notes.push(`Only the last ${counted(MOST_ROWS, "row")} are used.`);
-  const rows = distinct.slice(-MOST_ROWS);
-  const kept = rows.map(({ time }) => time);
-  const clock = CLOCKS[kind](kept);
-  refuseUneven(clock, kept);
-  return { clock, times: kept, values: rows.map(({ value }) => value), isZoned, notes };
+  const steps = time.isNumbered ? texts.map(Number) : [];
+  const round = roundOf(time.names[0], steps);
+  const [last, lowest] = [series.entries[series.entries.length - 1], Number(!steps.includes(0))];
+  const wrapped = (step: number) =>
+    lowest + ((((step - last.time + steps[last.row] - lowest) % round) + round) % round);
+  const wraps = round > 0 && steps.every((step) => step <= round + 1);
+  const seasons =
+    wraps && length >= 2 * round ? (ROUND_SEASONS[round] ?? [round]) : cyclesOf(clock);
+  const unit = unitOf(time.names[0]) ?? "step";
+  return { clock, table, isZoned, unit, seasons, written: wraps ? wrapped : (step) => step, notes };
 }
 
-/** Such as -999, by the rules of a run that has no settings. */
-function withoutMissingCodes(values: number[], times: number[]): Float64Array {
-  const unset = { categories: {}, reading: {}, known: [] } as unknown as Layout;
-  const cells = new Cells(values.map((value) => ({ value })));
-  return cells.numbers("value", unset, Float64Array.from(times));
-}
-
-const CLOCKS = {
-  steps: (times: number[]) => clockOf({ kind: "steps", step: usualGap(times) }),
-  daily: dailyClock,
-  intraday: intradayClock,
-};
-
-function readTimes(column: Column): { times: number[]; kind: keyof typeof CLOCKS } {
-  const numbered = areStepNumbers(column);
-  const cells = numbered ? column.cells : toIso(column);
-  const times = parseAll(clockOf(numbered ? { kind: "steps" } : {}), cells);
-  const bad = times.findIndex(Number.isNaN);
-  if (bad >= 0) {
-    const [cell, line] = [column.cells[bad], column.lines[bad]];
-    throw new Refusal(
-      cell ? `${quoted(cell)} on line ${line} is not a time.` : `Line ${line} has no time.`,
-    );
-  }
-  if (numbered) return { times, kind: "steps" };
-  const distinct = [...new Set(times)].sort((a, b) => a - b);
-  if (distinct.length > 1 && usualGap(distinct) < SHORTEST_DAY) return { times, kind: "intraday" };
-  return { times: parseAll(clockOf({ step: DAY }), cells), kind: "daily" };
-}
-
-function withoutRepeats(rows: Row[], mostShare: number, notes: string[]): Row[] {
-  const repeats = (row: number) => rows[row].time === rows[row - 1]?.time;
-  const clashes = [...rows.keys()].filter((i) => repeats(i) && rows[i].value !== rows[i - 1].value);
-  if (clashes.length) {
-    const lines = `${rows[clashes[0] - 1].line} and ${rows[clashes[0]].line}`;
-    if (clashes.length > mostShare * rows.length) {
-      throw new Refusal(
-        `Lines ${lines} give different values for the same time. This page takes one series, with one row for each time.`,
-      );
-    }
-    notes.push(`Where a time repeats, as on lines ${lines}, its first value is used.`);
-  }
-  return rows.filter((_, row) => !repeats(row));
+function guessClock(isNumbered: boolean, timesOn: (clock: Clock) => Float64Array): Clock {
+  const latest = (clock: Partial<Clock>) =>
+    [...new Set(timesOn(clockOf(clock)).sort())].slice(-MOST_ROWS);
+  const times = latest(isNumbered ? { kind: "steps" } : {});
+  if (times.length < 2) throw new Refusal("All the rows have the same time.");
+  if (isNumbered) return clockOf({ kind: "steps", step: usualGap(times) });
+  return usualGap(times) < SHORTEST_DAY ? intradayClock(times) : dailyClock(latest({ step: DAY }));
 }
 
 function refuseUneven(clock: Clock, times: number[]): void {
   const early = times.filter((time, row) => time - times[row - 1] < clock.step / 2);
-  if (early.length > MOST_REPEATED * times.length) {
+  if (early.length > 0.01 * times.length) {
     throw new Refusal(`The times are not evenly spaced, as at ${spell(clock, early[0])}.`);
   }
   const absent = absentBefore(clock, times);
   if (absent.reduce((sum, count) => sum + count) > times.length) {
-    const row = absent.indexOf(Math.max(...absent));
+    const row = absent.indexOf(absent.reduce((a, b) => Math.max(a, b)));
     const [from, to] = [row - 1, row].map((end) => spell(clock, times[end]));
     throw new Refusal(
       `More rows are missing than there are, or the times are not evenly spaced. The longest gap is from ${from} to ${to}.`,

@@ -1,14 +1,13 @@
 /** Forecasts a series from its end, replays its last stretch, and scores that. */
 
 import { clamp, counted, mean, range } from "../app/numbers";
-import type { Clock } from "../forecaster/calendar";
 import { DAY } from "../forecaster/calendar-clock";
 import type { Forecast } from "../forecaster/decoding";
 import { Forecaster } from "../forecaster/forecaster";
-import { toHistory } from "../forecaster/package/filling";
+import { toHistory } from "../forecaster/reading/filling";
+import { Refusal } from "../forecaster/reading/sheet";
 import type { PortableForecaster } from "../forecaster/records";
 import type { Network } from "../runtime/network";
-import { Refusal } from "./refusal";
 import type { VisitorSeries } from "./series";
 
 const LONGEST_HORIZON = 200;
@@ -19,7 +18,7 @@ const MOST_ORIGINS = 48;
 export interface Replayed {
   origin: number;
   forecast: Forecast;
-  /** By the first of the baselines. */
+  /** By the best baseline. */
   naive: number[];
 }
 
@@ -35,22 +34,22 @@ export interface Baseline extends Errors {
   beaten: number;
 }
 
-export interface Trial {
-  clock: Clock;
+export interface Trial extends Pick<VisitorSeries, "clock" | "isZoned" | "unit" | "notes"> {
   cycles: number[];
-  isZoned: boolean;
   horizon: number;
   longestHorizon: number;
   /** By row, with the rows ahead. */
   times: Float64Array;
+  /** The same, as the file would write them. */
+  written: Float64Array;
   /** By row, up to the last one given. NaN in a gap. */
   actual: number[];
   ahead: Forecast;
   replay: Replayed[];
   network: Errors & { coverage: number };
-  /** Seasonal-naive, where there is a season, and no change. */
+  /** Seasonal-naive, for each season that has passed twice, and no change. */
   baselines: Baseline[];
-  notes: string[];
+  best: Baseline;
 }
 
 export interface Pretrained {
@@ -60,12 +59,13 @@ export interface Pretrained {
 }
 
 export async function runTrial(
-  { clock, times, values, isZoned, notes }: VisitorSeries,
+  { clock, table, isZoned, unit, written, notes }: VisitorSeries,
   { record, network, cycles }: Pretrained,
   wanted?: number,
 ): Promise<Trial> {
-  const longestHorizon = Math.min(LONGEST_HORIZON, Math.floor(times.length / 4));
-  const horizon = clamp(Math.round(wanted || usualHorizon(clock, cycles)), 1, longestHorizon);
+  const [[series], [values]] = [table.series, table.columns.values()];
+  const longestHorizon = Math.min(LONGEST_HORIZON, Math.floor(series.entries.length / 4));
+  const horizon = clamp(Math.round(wanted || usualHorizon(clock.step, cycles)), 1, longestHorizon);
   // The network reads no filled row, so no gap is too long to bridge.
   const layout = { ...record.description.layout, horizon, longest_gap: Number.POSITIVE_INFINITY };
   const forecaster = await Forecaster.load(
@@ -73,45 +73,69 @@ export async function runTrial(
     { network: async () => network, member: () => Promise.reject() },
   );
   const [target] = layout.targets;
-  const history = toHistory(
-    { name: target, entries: times.map((time, row) => ({ time, row })), empty: new Map() },
-    { series: [], columns: new Map([[target, Float64Array.from(values)]]), sequence: null },
-    layout,
-    clock,
-  );
+  const columns = new Map([[target, values]]);
+  const history = toHistory(series, { ...table, columns }, layout, clock);
   const filled = history.columns.get(target) as Float64Array;
   const last = history.time.length - horizon - 1;
   const actual = range(0, last).map((row) => (history.observed[0][row] ? filled[row] : Number.NaN));
   const forecastAt = (origin: number) => forecaster.forecast(history, [origin])[0][0];
 
   const origins = chooseOrigins(actual, horizon, cycles);
-  // Daily data's year would make a poor naive forecast.
-  const season = chooseSeason(
-    actual.slice(0, origins[0] + 1),
-    cycles.slice(0, clock.step < DAY ? 2 : 1),
-  );
+  const forecasts = origins.map(forecastAt);
   const repeating = (origin: number, rows: number) =>
     range(0, horizon - 1).map((step) => filled[origin + 1 - rows + (step % rows)]);
-  const replay = origins.map((origin) => ({
+  const outcomes = origins.map((origin) => actual.slice(origin + 1, origin + 1 + horizon));
+  const misses = (points: number[], i: number) =>
+    points.map((x, step) => Math.abs(x - outcomes[i][step]));
+  const own = forecasts.map(({ point }) => point).map(misses);
+  const baselines = [...cycles.filter((season) => 2 * season <= origins[0] + 1), 1].map(
+    (season) => {
+      const naive = origins.map((origin) => repeating(origin, season)).map(misses);
+      const beaten = own.filter((each, i) => mean(each) < mean(naive[i])).length;
+      return { season, beaten, ...errorsOf(naive) };
+    },
+  );
+  // Seasonal-naive alone would flatter any forecast of a price.
+  const [best] = baselines.toSorted((a, b) => a.mae - b.mae);
+  const replay = origins.map((origin, i) => ({
     origin,
-    forecast: forecastAt(origin),
-    naive: repeating(origin, season),
+    forecast: forecasts[i],
+    naive: repeating(origin, best.season),
   }));
+  const held = outcomes.flatMap((values, i) =>
+    values.flatMap((value, step) => {
+      const band = forecasts[i].quantiles[step];
+      return Number.isNaN(value) ? [] : Number(band[0] <= value && value <= band[band.length - 1]);
+    }),
+  );
   const ahead = forecastAt(last);
   if (!ahead.point.every(Number.isFinite))
     throw new Refusal("The values are too large to forecast.");
-  const gaps = actual.length - times.length;
+  const gaps = actual.length - series.entries.length;
   return {
-    ...{ clock, cycles, isZoned, horizon, longestHorizon, actual, ahead, replay },
+    ...{
+      clock,
+      isZoned,
+      unit,
+      cycles,
+      horizon,
+      longestHorizon,
+      actual,
+      ahead,
+      replay,
+      baselines,
+      best,
+    },
     times: history.time,
-    ...score(replay, actual, [...new Set([season, 1])], repeating),
+    written: history.time.map(written),
+    network: { ...errorsOf(own), coverage: mean(held) },
     notes: gaps ? [...notes, `Missing, and never scored: ${counted(gaps, "row")}.`] : notes,
   };
 }
 
-function usualHorizon({ step }: Clock, [season = 10]: number[]): number {
+function usualHorizon(step: number, [season = 10]: number[]): number {
   if (step === DAY) return 2 * season;
-  return step > DAY && season > 24 ? season / 4 : clamp(season, 4, 96);
+  return (step > DAY || step === 1) && season > 24 ? season / 4 : clamp(season, 4, 96);
 }
 
 /** Rows with a value, whose whole horizon lies in the data and holds a value to score. */
@@ -131,47 +155,10 @@ function chooseOrigins(actual: number[], horizon: number, cycles: number[]): num
   return origins;
 }
 
-/** Of a day and a week, the one that repeated better just before the replay. */
-function chooseSeason(before: number[], seasons: number[]): number {
-  const [short = 1, long] = seasons.filter((season) => 2 * season <= before.length);
-  if (!long) return short;
-  const first = Math.max(long, Math.floor((1 - REPLAYED_SHARE) * before.length));
-  const error = (season: number) =>
-    mean(
-      range(first, before.length - 1).map((row) => Math.abs(before[row] - before[row - season])),
-    );
-  return error(long) < error(short) ? long : short;
-}
-
 function commonDivisor(a: number, b: number): number {
   return b ? commonDivisor(b, a % b) : a;
 }
 
-function score(
-  replay: Replayed[],
-  actual: number[],
-  seasons: number[],
-  repeating: (origin: number, season: number) => number[],
-): Pick<Trial, "network" | "baselines"> {
-  const misses = (origin: number, points: number[]) =>
-    points.map((point, step) => Math.abs(point - actual[origin + 1 + step]));
-  const network = replay.map(({ origin, forecast }) => misses(origin, forecast.point));
-  const errors = (all: number[]) => ({
-    mae: mean(all),
-    rmse: Math.sqrt(mean(all.map((x) => x * x))),
-  });
-  const held = replay.flatMap(({ origin, forecast }) =>
-    forecast.quantiles.map((band, step) => {
-      const value = actual[origin + 1 + step];
-      return Number.isNaN(value)
-        ? value
-        : Number(band[0] <= value && value <= band[band.length - 1]);
-    }),
-  );
-  const baselines = seasons.map((season) => {
-    const naive = replay.map(({ origin }) => misses(origin, repeating(origin, season)));
-    const beaten = network.filter((each, index) => mean(each) < mean(naive[index])).length;
-    return { season, beaten, ...errors(naive.flat()) };
-  });
-  return { network: { ...errors(network.flat()), coverage: mean(held) }, baselines };
+function errorsOf(misses: number[][]): Errors {
+  return { mae: mean(misses.flat()), rmse: Math.sqrt(mean(misses.flat().map((x) => x * x))) };
 }

@@ -1,13 +1,11 @@
 /** Reads and forecasts off the page's thread. `exporter/bundle/playground.py` writes its files. */
 
 import { Recent } from "../app/data/files";
+import { Refusal } from "../forecaster/reading/sheet";
 import { download } from "../runtime/download";
 import { loadFromMemory } from "../runtime/index";
 import type { Network } from "../runtime/network";
-import { cyclesOf } from "./planning";
-import { Refusal } from "./refusal";
-import { readSeries } from "./series";
-import { readSheet } from "./sheet";
+import { type Answers, type Asked, readSeries } from "./series";
 import { runTrial, type Trial } from "./trial";
 
 export interface Request {
@@ -15,12 +13,11 @@ export interface Request {
   text: string;
   /** The names of the descriptions that the site has. */
   calendars: string[];
-  column: number;
+  answers: Answers;
   horizon?: number;
 }
 
-/** `columns` is empty where the file could not be split into any. */
-export type Reply = { id: number; columns: string[] } & (
+export type Reply = { id: number; asked: Asked } & (
   | { trial: Trial }
   | { error: string; isRefusal: boolean }
 );
@@ -38,23 +35,20 @@ async function loadNetwork(): Promise<Network> {
   return loadFromMemory(await model.json(), await weights.arrayBuffer());
 }
 
-async function answer({ id, text, calendars, column, horizon }: Request): Promise<Reply> {
-  let columns: string[] = [];
+async function answer({ id, text, calendars, answers, horizon }: Request): Promise<Reply> {
+  const asked: Asked = {};
   try {
-    const sheet = readSheet(text);
-    columns = sheet.values.map(({ name }) => name);
-    const series = readSeries(sheet, sheet.values[column]);
-    const seasons = cyclesOf(series.clock);
-    const cycles = calendars.includes(seasons.join("-")) ? seasons : [];
-    if (cycles.length < seasons.length)
+    const series = readSeries(text, answers, asked);
+    const cycles = calendars.includes(series.seasons.join("-")) ? series.seasons : [];
+    if (series.seasons[0] && !cycles[0])
       series.notes.push("This page has no seasons for this step.");
     const [network, record] = await Promise.all([
       networks.get("", loadNetwork),
       load(`calendars/${cycles.join("-") || NO_SEASON}`).then((file) => file.json()),
     ]);
-    return { id, columns, trial: await runTrial(series, { record, network, cycles }, horizon) };
+    return { id, asked, trial: await runTrial(series, { record, network, cycles }, horizon) };
   } catch (error) {
-    return { id, columns, error: (error as Error).message, isRefusal: error instanceof Refusal };
+    return { id, asked, error: (error as Error).message, isRefusal: error instanceof Refusal };
   }
 }
 

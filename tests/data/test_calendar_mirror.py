@@ -17,9 +17,18 @@ from tests.data.calendars import CALENDARS, NEW_YORK, dates, frame, micros
 SERVER = """
 import { createInterface } from "node:readline";
 import * as calendar from "./calendar";
+import { readTimes } from "./reading/times";
+function parseAll(clock, cells) {
+  const sheet = { names: ["time"], cells: () => cells, where: String };
+  try {
+    return [...readTimes(sheet, ["time"], { clock, groups: [[...cells.keys()]] })];
+  } catch (error) {
+    return error.message;
+  }
+}
 createInterface({ input: process.stdin }).on("line", (line) => {
   const { script, ...given } = JSON.parse(line);
-  const names = { ...calendar, ...given };
+  const names = { ...calendar, parseAll, ...given };
   const answer = new Function(...Object.keys(names), `return ${script}`)(...Object.values(names));
   console.log(JSON.stringify(answer));
 });
@@ -58,7 +67,10 @@ def assert_mirrored(node, clock, times, random):
     assert node("absentBefore(clock, times)", clock, times=times) == absent.tolist()
     spelt = [clock.spell(time) for time in times[:20]]
     assert node("times.map(time => spell(clock, time))", clock, times=times[:20]) == spelt
-    assert node("spelt.map(text => parse(clock, text))", clock, spelt=spelt) == times[:20].tolist()
+    assert (
+        node("spelt.flatMap(text => parseAll(clock, [text]))", clock, spelt=spelt)
+        == times[:20].tolist()
+    )
     if clock.kind != "steps":
         local = clock.local(times)
         fields = pd.DataFrame(node("times.map(t => localFields(clock, t))", clock, times=times))
@@ -155,18 +167,16 @@ def test_times_are_read_as_the_reader_reads_them(node, read, texts, zone):
     assert node("parseAll(clock, texts)", table.clock, texts=texts) == table.time.tolist()
 
 
-def test_both_passes_of_a_repeated_hour_and_date_objects(node):
+def test_both_passes_of_a_repeated_hour_in_either_order(node):
     clock = Clock(kind="continuous", step=30 * MINUTE, timezone=NEW_YORK)
     times, texts = micros(HALF_HOURS).tolist(), spelt(HALF_HOURS, "%Y-%m-%d %H:%M")
     assert node("parseAll(clock, texts)", clock, texts=texts) == times
-    assert (
-        node("times.map(time => parse(clock, new Date(time / 1000)))", clock, times=times) == times
-    )
+    assert node("parseAll(clock, texts)", clock, texts=texts[::-1]) == times[::-1]
 
 
-def test_what_is_no_time_reads_as_nan(node):
-    texts = ["2023-02-29", "2024-13-01", "2024-01-01 25:00", "1/2/2024", "", None, "1970-01-02"]
-    clock = Clock(kind="continuous", step=DAY)
-    assert node("parseAll(clock, texts)", clock, texts=texts) == [None] * 6 + [DAY]
-    numbered = Clock(kind="steps", step=1)
-    assert node("parseAll(clock, ['', null, 1.5, ' 7', -2])", numbered) == [None] * 3 + [7, -2]
+def test_what_is_no_time_is_refused(node):
+    clock, numbered = Clock(kind="continuous", step=DAY), Clock(kind="steps", step=1)
+    for text in ["2023-02-29", "2024-13-01", "2024-01-01 25:00", "", "soon", "12.5"]:
+        assert "is not a time" in node("parseAll(clock, ['1970-01-02', text])", clock, text=text)
+    assert node("parseAll(clock, ['7', -2])", numbered) == [7, -2]
+    assert "is not a whole number" in node("parseAll(clock, [1.5])", numbered)

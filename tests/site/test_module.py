@@ -1,8 +1,10 @@
 """`bundle/forecaster` and the model downloads, with nothing but what the site supplies."""
 
 import json
+import os
 import re
 import shutil
+import subprocess
 import zipfile
 
 import numpy as np
@@ -18,6 +20,7 @@ from pastcast.forecasting.feed import Feed
 from pastcast.formats.run import Run
 from tests.site.hosting import hosting
 from tests.site.node import ScriptError
+from tests.site.typescript import ROOT
 
 FORECAST = "importing(url).then(x => x.load()).then(x => x[method](rows, { onSkipped() {} }))"
 
@@ -144,10 +147,11 @@ def test_a_series_that_is_too_short_is_left_out_and_named(built, node, tmp_path)
     ("spoil", "message"),
     [
         (lambda rows: rows.drop(columns="price"), "no column price. They have: date"),
-        (lambda rows: rows[::-1], r"not sorted: .* Give the oldest row first"),
         (lambda rows: rows.dropna(subset="sales"), "is known ahead, and north has no value for it"),
-        (lambda rows: rows.assign(date="1/2/2020"), r'holds "1/2/2020" in rows\[0\]. Give ISO'),
-        (lambda rows: rows.assign(price="1,5"), r'price holds "1,5" in rows\[0\]'),
+        (lambda rows: rows.assign(date="1/2/2020"), "“1/2/2020” could be day first or month"),
+        (lambda rows: rows.assign(date="soon"), r"“soon” in date, rows\[0\], is not a time"),
+        (lambda rows: rows.assign(price="1,500"), r"rows\[0\], could be 1500 or 1.5"),
+        (lambda rows: rows.assign(price="ask"), r"“ask” in price, rows\[0\], is not a number"),
         (lambda rows: rows.assign(date=rows["date"].str[:7]), "two rows at 2020-01-01"),
         (lambda rows: rows.assign(kind=["town", "mall"] * (len(rows) // 2)), "kind is static"),
         (lambda rows: rows[:0], "one or more rows"),
@@ -156,6 +160,47 @@ def test_a_series_that_is_too_short_is_left_out_and_named(built, node, tmp_path)
 def test_a_mistake_in_the_rows_is_named(spoil, message, planned, module, node):
     with pytest.raises(ScriptError, match=message):
         forecast(node, module, spoil(data_of(planned).query("shop == 'north'")))
+
+
+def test_rows_as_people_write_them_give_the_clean_rows_forecast(planned, module, node):
+    data = data_of(planned)
+    dressed = data.assign(
+        date=pd.to_datetime(data["date"]).dt.strftime("%a %d/%m/%Y"),
+        price=data["price"].map("{} €".format).str.replace(".", ","),
+    )
+    assert forecast(node, module, dressed[::-1]).equals(forecast(node, module, data))
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "Pacific/Kiritimati", "America/Santiago"])
+def test_a_date_at_local_or_utc_midnight_is_that_day(zone, planned, module):
+    script = """
+        const { forecast } = await (await import(process.argv[1])).load();
+        const rows = JSON.parse((await import("node:fs")).readFileSync(0));
+        const ways = [String, (day) => new Date(day), (day) => new Date(`${day}T00:00`)];
+        for (const way of ways)
+          console.log(JSON.stringify(await forecast(rows.map(x => ({ ...x, date: way(x.date) })))));
+    """
+    text, at_utc, at_local = subprocess.check_output(
+        [shutil.which("node"), "--input-type=module", "-e", script, (module / "index.js").as_uri()],
+        input=json.dumps(rows_of(data_of(planned))).encode(),
+        env=os.environ | {"TZ": zone},
+    ).splitlines()
+    assert text == at_utc == at_local
+
+
+def test_its_types_take_rows_of_an_interface(module):
+    (module.parent / "use.mts").write_text("""
+        import { load } from "./forecaster/index.js";
+        interface Sale { date: Date; shop: string; sales: number | null; note?: string }
+        declare const rows: Sale[];
+        const { forecast, totals } = await load();
+        const sum: number = (await forecast(rows))[0].forecast + (await totals(rows))[0].total;
+        // @ts-expect-error: a number is no row
+        await forecast([sum]);
+    """)
+    options = ["--ignoreConfig", "--noEmit", "--strict", "--module", "nodenext"]
+    tsc = [shutil.which("npx"), "--no", "--", "tsc", *options, module.parent / "use.mts"]
+    subprocess.run(tsc, cwd=ROOT, check=True)
 
 
 def test_too_few_rows_and_a_wrong_step_are_named(built, node, tmp_path):

@@ -16,44 +16,9 @@ from pastcast.formats.forecaster import Layout
 from pastcast.formats.run import Run
 from pastcast.trainer.models.pretrained.description import zero_shot
 from pastcast.trainer.models.pretrained.examples import history_of
-from pastcast.trainer.workflows.train import Prepared
-from tests.site.node import ScriptError
-from tests.site.pages import HOSTILE, compiled, number
+from tests.site.pages import HOSTILE, number
 from tests.site.test_quality import AXE, PHONE, VIOLATIONS
-
-READER = """
-import { spell, laterTime } from "../forecaster/calendar";
-import { cyclesOf } from "../playground/planning";
-import { readSeries } from "../playground/series";
-import { readSheet } from "../playground/sheet";
-export function read(text) {
-  const sheet = readSheet(text);
-  const { clock, times, values, notes } = readSeries(sheet, sheet.values[0]);
-  const next = spell(clock, laterTime(clock, times.at(-1), 1));
-  return { step: clock.step, cycles: cyclesOf(clock), times, values, notes, next };
-}
-"""
-DAYS = pd.date_range("2024-01-01", periods=40)
-VALUES = (1000 + 37.25 * np.arange(40)).tolist()
-ROWS = [f"{day:%Y-%m-%d},{value}" for day, value in zip(DAYS, VALUES, strict=True)]
-
-
-@pytest.fixture(scope="module")
-def read(node):
-    node("void (globalThis.reader = new Function(`${code}; return app`)())", code=compiled(READER))
-    return lambda text: node("reader.read(text)", text=text)
-
-
-def written(row, header="date,sales", times=DAYS):
-    return "\n".join([header, *map(row.format, times, VALUES)]).strip()
-
-
-def swap_marks(text):
-    return text.translate(str.maketrans(".,", ",."))
-
-
-def changed(line, text):
-    return "\n".join(["date,sales", *ROWS[: line - 2], text, *ROWS[line - 1 :]])
+from tests.site.test_reader import DAYS, changed, written
 
 
 def paste(page, text):
@@ -67,106 +32,11 @@ def opened(visit, out, **options):
     return page
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        written("{:%Y-%m-%d},{}", header=""),
-        "\ufeff" + written("{:%Y-%m-%d},{}").replace("\n", "\r\n") + "\r\n,\r\n",
-        "\n".join(["date,sales", *reversed(ROWS), ROWS[3]]),
-        swap_marks(written("{:%d,%m,%Y};{:,}", header="sep=;\nDatum;Umsatz")),
-        swap_marks(written("{:%Y-%m-%d};{}", header="")),
-        written('{:%m/%d/%Y},"${:,}"', header="Daily sales\n\ndate,sales"),
-        written("{:%d/%m/%Y}\t{}", header="day\t2024"),
-        written("{:%d-%b-%Y}|{}", header="date|sales"),
-        written('north,"{:%B %d, %Y}",7,{}', header="shop,when,staff,value"),
-        written("{:%Y%m%d},{}"),
-        written("{:%Y-%m-%d}T00:00:00+09:00,{}"),
-        written("{},{}", times=[int(day.timestamp()) for day in DAYS]),
-    ],
-)
-def test_a_file_as_people_save_it_reads_as_the_clean_one(text, read):
-    series = read(text)
-    assert series["times"] == DAYS.as_unit("us").asi8.tolist()
-    assert (series["values"], series["cycles"], series["notes"]) == (VALUES, [7, 364], [])
-
-
-@pytest.mark.parametrize(
-    ("row", "freq"),
-    [
-        ("{:%m/%d/%Y},{}", "MS"),
-        ("{:%d/%m/%Y},{}", "MS"),
-        ("{:%b %Y},{}", "MS"),
-        ("{:%Y%m},{}", "MS"),
-        ("{0.year}-Q{0.quarter},{1}", "QS"),
-        ("{:%Y},{}", "YS"),
-        ("{:%b %d %Y %I:%M %p},{}", "h"),
-        ("{0:%Y-%m-%d},{0:%H:%M},{1}", "h"),
-    ],
-)
-def test_other_steps_are_read_in_their_usual_forms(row, freq, read):
-    times = pd.date_range("1990-01-01", periods=40, freq=freq, unit="us")
-    assert read(written(row, header="", times=times))["times"] == times.asi8.tolist()
-
-
-def test_empty_cells_and_codes_are_gaps_and_a_lone_column_is_numbered(read):
-    for cell in ("", "n/a", "-999"):
-        assert read(changed(5, f"2024-01-04,{cell}"))["values"] == VALUES[:3] + VALUES[4:]
-    assert "“closed”" in read(changed(5, "2024-01-04,closed"))["notes"][0]
-    series = read("\n".join(map(str, VALUES)))
-    assert (series["values"], series["cycles"], series["next"]) == (VALUES, [], 41)
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        (" \n", "empty"),
-        ("PK\x03\x04\0\0", "CSV UTF-8"),
-        ("a,b\nc,d", "No row holds a time and a number"),
-        ("\n".join(ROWS[:5]), "needs 12 rows.* has 5"),
-        (changed(7, "2024-02-30,1"), "“2024-02-30” on line 7 is not a time"),
-        (changed(7, ",1"), "Line 7 has no time"),
-        (changed(7, "2024-01-06,12 kg"), "“12 kg” on line 7 is not a number"),
-        (changed(7, "2024-01-06,1,5"), "Line 7 has more cells"),
-        (changed(7, '2024-01-06,"1'), "quotation mark on line 7"),
-        (changed(7, "2024-01-05,1"), "Lines 6 and 7 give different values"),
-        (changed(41, "2204-02-09,1"), "from 2024-02-08 to 2204-02-09"),
-        (written("{:%d/%m/%Y},{}", times=DAYS[:12]), "“02/01/2024” on line 3 could have"),
-        (written("{:%d/%m/%y},{}"), "four digits"),
-        (written("{:%Y-%m-%d}\t{:,.0f}", header=""), "could be 1000 or 1"),
-        (written("{:%Y-%m-%d},yes"), "No column holds numbers"),
-        (written("{},{}", times=pd.date_range("2024", periods=40, freq="bh")), "stop at night"),
-    ],
-)
-def test_a_bad_file_is_refused_with_its_cause(text, message, read):
-    with pytest.raises(ScriptError, match=message):
-        read(text)
-
-
-@pytest.mark.parametrize(
-    "freq",
-    ["min", "15min", "h", "6h", "D", "B", "C", "W", "2W", "SMS", "ME", "BME", "QS", "YS", "steps"],
-)
-def test_the_step_and_the_seasons_are_pythons(freq, read, tmp_path):
-    if freq == "steps":
-        times = pd.RangeIndex(0, 1000, 5)
-    elif freq == "C":
-        times = pd.bdate_range("1990", periods=200, freq="C", weekmask="1111110")
-    else:
-        times = pd.date_range("1990", periods=200, freq=freq)
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"time": times, "y": rng.normal(50, 5, 200)})
-    frame.drop(index=rng.choice(190, 3)).to_csv(path := tmp_path / "series.csv", index=False)
-    task = Prepared.of(load_source(path)).dataset.task
-    series = read(path.read_text())
-    assert (series["step"], series["cycles"]) == (task.layout.clock.step, task.plan.cycles)
-    assert tuple(series["cycles"]) in CALENDARS
-
-
 def test_the_forecast_and_the_scores_are_pythons_and_nothing_is_sent(built, visit, tmp_path):
     rng, days = np.random.default_rng(0), pd.date_range("2023-01-01", periods=200)
     values = (500 + 90 * (days.day_of_week > 4) + rng.normal(0, 9, 200).cumsum()).round(2)
     values[[50, 195]] = np.nan
-    frame = pd.DataFrame({"date": days, HOSTILE: values, "double": 2 * values})
+    frame = pd.DataFrame({"date": days, "double": 2 * values, HOSTILE: values})
     frame.drop(index=50).to_csv(
         path := tmp_path / "<b>sales.csv", sep=";", decimal=",", index=False
     )
@@ -228,7 +98,7 @@ def test_it_recovers_from_each_failure_and_is_accessible_on_a_phone(built, visit
     page.page.evaluate(drop, "1\n")
     expect(page["problem"]).to_contain_text("6 MB is over this page's limit of 5 MB")
     paste(page, changed(7, "<img src=x>,1"))
-    expect(page["problem"]).to_contain_text("“<img src=x>” on line 7")
+    expect(page["problem"]).to_contain_text("“<img src=x>” in date, line 7,")
     expect(page["harder"]).to_be_visible()
 
     page.host.missing = "*weights.zlib"
@@ -253,6 +123,50 @@ def test_it_recovers_from_each_failure_and_is_accessible_on_a_phone(built, visit
     paste(page, "")
     expect(page["problem"]).to_contain_text("empty")
     expect(page["results"]).to_be_hidden()
+
+
+def test_the_visitor_settles_what_the_file_does_not(built, visit):
+    page = opened(visit, built)
+    first_ahead = page["ahead-rows"].locator("tr").first.locator("th, td")
+    shops = {"<img src=x>": "1,250", "south": "7,500"}
+    rows = [f"{day:%d/%m/%Y};{shop};{x}" for day in DAYS[:12] for shop, x in shops.items()]
+    paste(page, "\n".join(["date;shop;sales", *rows, rows[0]]))
+    for topic, doubt, answer in [
+        ("dates", "day first or month first", "Day first"),
+        ("decimal", "could be 1250 or 1.25", "Like 1,234.5"),
+    ]:
+        expect(page["problem"]).to_contain_text(doubt)
+        expect(page["harder"]).to_be_hidden()
+        page[topic].select_option(answer)
+    expect(first_ahead.first).to_have_text("13 Jan 2024")
+    assert number(first_ahead.nth(1)) == pytest.approx(1250, rel=0.01)
+    assert page["series"].locator("option").all_text_contents() == list(shops)
+
+    page["series"].select_option("south")
+    expect(first_ahead.nth(1)).to_contain_text("7,500")
+    page["dates"].select_option("Month first")
+    expect(first_ahead.first).to_have_text("Jan 2025")
+
+    paste(page, "\n".join([written("{:%F},{}"), "2024-02-09,1000000"]))
+    expect(page["problem"]).to_contain_text("two rows at 2024-02-09: line 41 and line 42")
+    expect(page["series"]).to_be_hidden()
+    page["repeats"].select_option("Add them up")
+    expect(first_ahead.first).to_have_text("10 Feb 2024")
+    assert page.errors == []
+
+
+def test_week_numbers_start_again_in_the_forecast_and_a_constant_is_drawn(built, visit):
+    page = opened(visit, built)
+    weeks = [*range(30, 54), *range(1, 51)]
+    paste(page, "\n".join(["week,store,sales", *(f"{x},2024,{i}" for i, x in enumerate(weeks))]))
+    times = page["ahead-rows"].locator("th")
+    expect(times).to_have_text([f"week {week}" for week in [51, 52, *range(1, 12)]])
+    assert number(page["ahead-rows"].locator("td").first) == pytest.approx(len(weeks), abs=2)
+
+    page["column"].select_option("store")
+    expect(page["ahead-rows"].locator("td").first).to_have_text("2,024")
+    expect(page["sentence"]).to_contain_text("It made no error")
+    assert page.errors == []
 
 
 def test_it_can_be_left_out(labelled, tmp_path):

@@ -6,13 +6,13 @@ import { expected, type Forecast, QUANTILE_NAMES } from "../decoding";
 import { Forecaster } from "../forecaster";
 import type { History } from "../history";
 import { fromBase64 } from "../packing";
+import { toHistory } from "../reading/filling";
 import type { Candidate } from "../records";
 import { sharedAcross } from "../rows";
 import { timingOf } from "../timing";
 import { endOf, obstacle, planGap } from "./choosing";
 import { files, index } from "./contents.js";
-import { toHistory } from "./filling";
-import { readTable } from "./table";
+import { readRows } from "./rows";
 import type * as Public from "./types";
 
 const { layout, candidates } = index;
@@ -50,12 +50,12 @@ export const load: typeof Public.load = async () => {
 
 /** `figures` gives a series' rows, with the targets taking turns. */
 async function tabulate<Figures>(
-  rows: readonly Public.Row[],
+  rows: readonly object[],
   { instrument, onSkipped = warn }: Public.Options,
   method: "forecast" | "totals",
   figures: (forecasts: Forecast[], times: Public.Time[]) => Figures[],
 ): Promise<(Public.Subject & Figures)[]> {
-  const table = readTable(rows, index, clock, instrument);
+  const table = readRows(rows, index, clock, instrument);
   let histories = table.series.map((series) => toHistory(series, table, layout, clock));
   const chosen = choose(histories, onSkipped);
   const forecasters = new Map<Candidate | null, Forecaster>();

@@ -44,10 +44,10 @@ export interface Options {
 }
 
 export interface Forecaster {
-  /** From the end of each series. Rows go oldest first. It rejects with an error that says why. */
-  forecast(rows: readonly Row[], options?: Options): Promise<ForecastRow[]>;
+  /** From the end of each series. Rows are as `Row`, of any type. A mistake rejects with its cause. */
+  forecast(rows: readonly object[], options?: Options): Promise<ForecastRow[]>;
   /** The total over the horizon. */
-  totals(rows: readonly Row[], options?: Options): Promise<TotalRow[]>;
+  totals(rows: readonly object[], options?: Options): Promise<TotalRow[]>;
 }
 
 export function load(): Promise<Forecaster>;

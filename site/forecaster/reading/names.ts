@@ -1,0 +1,35 @@
+/** What a column's name says about time. */
+
+const UNITS = {
+  year: "year|yr|yyyy|fy|jahr|annee|ano|anno|jaar|rok",
+  quarter: "quarter|qtr|q|quartal|trimestre|kwartaal",
+  month: "month|mon|mo|mm|monat|mois|mes|mese|maand",
+  week: "week|wk|ww|kw|woche|semaine|semana|settimana",
+  day: "day|dd|tag|jour|dia|giorno|dag",
+  hour: "hour|hr|stunde|heure|hora|ora|uur",
+  minute: "minute",
+  step: "time ?step|step|time|t|period[eo]?|schritt",
+};
+const FILLERS = /\b(of (the )?\w+|number|num|no|nr|id|idx|index|iso|epi|fiscal|calendar)\b/g;
+const PATTERNS = Object.entries(UNITS).map(
+  ([unit, words]) => [unit as Unit, new RegExp(`^((${UNITS.year}) ?)?(${words})$`)] as const,
+);
+
+export type Unit = keyof typeof UNITS;
+
+/** In lower case, with no accents: `open` and `time` for `OpenTime`. */
+export function wordsOf(text: string): string[] {
+  const spaced = text.replace(/(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase();
+  return (
+    spaced
+      .normalize("NFKD")
+      .replace(/\p{M}/gu, "")
+      .match(/\p{L}+/gu) ?? []
+  );
+}
+
+/** What a column counts: weeks for `Week no.` and `yearweek`, and nothing for `weekly_sales`. */
+export function unitOf(name: string): Unit | undefined {
+  const key = wordsOf(name).join(" ").replace(FILLERS, "").trim();
+  return PATTERNS.find(([, pattern]) => pattern.test(key))?.[0];
+}
