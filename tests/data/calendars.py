@@ -62,7 +62,7 @@ CALENDARS = {
     "last trading days": rolled(dates("ME", "2010"), TRADING_DAY.rollback),
     "first trading days": rolled(dates("MS"), TRADING_DAY.rollforward),
     "third Fridays": dates("WOM-3FRI"),
-    "last Thursdays": dates("LWOM-THU"),
+    "last Thursdays": dates(pd.offsets.LastWeekOfMonth(weekday=3)),
     "1st and 15th": dates("SMS"),
     "1st and 16th": dates("SMS-16"),
     "15th and last": dates("SME"),

@@ -8,8 +8,9 @@ from pastcast.clock import DAY
 from pastcast.formats.manifest import Periods
 from pastcast.trainer.data.audit import SERIES_PICTURED, audit_table
 from pastcast.trainer.data.findings import MOST_OF_A_KIND
-from pastcast.trainer.data.reading.codes import count_repeats, factorized
-from pastcast.trainer.data.reading.time_column import MANY_ROWS
+from pastcast.trainer.data.reading.cells import TEXT
+from pastcast.trainer.data.reading.labels import count_repeats, factorized
+from pastcast.trainer.data.reading.times import MANY_ROWS
 from pastcast.trainer.data.table import quantiles
 
 SERIES, DAYS = 520, pd.date_range("2024-01-01", periods=40)
@@ -75,7 +76,7 @@ def test_codes_with_three_numbers_are_no_dates(read, name, code):
 
 @pytest.mark.parametrize("count", [1, 127, 128, 129, 33_000])
 def test_codes_hold_every_label_of_a_column_in_pieces(count):
-    labels = pd.Series([None, *map(str, range(count - 1))], dtype="str")
+    labels = pd.Series(["", *map(str, range(count - 1))], dtype=TEXT)
     column = pd.concat([labels[: count // 2], labels[::-1]], ignore_index=True)
     codes, found = factorized(column)
     assert found.iloc[codes].reset_index(drop=True).equals(column)

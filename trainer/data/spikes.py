@@ -30,8 +30,19 @@ def spike_mask(values: Array) -> Array:
     # A few zeros among prices are themselves spikes, and do not make it another kind of series.
     if np.count_nonzero(series <= 0) <= max(2, len(series) // 200) and middle > 0:
         found |= _outliers(np.log(np.maximum(series, middle * 1e-9)), smallest=SMALLEST_IN_PRICES)
+    for value in np.unique(series[found]):
+        # Rent is far from the other days' amounts, and comes each month.
+        if is_regular(np.diff(np.flatnonzero(values == value)), shortest=5):
+            found &= series != value
     mask[rows] = found
     return mask
+
+
+def is_regular(gaps: Array, *, shortest: float) -> bool:
+    """Whether gaps are about equal. A month has 28 to 31 days, and payments wait for Monday."""
+    if len(gaps) < 2 or (usual := np.median(gaps)) < shortest:
+        return False
+    return bool((np.abs(gaps - usual) <= usual / 6).mean() > 0.7)
 
 
 def _outliers(series: Array, *, smallest: float) -> Array:

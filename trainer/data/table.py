@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,20 @@ from pastcast.arrays import Array
 from pastcast.clock import Clock
 from pastcast.forecasting.calendar import absent_rows
 from pastcast.formats.audit import Finding
+from pastcast.formats.file_layout import FileLayout
+
+# As NumPy's NaT: a time that could not be read, or an offset that the file does not give.
+NONE = np.iinfo(np.int64).min
+NO_OFFSET = np.broadcast_to(np.int64(NONE), 1)
+
+
+class BadCells(NamedTuple):
+    """The cells of a column that count as empty, though they hold something."""
+
+    column: str
+    cells: int
+    row: int  # the first
+    example: str = ""  # of text that is no number, with its place in the file; none for a code
 
 
 @dataclass(frozen=True)
@@ -33,8 +48,9 @@ class Table:
     series_names: list[str]
     series: Array  # [row], an index into series_names
     time: Array  # [row]
-    columns: pd.DataFrame  # every numeric column, in float64, with NaN where empty
-    targets: list[str]
+    # Every numeric column, in float64, with NaN where empty.
+    columns: pd.DataFrame = field(default_factory=pd.DataFrame)
+    targets: list[str] = field(default_factory=list)
     # From open, high, low, close and volume to a column. Prices match the close's adjustment.
     roles: dict[str, str] = field(default_factory=dict)
     weight: Array | None = None  # [row]; 0 where ineligible
@@ -63,6 +79,24 @@ class Table:
     # in order. A later file may add to them.
     entries: "Table | None" = None
     has_zone: bool = True  # False where neither the times nor the settings give a zone or offset
+    file_layout: FileLayout | None = None  # None where the files of a folder differ in it
+    are_labels: bool = False  # whether the targets are, by data.lookahead
+    # Until the rows are regularised: each time's offset from UTC, and what is yet to be reported.
+    offset: Array = field(default_factory=lambda: NO_OFFSET)  # [row], or one for all
+    bad_cells: list[BadCells] = field(default_factory=list)
+    blank_columns: list[str] = field(default_factory=list)
+
+    @cached_property
+    def has_value(self) -> Array:
+        """[row]: whether it holds a target, or beside labels, anything."""
+        needed = self.columns if self.are_labels else self.columns[self.targets]
+        return np.asarray(needed.notna().any(axis=1))
+
+    def noting(self, *choices: str) -> Self:
+        return replace(self, choices=[*self.choices, *choices])
+
+    def finding(self, findings: list[Finding]) -> Self:
+        return replace(self, findings=self.findings + findings)
 
     @cached_property
     def span(self) -> tuple[int, int]:
@@ -94,6 +128,14 @@ class Table:
             findings=[],
             ahead=RowsAhead(self.series[~kept], self.time[~kept], self.columns[~kept][self.known]),
         )
+
+
+Rows = Table
+
+
+def taken(values: Array, rows: Array) -> Array:
+    """`values[rows]`, at no cost where one value is broadcast over all rows."""
+    return np.broadcast_to(values[:1], len(rows)) if values.strides == (0,) else values[rows]
 
 
 def distinct_times(time: Array) -> Array:

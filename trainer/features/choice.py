@@ -6,6 +6,7 @@ from pastcast.clock import DAY, MINUTE, WEEK, Clock
 from pastcast.config.schema import ForecastConfig
 from pastcast.errors import UserError, did_you_mean
 from pastcast.formats.manifest import Plan
+from pastcast.trainer.data.reading.names import is_id
 from pastcast.trainer.features.catalogue import FEATURES
 from pastcast.trainer.features.transforms import TRANSFORMS
 from pastcast.trainer.task.task import Task
@@ -50,6 +51,8 @@ def left_out_because(task: Task, name: str) -> str | None:
         return "the default features for this target do not read it"
     if not are_labels and {"high", "low"} <= set(roles):
         return "beside bars, other columns are usually the vendor's bookkeeping"
+    if is_id(name):
+        return "it only names things"
     values = task.history.columns[name][task.training_rows]
     values = values[np.isfinite(values)]
     if len(values) < 3 or np.ptp(values) == 0:

@@ -10,17 +10,18 @@ import pandas as pd
 
 from pastcast.arrays import Array
 from pastcast.clock import Clock
-from pastcast.config import Config
+from pastcast.config import Config, DataConfig
 from pastcast.config.rivals import RivalConfig
 from pastcast.errors import UserError, did_you_mean
 from pastcast.forecasting.decoding import QUANTILE_NAMES, QUANTILES
 from pastcast.formats.history import History
 from pastcast.trainer.data.reading import zones
-from pastcast.trainer.data.reading.files import Sheet, naming, read_sheets
-from pastcast.trainer.data.reading.numbers import decimal_marks, read_numbers
-from pastcast.trainer.data.reading.time_column import read_stamps
-from pastcast.trainer.data.reading.times import NONE
-from pastcast.trainer.data.table import Table
+from pastcast.trainer.data.reading.cells import Sheet
+from pastcast.trainer.data.reading.finding import find_tables, naming
+from pastcast.trainer.data.reading.layout.time_format import time_format
+from pastcast.trainer.data.reading.numbers import number_formats, read_numbers
+from pastcast.trainer.data.reading.times import read_times
+from pastcast.trainer.data.table import NONE, Table
 from pastcast.trainer.task.task import Task
 
 MOST_RIVALS = 20
@@ -106,8 +107,8 @@ def _file(
     assert settings.path is not None
     if not settings.path.is_file():
         raise UserError(f"There is no file {settings.path}. Check rivals.{name}.path.")
-    sheet = next(read_sheets(settings.path, sheet=None))
-    with naming(sheet.file):
+    sheet = next(find_tables(DataConfig(path=settings.path)))
+    with naming(sheet.file, sheet.advice):
         source = _Source(sheet, table, task)
         models = source.models()
         if settings.model and settings.model not in models:
@@ -137,7 +138,7 @@ class _Source:
                 "cutoff, ds and one for each model."
             )
         self.task, self.clock = task, table.clock
-        self.marks = decimal_marks(cells, separator=sheet.separator, given=None)
+        self.formats = number_formats(cells, separator=sheet.separator, given=None)
         self.targets, series = self._targets(), self._series()
         self.origin, self.time = self._times("origin"), self._times("time")
         self.origins, self.rows = (
@@ -162,7 +163,7 @@ class _Source:
             if name not in {*_NO_MODELS, *(edge[0] for edge in edges)}
             and name.strip()
             and not re.fullmatch(r"Unnamed: \d+|column ?\d+", name, re.IGNORECASE)
-            and read_numbers(cells[name], mark=self.marks.get(name))
+            and read_numbers(cells[name], self.formats.get(name)) is not None
         }
         for edge in edges:
             if edge[1] in models and 0 < (width := float(edge[3]) / 100) < 1:
@@ -207,9 +208,9 @@ class _Source:
     def _numbers(self, name: str) -> Array:
         if self.cells[name].isna().all():
             return np.full(len(self.cells), np.nan)
-        if not (numbers := read_numbers(self.cells[name], mark=self.marks.get(name))):
+        if (numbers := read_numbers(self.cells[name], self.formats.get(name))) is None:
             raise UserError(f"{name} holds text. It needs numbers.")
-        return numbers.values
+        return numbers
 
     def _targets(self) -> Array:
         targets = self.task.plan.targets
@@ -244,12 +245,10 @@ class _Source:
 
     def _times(self, column: str) -> Array:
         """One with no offset is in the data's time zone."""
-        clock = self.clock
-        stamps = read_stamps(
-            self.cells[[column]], self.marks, "steps" if clock.kind == "steps" else None
-        )
-        wall, offset = stamps.wall, stamps.offset
-        if (wall == NONE).any() or stamps.are_steps != (clock.kind == "steps"):
+        clock, cells = self.clock, self.cells[[column]]
+        form = time_format(cells, self.formats, given="steps" if clock.kind == "steps" else None)
+        wall, offset, *_ = read_times(cells, form, self.formats)
+        if (wall == NONE).any() or (form == "steps") != (clock.kind == "steps"):
             cell = self.cells[column].iloc[int(np.argmax(wall == NONE))]
             raise UserError(
                 f"Its {column} or {NIXTLA[column]} holds {cell!r}. Write times as the data does."

@@ -5,6 +5,7 @@ import pandas as pd
 
 from pastcast.formats.audit import Correlations, Finding
 from pastcast.trainer.data.findings import findings_at, first_few
+from pastcast.trainer.data.reading.names import is_id
 from pastcast.trainer.data.table import Table
 
 NEAR_COPY = 0.999
@@ -15,10 +16,14 @@ COLUMNS_COMPARED = 200
 PRODUCTS = 20_000_000
 
 
+def _measured(table: Table) -> list[str]:
+    """The targets, and then the columns that are neither categories nor names of things."""
+    others = [name for name in table.columns if name not in table.categories and not is_id(name)]
+    return list(dict.fromkeys([*table.targets, *table.roles.values(), *others]))
+
+
 def skewed(table: Table) -> list[Finding]:
-    skews = (
-        table.columns.drop(columns=list(table.categories)).apply(pd.Series.skew).astype("float64")
-    )
+    skews = pd.Series({name: table.columns[name].skew() for name in _measured(table)})
     findings = []
     for name in skews[skews.abs() > SKEWED].abs().sort_values(ascending=False).index:
         values = table.columns[name]
@@ -43,8 +48,7 @@ def _correlations(columns: pd.DataFrame) -> pd.DataFrame:
 
 def correlate(table: Table) -> tuple[Correlations, list[Finding]]:
     """The matrix for the picture, and a finding for each group of near-copies."""
-    leading = dict.fromkeys([*table.targets, *table.roles.values(), *table.columns])
-    names = [name for name in leading if name not in table.categories][:COLUMNS_COMPARED]
+    names = _measured(table)[:COLUMNS_COMPARED]
     stride = max(len(table.time) // max(PRODUCTS // len(names) ** 2, 2000), 1)
     matrix = _correlations(table.columns[names].iloc[::stride])
     findings, grouped = [], set()

@@ -6,8 +6,8 @@ from pastcast.arrays import Array
 from pastcast.formats.audit import Finding
 from pastcast.trainer.data.calendar import longest_bridged_gap
 from pastcast.trainer.data.findings import findings_at, first_few
+from pastcast.trainer.data.reading.regularising.timing import suggested_step
 from pastcast.trainer.data.reading.rows import gaps_between
-from pastcast.trainer.data.reading.timing import suggested_step
 from pastcast.trainer.data.table import Table, series_slices
 
 COVERAGE_SLICES = 100

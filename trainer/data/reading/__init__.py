@@ -1,13 +1,10 @@
-"""From a user's file or folder to a `Table`. `docs/your-own-data.md` states the rules.
+"""From a user's file, folder or DataFrame to a `Table`. `docs/your-own-data.md` has the rules.
 
-files, text, delimited, workbook,     the cells of each table, under their names
-  json_rows, frames, layout
-wide, time_headers, totals,           other layouts, reshaped into a long table
-  clock_changes, periods
-numbers, dates, times, patterns       what a cell says
-codes, series_labels                  which series a row belongs to
-parts, merging                        each file's times, series and numbers, then all files'
-assembly                              the target, the clock, the step, and the rows to leave out
+finding       the cells of each table, under their names                Sheet
+reshaping     a row for each time, where time runs across the columns   Sheet
+layout        which column is what, and how its cells are spelt         FileLayout
+applying      each file's times, series and numbers; `merging` joins    Rows
+regularising  the target, the clock, and one row for each step          Table
 """
 
 from dataclasses import replace
@@ -19,15 +16,17 @@ from pastcast.clock import Clock
 from pastcast.config import DataConfig
 from pastcast.errors import UserError
 from pastcast.formats.audit import Finding
-from pastcast.trainer.data.findings import first_few
-from pastcast.trainer.data.reading.assembly import assemble
-from pastcast.trainer.data.reading.files import Sheet, naming, read_sheets
-from pastcast.trainer.data.reading.frames import frame_cells
-from pastcast.trainer.data.reading.merging import check_shared_columns, merge_parts
+from pastcast.formats.file_layout import FileLayout
+from pastcast.trainer.data.reading.applying import apply_layout
+from pastcast.trainer.data.reading.cells import Sheet, is_text
+from pastcast.trainer.data.reading.finding import find_tables, naming
+from pastcast.trainer.data.reading.finding.frames import frame_cells
+from pastcast.trainer.data.reading.layout import decide_layout
+from pastcast.trainer.data.reading.merging import check_shared_columns, merged
 from pastcast.trainer.data.reading.names import find_column
-from pastcast.trainer.data.reading.parts import Part, read_part
-from pastcast.trainer.data.reading.targets import ask_for_target
-from pastcast.trainer.data.table import Table
+from pastcast.trainer.data.reading.regularising import regularise
+from pastcast.trainer.data.reading.reshaping import lengthen
+from pastcast.trainer.data.table import Rows, Table
 
 __all__ = ["find_column", "read_table"]
 
@@ -37,48 +36,54 @@ def read_table(
     *,
     frame: pd.DataFrame | None = None,
     clock: Clock | None = None,
+    layout: FileLayout | None = None,
     guess_target: bool = False,
 ) -> Table:
     """Reads `frame`, or else `data.path`.
 
-    With a run's `clock` nothing about time is guessed, and rows at another step are refused.
-    Where several columns could be the target, `guess_target` takes the first and says so.
+    With a run's `clock`, rows at another step are refused. Its `layout` settles how a file with
+    the same header is read. Where several columns could be the target, `guess_target` takes the
+    first and says so.
     """
     if clock and clock.kind == "steps":
         data = data.model_copy(update={"date_format": "steps"})
-    if frame is None:
-        parts = _read_parts(data)
-    else:
-        with naming("The DataFrame"):
-            parts = [read_part(Sheet("data", frame_cells(frame)), data)]
+    rows, advice = _read_rows(data, frame, layout)
     pa.default_memory_pool().release_unused()
-    table = assemble(merge_parts(parts), data, clock)
-    choices = dict.fromkeys(choice for part in parts for choice in part.choices)
-    in_files = [one for part in parts for one in part.findings]
-    findings = first_few(in_files, of=len(in_files), counting="files")
-    if table.candidates:
-        request = ask_for_target(table.candidates)
+    with naming(None, advice):
+        table = regularise(rows, data, clock)
+        if not table.candidates:
+            return table
+        request = (
+            f"Several columns could be the target: {', '.join(table.candidates[:30])}. Set "
+            f'data.target to one or to a list, as in --set "data.target={table.targets[0]}".'
+        )
         if not guess_target:
             raise UserError(request)
-        message = f"{request} This audit describes {table.targets[0]}."
-        findings.insert(0, Finding(kind="unclear-target", time=None, message=message))
-    return replace(table, choices=[*choices, *table.choices], findings=findings + table.findings)
+    message = f"{request} This audit describes {table.targets[0]}."
+    unclear = Finding(kind="unclear-target", time=None, message=message)
+    return replace(table, findings=[unclear, *table.findings])
 
 
-def _read_parts(data: DataConfig) -> list[Part]:
-    if data.path is None:
-        raise UserError(f"Pass the data file with --data PATH. {data.how_to_get or ''}".strip())
-    parts = []
-    files: dict[str, str] = {}
-    for sheet in read_sheets(data.path, sheet=data.sheet):
-        if sheet.stem in files:
-            raise UserError(
-                f"{files[sheet.stem]} and {sheet.file} would both be the series {sheet.stem}. "
-                "Remove or rename one."
-            )
-        files[sheet.stem] = sheet.file
-        with naming(sheet.file):
-            parts.append(read_part(sheet, data))
-        if len(parts).bit_count() == 1:  # at each doubling, so that a refusal comes early
-            check_shared_columns(parts)
-    return parts
+def _read_rows(
+    data: DataConfig, frame: pd.DataFrame | None, stored: FileLayout | None
+) -> tuple[Rows, str]:
+    """All files' rows, and the advice that a refusal of them would need."""
+    files, advice = [], ""
+    for sheet in find_tables(data) if frame is None else [Sheet("data", frame_cells(frame))]:
+        with naming(sheet.file if frame is None else "The DataFrame", sheet.advice):
+            long = lengthen(_without_named_codes(sheet, data), data)
+            files.append(apply_layout(long, decide_layout(long, data, stored), data))
+        advice = advice or sheet.advice
+        if len(files).bit_count() == 1:  # at each doubling, so that a refusal comes early
+            check_shared_columns(files)
+    return merged(files), advice
+
+
+def _without_named_codes(sheet: Sheet, data: DataConfig) -> Sheet:
+    """The words in `data.missing` are empty cells to every later stage."""
+    if sheet.cells.empty:
+        raise UserError("It has no rows of data.")
+    codes = [code for code in data.missing or [] if isinstance(code, str)]
+    texts = {name: x for name, x in sheet.cells.items() if codes and is_text(x)}
+    emptied = {name: x.mask(x.str.strip().isin(codes), "") for name, x in texts.items()}
+    return replace(sheet, cells=sheet.cells.assign(**emptied))

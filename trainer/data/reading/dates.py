@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.clock import HOUR, MINUTE, SECOND
-from pastcast.errors import UserError
 from pastcast.trainer.data.reading.names import QUARTER, WEEK, plain
 
 # In the languages of `names`. Three letters of a name are enough.
@@ -36,9 +35,19 @@ _MONTHS = {
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2}
 _ZONES |= {"mez": 1, "mesz": 2, "eet": 2, "eest": 3, "msk": 3, "jst": 9, "aest": 10, "aedt": 11}
 _ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
-_ORDERS = ("dmy", "mdy", "ymd")
 # Weekends and holidays stretch a daily step to five days.
 EVEN_SPACING = 5
+
+# A spelling settles what a date leaves open. With this one, such a date is not read.
+PLAIN = "dates"
+ORDERS = ("dmy", "mdy", "ymd")
+# The day of January that week 1 holds, and the weekday on which weeks start: in ISO 8601, in
+# American health statistics, and in a spreadsheet's WEEKNUM.
+WEEKS = {"weeks": (4, 0), "epidemiological weeks": (4, 6), "spreadsheet weeks": (1, 6)}
+SPELLINGS = (PLAIN, *ORDERS, *WEEKS, "quarters", "financial years")
+WEEK_WORDS = WEEK | {"w", "kw", "wk", "cw"}
+YEAR = r"(?:1[6-9]|2[01])\d\d"
+_YEAR_AND_PART = re.compile(rf"({YEAR})[-/ _]?(\d\d?)|(\d\d?)[-/ ._]({YEAR})")
 
 # Written for both Python's engine and Arrow's.
 DATE_AND_CLOCK = (
@@ -58,11 +67,15 @@ def is_month_name(text: str) -> bool:
     return plain(text).rstrip(".") in _MONTHS
 
 
+def is_quarter(text: str) -> bool:
+    return bool(re.fullmatch(rf"[qt] ?[1-4]|[1-4]\W*(q|{'|'.join(QUARTER)})", plain(text)))
+
+
 def looks_like_date(cell: str) -> bool:
     parts = re.match(DATE_AND_CLOCK, cell.strip()) if len(cell) < 80 else None
     if parts is None or read_clock(parts["clock"]) is None:
         return False
-    return any(_read_date(parts["date"] + (parts["year"] or ""), order) for order in _ORDERS)
+    return any(_read_date(parts["date"] + (parts["year"] or ""), order) for order in ORDERS)
 
 
 def read_clock(text: str) -> tuple[int, int | None] | None:
@@ -85,81 +98,22 @@ def read_clock(text: str) -> tuple[int, int | None] | None:
     return hour * HOUR + minute * MINUTE + round(second * SECOND), offset
 
 
-def read_dates(texts: Sequence[str], *, have_hours: bool) -> Array:
-    """datetime64[D] for each of a column's distinct dates, NaT where it is not one.
-
-    Dates that `have_hours` of rows each follow one another, and are not a month apart.
-    """
-    readings = {order: _as_days([_read_date(text, order) for text in texts]) for order in _ORDERS}
-    valid = {order: ~np.isnat(days) for order, days in readings.items()}
-    readable = np.any(list(valid.values()), axis=0)
-    whole = [order for order in _ORDERS if (valid[order] == readable).all()]
-    if not whole:
-        first, second = (texts[(readable & ~valid[order]).argmax()] for order in ("mdy", "dmy"))
-        raise UserError(
-            f"Its dates mix the order of day and month, as in {first} and {second}. "
-            "Export them again in one order, or set data.date_format to the one to keep."
-        )
-    distinct = list({readings[order].tobytes(): order for order in reversed(whole)}.values())
-    if len(distinct) == 1:
-        _refuse_yearless(texts, readings[distinct[0]])
-        return readings[distinct[0]]
-    # Nearly every 29.01.24 is also a 2029-01-24, but read so, a file jumps back and forth.
-    for test in [_is_even] + [_is_daily] * have_hours + [_is_sorted] * ("ymd" in distinct):
-        if len(passing := [order for order in distinct if test(readings[order][readable])]) == 1:
-            return readings[passing[0]]
-    one, other = sorted(distinct)[:2]
-    at = int((readable & (readings[one] != readings[other])).argmax())
-    raise UserError(
-        f"The date {texts[at]} could be {readings[one][at]} or {readings[other][at]}, and the "
-        f'rest of the column does not say which. Set data.date_format to "'
-        f'{_pattern_for(texts[at], one)}" or to "{_pattern_for(texts[at], other)}".'
-    )
+def year_and_part(text: str) -> tuple[int, int] | None:
+    """2019 and 23 for `201923`, `23/2019`, and `201,923` as a spreadsheet may show it."""
+    found = _YEAR_AND_PART.fullmatch(re.sub(r"^(\d{3})\D?(\d{3})(?:\.0)?$", r"\1\2", text))
+    return (int(found[1] or found[4]), int(found[2] or found[3])) if found else None
 
 
-def _as_days(dates: list[date | None]) -> Array:
-    return np.array(dates, dtype="datetime64[D]")
+def read_dates(texts: Sequence[str], spelling: str) -> Array:
+    """datetime64[D], NaT where a text is no date."""
+    return np.array([_read_date(text, spelling) for text in texts], dtype="datetime64[D]")
 
 
-def _is_even(days: Array) -> bool:
-    gaps = np.diff(np.unique(days)).astype(int)
-    return len(gaps) > 0 and bool(gaps.max() <= EVEN_SPACING * gaps.min())
-
-
-def _is_daily(days: Array) -> bool:
-    return _is_even(days) and int(np.diff(np.unique(days)).astype(int).min()) == 1
-
-
-def _is_sorted(days: Array) -> bool:
-    gaps = np.diff(days).astype(int)
-    return bool((gaps >= 0).all() or (gaps <= 0).all())
-
-
-def _refuse_yearless(texts: Sequence[str], days: Array) -> None:
-    """`Jan-15` is a month, unless `Jan-16` follows it, and later `Feb-01`."""
-    rows = np.flatnonzero(~np.isnat(days))
-    if len(rows) < 3 or not re.fullmatch(r"\D*\d\d?\D*", texts[rows[0]]):
-        return
-    if np.median(np.abs(np.diff(days[rows]).astype(int))) >= 365 and not _is_sorted(days[rows]):
-        raise UserError(
-            f"Its dates, such as {texts[rows[0]]}, have no year. Export them again in full. If the "
-            'number is a year, set data.date_format, as in "%b-%y".'
-        )
-
-
-def _pattern_for(text: str, order: str) -> str:
-    fields = iter(order)
-    return re.sub(
-        r"\d+", lambda digits: "%" + next(fields).replace("y", "yY"[len(digits[0]) > 2]), text
-    )
-
-
-def _read_date(text: str, order: str) -> date | None:
-    """`order` settles only what the spelling leaves open."""
+def _read_date(text: str, spelling: str) -> date | None:
     text = plain(text)
     numbers = re.findall(r"\d+", text)
     words = re.findall(r"[a-z]+", text)
-    if not 1 <= len(numbers) <= 3 or len(words) > 4 or ":" in text:
+    if not 1 <= len(numbers) <= 3 or len(words) > 4 or ":" in text or "#" in text:
         return None
     if words and any(len(one) == 3 or (len(one) == 4 and one < "1") for one in numbers):
         return None  # a product's code, such as HOBBIES_1_001_CA_1
@@ -168,10 +122,12 @@ def _read_date(text: str, order: str) -> date | None:
     years = [number for number in numbers if len(number) == 4]
     rest = [int(number) for number in numbers if len(number) != 4]
     try:
+        if spelling not in (PLAIN, *ORDERS) and (pair := year_and_part(text)):
+            return _period(*pair, spelling)
         if len(numbers) == 1 and len(text) == len(numbers[0]) == 8:
             return date(int(text[:4]), int(text[4:6]), int(text[6:]))
-        if len(numbers) == 3 and not years and max(rest) < 100:
-            fields = dict(zip(order, rest, strict=True))
+        if len(numbers) == 3 and not years and max(rest) < 100 and spelling in ORDERS:
+            fields = dict(zip(spelling, rest, strict=True))
             return date(_full_year(fields["y"]), fields["m"], fields["d"])
         if named and not years and max(rest) < 100:
             return date(_full_year(rest[-1]), named[0], rest[0] if len(rest) > 1 else 1)
@@ -179,17 +135,29 @@ def _read_date(text: str, order: str) -> date | None:
             return None
         year = int(years[0])
         if len(rest) == 2:
-            month, day = rest if numbers[0] == years[0] or order == "mdy" else rest[::-1]
-            return date(year, month, day)
+            order = "mdy" if numbers[0] == years[0] else spelling
+            return date(year, *{"mdy": rest, "dmy": rest[::-1]}[order])
         if named:
             return date(year, named[0], rest[0] if rest else 1)
-        if rest and len(words) == 1 and words[0] in WEEK | {"w", "kw", "wk", "cw"}:
-            return date.fromisocalendar(year, rest[0], 1)
-        if rest and len(words) == 1 and words[0] in QUARTER | {"q", "t", "k"}:
-            return date(year, 3 * rest[0] - 2, 1)
-        return date(year, rest[0], 1) if rest and words in ([], ["m"], ["mm"]) else None
-    except (ValueError, OverflowError):
+        if len(words) == 1 and words[0] in WEEK_WORDS:
+            return _period(year, rest[0], spelling if spelling in WEEKS else "weeks")
+        if len(words) == 1 and words[0] in QUARTER | {"q", "t", "k"}:
+            return _period(year, rest[0], "quarters")
+        is_month = words in ([], ["m"], ["mm"]) and re.fullmatch(YEAR, years[0])
+        return date(year, rest[0], 1) if is_month else None
+    except (ValueError, OverflowError, LookupError):
         return None
+
+
+def _period(year: int, number: int, spelling: str) -> date | None:
+    """The first day of a financial year or a quarter, or a week's Monday."""
+    if spelling not in WEEKS:
+        return date(year, 3 * number - 2 if spelling == "quarters" else 1, 1)
+    day, weekday = WEEKS[spelling]
+    within = date(year, 1, day) + timedelta(weeks=number - 1)
+    start = within - timedelta((within.weekday() - weekday) % 7)
+    exists = number > 0 and (start + timedelta(day - 1)).year <= year
+    return start + timedelta(-weekday % 7) if exists else None
 
 
 def _full_year(two_digits: int) -> int:

@@ -1,9 +1,14 @@
 """How much data one run takes. Ten years of minutes are 5.3 million rows."""
 
+import io
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import IO
 
 from pastcast.errors import UserError
 
+Opener = Callable[[], IO[bytes]]
+LONGEST_LINE = 1_000_000
 MAX_ROWS = 25_000_000
 MAX_COLUMNS = 5_000
 MAX_BYTES = 4_000_000_000
@@ -24,6 +29,18 @@ class Budget:
         self.check(rows=rows, size=size)
         self.rows += rows
         self.size += size
+
+    def count_lines(self, opener: Opener, *, may_be_one: bool) -> int:
+        """Counts before anything is kept, since a small archive can unpack to any size."""
+        total, is_open = 0, False
+        with io.TextIOWrapper(opener(), encoding="latin-1") as text:
+            while block := text.read(LONGEST_LINE):
+                total += (lines := block.count("\n"))
+                if not lines and len(block) == LONGEST_LINE and not may_be_one:
+                    raise UserError(f"A line is over the limit of {LONGEST_LINE / 1e6:g} MB.")
+                self.spend(rows=lines, size=len(block))
+                is_open = not block.endswith("\n")
+        return total + is_open
 
     def check(self, *, rows: int = 0, size: int = 0) -> None:
         check_rows(self.rows + rows)

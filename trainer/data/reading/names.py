@@ -5,7 +5,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 
+from pastcast.config import DataConfig
 from pastcast.errors import UserError, did_you_mean
 
 
@@ -13,14 +15,18 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-YEAR = _words("year yr yyyy jahr annee ano anno jaar rok")
+YEAR = _words("year mmwryear epiyear yr yyyy jahr annee ano anno jaar rok")
 QUARTER = _words("quarter qtr quartal trimestre kwartaal kvartal")
 MONTH = _words("month mo mm monat mois mes mese maand")
-WEEK = _words("week woche semaine semana settimana")
+WEEK = _words("week mmwrweek epiweek woche semaine semana settimana")
 DAY_OF_MONTH = _words("day dy dd tag jour dia giorno dag")
 DAY_OF_YEAR = _words("doy yday dayofyear")
 PERIOD = _words("period periode perioden periodo")
 HOUR = _words("hour hr hourending hrend stunde heure hora ora uur godzina")
+MINUTE = _words("minute minuto minuut")
+SECOND = _words("second")
+DATE_PARTS = (YEAR, QUARTER, MONTH, WEEK, DAY_OF_MONTH, DAY_OF_YEAR, PERIOD, HOUR, MINUTE, SECOND)
+WEEKDAY = _words("weekday dayofweek dow wday wochentag")
 WHOLE_DATE = _words("date datum fecha yyyymmdd")
 DATE = _words("datetime timestamp data ds dt zeitstempel zeitpunkt horodatage")
 DATE |= WHOLE_DATE | YEAR | QUARTER | MONTH | WEEK | DAY_OF_MONTH | PERIOD
@@ -42,6 +48,11 @@ IDENTIFIER = INSTRUMENT | _words(
 LATER_TIME = _words(
     "close end ending to until till bis fin hasta fine tot ship shipped shipping delivery "
     "delivered due updated modified birth"
+)
+_NAMES_A_THING = re.compile(
+    "id|uuid|store|shop|item|sku|invoice|zip|postcode|(?:order|invoice|receipt|transaction|"
+    "customer|account|contract|meter|serial|phone|product|item|store|user|auftrags|rechnungs|"
+    "kunden|artikel)(?:id|no|nr|num|number|nummer)"
 )
 VALUE = _words("y target value wert valeur valor valore waarde")
 
@@ -90,6 +101,7 @@ ROLES = {
     ],
     "volume": [_words("volume vol volumen volumi wolumen volym stucke tickvol tickvolume")],
 }
+_KNOWN = (WHEN | STEP | INSTRUMENT | VALUE).union(*chain(*ROLES.values()))
 _FILLER = ROLES["close"][2] | _words("de di usd eur gbp usdt")
 # `Prev Close`, `Close Time` and `Open Interest` are not prices of the bar.
 _OTHER_MEANING = WHEN | _words("prev previous adj adjusted interest int change lag next")
@@ -120,23 +132,17 @@ def mentions(name: str, vocabulary: frozenset[str]) -> bool:
     return key_of(name) in vocabulary or not vocabulary.isdisjoint(words_of(name))
 
 
-def is_year(name: str) -> bool:
-    return key_of(name) in YEAR
-
-
 def is_id(name: str) -> bool:
-    """`Order ID` or `store`, and not `stock` or `store sales`."""
-    words = words_of(name)
-    is_numbered = len(words) > 1 and words[-1] in {"id", "nr", "nbr", "no", "code"}
-    return is_numbered or key_of(name) in {"store", "shop", "item", "sku", "invoice"}
+    """`Order ID`, `invoice_no` or `store`, and not `stock`, `store sales` or `sunspot number`."""
+    *others, last = words_of(name.replace("#", " no")) or [""]
+    if others and last in {"id", "nr", "nbr", "no", "code", "ref", "reference"}:
+        return True
+    return _NAMES_A_THING.fullmatch(key_of(name)) is not None
 
 
 def is_known(name: str) -> bool:
     """Whether a cell reads like a column's name."""
-    vocabularies = [DATE, TIME, STEP, INSTRUMENT, VALUE]
-    vocabularies += [tier for tiers in ROLES.values() for tier in tiers]
-    key = key_of(name)
-    return any(key in vocabulary for vocabulary in vocabularies)
+    return key_of(name) in _KNOWN
 
 
 def role_columns(names: Sequence[str]) -> dict[str, list[str]]:
@@ -155,10 +161,7 @@ def role_columns(names: Sequence[str]) -> dict[str, list[str]]:
 
 def may_be_no_close(name: str) -> bool:
     """`price` and `last` name a close only among the columns of a market."""
-    return any(key_of(name) in tier for tier in ROLES["close"][1:]) and key_of(name) not in {
-        "settle",
-        "pxlast",
-    }
+    return key_of(name) in (ROLES["close"][1] | ROLES["close"][2]) - {"settle", "pxlast"}
 
 
 def _hints_at(role: str, name: str) -> bool:
@@ -182,6 +185,16 @@ def find_column(name: str, columns: Iterable[str], *, setting: str) -> str:
         return claims[0]
     hint = did_you_mean(name, names)
     raise UserError(f"{setting} names {name}, which is not a column that it can use. {hint}")
+
+
+def columns_of(data: DataConfig, setting: str, columns: Iterable[str]) -> list[str]:
+    """Those that a setting names, as the file spells them."""
+    found = (find_column(name, columns, setting=f"data.{setting}") for name in data.listed(setting))
+    return list(dict.fromkeys(found))
+
+
+def named_by(data: DataConfig, *settings: str) -> set[str]:
+    return {name.strip().casefold() for setting in settings for name in data.listed(setting)}
 
 
 def unique_names(names: Iterable[str]) -> list[str]:

@@ -12,10 +12,10 @@ from pastcast.trainer.data.reading.numbers import counts_rows
 SMALLEST_SPLIT = np.log(1.18)
 
 
-def name_bare_prices(numbers: dict[str, Array], *, time: Array) -> dict[str, str]:
+def name_bare_prices(numbers: pd.DataFrame, *, time: Array) -> dict[str, str]:
     """Names for the columns of a file with no header, where its first four are a bar's prices."""
-    early = np.argsort(time, kind="stable")[:500]
-    columns = {name: values[early] for name, values in numbers.items() if not counts_rows(values)}
+    early = np.argsort(time, kind="stable")
+    columns = {x: numbers[x].to_numpy()[early] for x in numbers if not counts_rows(numbers[x])}
     four, rest = list(columns)[:4], list(columns)[4:]
     if len(four) < 4:
         return {}
@@ -65,11 +65,3 @@ def unadjusted_splits(*, close: Array, adjusted: Array, series: Array) -> Array:
         & (np.diff(series[rows]) == 0)
     )
     return np.asarray(rows[1:][is_split])
-
-
-def match_adjustment(columns: pd.DataFrame, roles: dict[str, str], adjusted: str) -> None:
-    """Scales the open, high and low as the adjusted close is scaled."""
-    close = columns[roles["close"]]
-    factor = columns[adjusted] / close.where(close != 0)
-    for role in roles.keys() & {"open", "high", "low"}:
-        columns[roles[role]] = columns[roles[role]] * factor

@@ -1,4 +1,4 @@
-"""Puts rows in order, and finds what to leave out: strays and duplicates."""
+"""Puts rows in order, and leaves out duplicates."""
 
 from dataclasses import replace
 
@@ -6,14 +6,11 @@ import numpy as np
 import pandas as pd
 
 from pastcast.arrays import Array
-from pastcast.clock import DAY
 from pastcast.errors import UserError
 from pastcast.trainer.data.findings import findings_at
 from pastcast.trainer.data.reading import names, zones
-from pastcast.trainer.data.table import Table, distinct_times
+from pastcast.trainer.data.table import Table, taken
 
-MOST_STRAYS = 3  # distinct times, at each end
-STRAY_STEPS = 100
 # With this share of a market's rows lost to conflicts, they are no corrections.
 MOSTLY_CONFLICTS = 0.4
 
@@ -34,6 +31,7 @@ def take_rows(table: Table, rows: Array) -> Table:
         table,
         series=table.series[rows],
         time=table.time[rows],
+        offset=taken(table.offset, rows),
         columns=table.columns.iloc[rows].reset_index(drop=True),
         weight=None if table.weight is None else table.weight[rows],
         sequence=None if table.sequence is None else table.sequence[rows],
@@ -45,20 +43,6 @@ def gaps_between(table: Table, rows: Array) -> Array:
     is_same_series = np.diff(table.series[rows]) == 0
     gaps = np.diff(table.time[rows])
     return np.asarray(gaps[(gaps > 0) & is_same_series])
-
-
-def stray_mask(time: Array) -> Array:
-    """True for the few times, such as a 1970 or a 2999, that lie years away from all the rest."""
-    distinct = distinct_times(time)
-    reach = min(MOST_STRAYS, (len(distinct) - 1) // 3)
-    if not reach:
-        return np.zeros(len(time), dtype=bool)
-    gaps = np.diff(distinct)
-    far = max(366 * DAY, STRAY_STEPS * np.median(gaps[:: max(len(gaps) // 10_000, 1)]))
-    early, late = np.flatnonzero(gaps[:reach] > far), np.flatnonzero(gaps[-reach:] > far)
-    first = distinct[early[-1] + 1 if len(early) else 0]
-    last = distinct[late[0] - reach - 1 if len(late) else -1]
-    return np.asarray((time < first) | (time > last))
 
 
 def find_duplicates(table: Table, rows: Array) -> tuple[Array, Array]:
@@ -102,22 +86,23 @@ def are_bars(table: Table) -> bool:
     return {"high", "low"} <= table.roles.keys()
 
 
-def without_duplicates(table: Table, kept: Array, *, lacks_zone: bool) -> Array:
+def without_duplicates(table: Table) -> Table:
     """A market's later row corrects the earlier. Any other rows might have to be added up."""
+    kept = np.flatnonzero(table.has_value)
     repeated, differs = find_duplicates(table, kept)
     copies, conflicts = kept[repeated[~differs]], kept[repeated[differs]]
-    if lacks_zone and len(conflicts) and not table.clock.dates_only:
+    if not table.has_zone and len(conflicts) and not table.clock.dates_only:
         zones.refuse_repeated_hour(table.time[conflicts], time=table.time[kept])
     refuse_repeated_prices(table, conflicts, total=len(kept))
     if len(conflicts) > (max(10, MOSTLY_CONFLICTS * len(kept)) if table.roles else 0):
         raise _repeated_times(table, conflicts, total=len(kept))
-    for kind, where, message in (
-        ("duplicate", copies, "An identical duplicate of this row was dropped."),
-        (
-            "conflicting-duplicate",
-            conflicts,
-            "Duplicate rows at this time conflict. The one that comes last in the file is kept.",
-        ),
-    ):
-        table.findings.extend(findings_at(table, kind, where, message))
-    return np.delete(kept, repeated) if len(repeated) else kept
+    message = "Duplicate rows at this time conflict. The one that comes last in the file is kept."
+    table = table.finding(
+        findings_at(table, "duplicate", copies, "An identical duplicate of this row was dropped.")
+        + findings_at(table, "conflicting-duplicate", conflicts, message)
+    )
+    return (
+        take_rows(table, np.delete(np.arange(len(table.time)), kept[repeated]))
+        if len(repeated)
+        else table
+    )

@@ -1,7 +1,8 @@
-"""Reads a column of times: text, epochs, spreadsheet serials or step numbers."""
+"""Reads times in a given format: text, epochs, spreadsheet serials or step numbers."""
 
 import re
-from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,114 +12,136 @@ from pyarrow import compute
 from pastcast.arrays import Array
 from pastcast.clock import DAY, SECOND
 from pastcast.errors import UserError
-from pastcast.trainer.data.reading import names
-from pastcast.trainer.data.reading.dates import DATE_AND_CLOCK, read_clock, read_dates
-from pastcast.trainer.data.reading.patterns import by_pattern
+from pastcast.trainer.data.reading import dates, names
+from pastcast.trainer.data.reading.cells import (
+    TEXT,
+    as_text,
+    is_text,
+    joined_text,
+    mostly,
+    sample_of,
+)
+from pastcast.trainer.data.reading.labels import factorized
+from pastcast.trainer.data.reading.numbers import Formats, read_numbers
+from pastcast.trainer.data.table import NONE as NONE
+from pastcast.trainer.data.table import taken
 
-# As NumPy's NaT: a time that could not be read, or an offset that the file does not give.
-NONE = np.iinfo(np.int64).min
-SMALLEST_EPOCH = 1e8
+NUMBER_FORMATS = ("epoch", "excel", "steps")
+MANY_ROWS = 20_000
+PACKED_CLOCK = re.compile(r"\d{1,6}(\.0)?|0\.\d+")
+_LETTERS = {names.MONTH: "M", names.WEEK: "W", names.QUARTER: "Q"}
 _MODERN_SECONDS = (6e8, 4.2e9)  # 1989 to 2103
-_SERIAL_DAYS = (10_000, 80_000)  # 1927 to 2119
 _SERIAL_OF_1970 = 25_569
 _EARLIEST, _LATEST = -62e9 * SECOND, 253.402e9 * SECOND  # the years 5 and 9999
 _HALVES_BEFORE_THE_CLOCK = {"AM": r"a\.?m\.?|오전|上午|午前", "PM": r"p\.?m\.?|오후|下午|午後"}
-_PACKED = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 
-@dataclass(frozen=True)
-class Stamps:
+class Stamps(NamedTuple):
     wall: Array  # [row], what the clock showed, in microseconds; or a step number
     offset: Array  # [row], microseconds east of UTC
     are_steps: bool = False
 
-    def take(self, rows: Array) -> "Stamps":
-        """rows: numbers or a mask."""
-        if (self.offset == self.offset[0]).all():
-            return _with_offset(self.wall[rows], self.offset[0], are_steps=self.are_steps)
-        return Stamps(self.wall[rows], self.offset[rows], self.are_steps)
 
-    def with_offset(self, east: int) -> "Stamps":
-        """For the times that give none."""
-        return Stamps(self.wall, np.where(self.offset == NONE, east, self.offset))
+def _stamps(wall: Array, offset: int = NONE) -> Stamps:
+    return Stamps(wall, np.broadcast_to(np.int64(offset), wall.shape))
 
 
-def _with_offset(wall: Array, offset: int, *, are_steps: bool = False) -> Stamps:
-    return Stamps(wall, np.broadcast_to(np.int64(offset), wall.shape), are_steps)
+def read_times(cells: pd.DataFrame, form: str, numbers: Formats) -> Stamps:
+    """cells: one column, a date and a time of day, or a year and its parts."""
+    cells = parts_joined(cells)
+    if cells.shape[1] > 1 and re.search("%[HI]", form):
+        return _from_text(joined_text(cells), form)
+    column = cells.iloc[:, 0]
+    if column.dtype.kind == "M":
+        stamps = _from_datetimes(column)
+    elif len(column) > MANY_ROWS and len(set(some := sample_of(column, 1000))) < 0.99 * len(some):
+        # In a table of many series each time comes many times, and is read once.
+        codes, distinct = factorized(column)
+        once = _from_cells(distinct.rename(column.name), form, numbers)
+        stamps = Stamps(once.wall[codes], taken(once.offset, codes))
+    else:
+        stamps = _from_cells(column, form, numbers)
+    return stamps if cells.shape[1] == 1 else _with_clocks(stamps.wall, _clock_text(cells))
+
+
+def part_of_date(column: pd.Series) -> frozenset[str] | None:
+    """The names of the part of a date that a column holds: a year, a month and so on."""
+    name = str(column.name)
+    if named := next((part for part in names.DATE_PARTS if names.key_of(name) in part), None):
+        return named
+    first = column.iloc[:60]
+    if names.is_unnamed(name) and mostly(first, re.compile(dates.YEAR).fullmatch):
+        return names.YEAR
+    counts_months = {x.lstrip("0") for x in sample_of(first)} == set(map(str, range(1, 13)))
+    if mostly(first, dates.is_month_name, 0.7) or (counts_months and names.is_unnamed(name)):
+        return names.MONTH
+    return names.QUARTER if mostly(first, dates.is_quarter, 0.7) else None
+
+
+def parts_joined(cells: pd.DataFrame) -> pd.DataFrame:
+    """One column for a year and the columns that divide it. Other columns stay as they are."""
+    if cells.shape[1] == 1 or part_of_date(cells.iloc[:, 0]) != names.YEAR:
+        return cells
+    year, part, *finer = (joined_text(cells[[name]]) for name in cells)
+    # An office may write each year only once.
+    year = year.mask((year == "") & (part != "")).ffill().fillna("")
+    kind = part_of_date(cells.iloc[:, 1])
+    if kind == names.DAY_OF_YEAR:
+        text = _by_pattern(year + " " + part, "%Y %j").dt.tz_localize(None)
+    elif kind == names.MONTH and finer:
+        month, day, *clock = (one.str.zfill(2) for one in (part, *finer))
+        hour, minute, second = [*clock, "00", "00", "00"][:3]
+        text = year + "-" + month + "-" + day + " " + hour + ":" + minute + ":" + second
+    else:
+        # A bare number under `Period` could be a month, a quarter or a week, and stays unread.
+        letter = next((one for its, one in _LETTERS.items() if its == kind), "P")
+        text = year + " " + part.str.replace(r"^(\d+)$", letter + r"\1", regex=True)
+    return pd.DataFrame({" ".join(cells): text})
 
 
 def _microseconds(stamps: pd.Series) -> Array:
     return np.asarray(stamps.dt.tz_localize(None).dt.as_unit("us")).view("int64")
 
 
-def from_datetimes(column: pd.Series) -> Stamps:
+def _from_datetimes(column: pd.Series) -> Stamps:
     column = pa.array(column).to_pandas(date_as_object=False)  # Arrow's own dates too
     wall = _microseconds(column)
     if column.dt.tz is None:
-        return _with_offset(wall, NONE)
+        return _stamps(wall)
     return Stamps(wall, wall - _microseconds(column.dt.tz_convert("UTC")))
 
 
-def from_numbers(values: Array, *, name: str, date_format: str | None) -> Stamps:
+def _from_cells(column: pd.Series, form: str, numbers: Formats) -> Stamps:
+    if re.fullmatch(r"%Y\.%[mUVW]", form) and not is_text(column):
+        return _from_text(as_text(column.map("{:.2f}".format)), form)  # 2019.10 became 2019.1
+    is_number = form in NUMBER_FORMATS or re.fullmatch(r"(%\w)+", form)
+    values = read_numbers(column, numbers.get(str(column.name))) if is_number else None
+    if values is not None or form in NUMBER_FORMATS:
+        return from_numbers(np.full(len(column), np.nan) if values is None else values, form)
+    return _from_text(column if is_text(column) else as_text(column), form)
+
+
+def from_numbers(values: Array, form: str) -> Stamps:
     """values: [row], float64."""
     known = values[~np.isnan(values)]
-    if not len(known):
-        return _with_offset(np.full(len(values), NONE), NONE)
-    form = date_format or _form_of(known[:: max(len(known) // 1000, 1)], name)
-    if form == "epoch":
-        return _with_offset(_whole(values * _epoch_units(values, known)), 0)
+    if form == "epoch" and len(known):
+        return _stamps(_whole(values * _epoch_units(values, known)), 0)
     if form == "excel":
-        return _with_offset(_whole(np.round((values - _SERIAL_OF_1970) * 86_400) * SECOND), NONE)
-    if form != "steps":
+        return _stamps(_whole(np.round((values - _SERIAL_OF_1970) * 86_400) * SECOND))
+    if "%" in form:
         width = len(pd.Timestamp("2000-01-01").strftime(form.replace("%q", "1")))
-        return _by_pattern(pd.Series(_whole(values)).astype("str").str.zfill(width), form)
+        return _from_pattern(as_text(pd.Series(_whole(values))).str.zfill(width), form)
     if len(broken := known[known % 1 != 0]):
         raise UserError(
-            f"{name} holds {broken[0]:g}, which is neither a time nor a whole step number. "
-            "Set data.time to another column, or number the rows."
+            f"Its time column holds {broken[0]:g}, which is neither a time nor a whole step "
+            "number. Set data.time to another column, or number the rows."
         )
-    return _with_offset(_whole(values), NONE, are_steps=True)
+    return _stamps(_whole(values))
 
 
 def _whole(values: Array) -> Array:
     usable = (values > _EARLIEST) & (values < _LATEST)
     return np.where(usable, np.rint(np.where(usable, values, 0)).astype(np.int64), NONE)
-
-
-def _form_of(sample: Array, name: str) -> str:
-    if names.mentions(name, names.STEP - {"t"}):
-        return "steps"
-    middle = float(np.median(sample))
-    is_date, is_whole = names.mentions(name, names.DATE), not (sample % 1).any()
-    if is_whole and (pattern := _packed_pattern(sample, name)):
-        return pattern
-    if np.median(np.abs(sample)) >= SMALLEST_EPOCH:
-        return "epoch"
-    is_serial = _SERIAL_DAYS[0] < np.quantile(sample, 0.02) and middle < _SERIAL_DAYS[1]
-    if is_serial and (is_date or not is_whole):
-        return "excel"
-    if middle > _SERIAL_DAYS[0] and names.key_of(name) in names.WHOLE_DATE:
-        raise UserError(
-            f"{name} holds {sample[0]:.0f}, which reads in several ways. Set data.date_format "
-            'to a pattern such as "%y%m%d" or "%d%m%Y", or to "steps".'
-        )
-    return "steps"
-
-
-def _packed_pattern(sample: Array, name: str) -> str | None:
-    """The pattern of digits such as 20240131, where the numbers are dates of that kind."""
-    digits = str(int(np.median(sample)))
-    pattern = _PACKED.get(len(digits))
-    # Ten digits that start with 17 are seconds since 1970.
-    if pattern is None or not ("1900" if len(digits) == 10 else "1600") <= digits[:4] <= "2100":
-        return None
-    if pattern == "%Y":
-        is_year = names.mentions(name, names.YEAR | names.WHOLE_DATE)
-        is_period = names.mentions(name, names.PERIOD) and 1600 < sample.min() < sample.max() < 2200
-        if not (is_year or is_period):
-            return None
-    text = pd.Series(_whole(sample)).astype("str")
-    return pattern if (_by_pattern(text, pattern).wall != NONE).mean() > 0.9 else None
 
 
 def _epoch_units(values: Array, known: Array) -> Array | float:
@@ -134,53 +157,64 @@ def _epoch_units(values: Array, known: Array) -> Array | float:
     return np.asarray(SECOND / 1000.0 ** np.where(modern & is_mixed, place // 2, thousands))
 
 
-def from_text(text: pd.Series, *, date_format: str | None, have_hours: bool = False) -> Stamps:
-    if date_format:
-        stamps = _by_pattern(text.str.strip(), date_format)
+def _from_text(text: pd.Series, form: str) -> Stamps:
+    if "%" in form:
+        stamps = _from_pattern(text.str.strip(), form)
         is_read = stamps.wall != NONE
-        if is_read.all() or (is_read.any() and re.search("%[HIXcT]|%.[ ,]", date_format)):
+        if is_read.all() or (is_read.any() and re.search("%[HIXcT]|%.[ ,]", form)):
             return stamps
         # The pattern may be right about the date, and only leave out the seconds.
-        date_format = re.split("[T ,]*%[HIXcT]", date_format)[0]
-    elif iso := _from_iso(text):
+        form = re.split("[T ,]*%[HIXcT]", form)[0]
+    elif iso := from_iso(text):
         return iso
-    dates, clocks = _dates_and_clocks(pa.array(text.fillna("").str.strip()))
+    days, clocks = dates_and_clocks(text)
     # A column has few distinct dates and few times of day, so each is read once.
-    date_of, distinct = pd.factorize(dates)
-    if date_format:
-        days = _by_pattern(pd.Series(distinct), date_format).wall
+    day_of, distinct = factorized(days)
+    if form in dates.SPELLINGS:
+        midnights = dates.read_dates(distinct.tolist(), form).astype("datetime64[us]").view("int64")
     else:
-        have_hours = have_hours or clocks.iloc[:1000].nunique() > 3
-        days = (
-            read_dates(list(distinct), have_hours=have_hours).astype("datetime64[us]").view("int64")
-        )
-    return with_clocks(days[date_of], clocks)
+        midnights = _from_pattern(distinct, form).wall
+    return _with_clocks(midnights[day_of], clocks)
 
 
-def _dates_and_clocks(text: pa.Array) -> tuple[pd.Series, pd.Series]:
+def dates_and_clocks(column: pd.Series) -> tuple[pd.Series, pd.Series]:
+    text = pa.array(column.str.strip())
     # Cutting at a fixed place is ten times quicker than the pattern, which gets the other cells.
     is_usual = compute.match_substring_regex(text, r"^[\d./-]{10}[T ]\d\d?:\d\d[^ ]*$")
-    dates, clocks = (
-        pd.Series(compute.utf8_slice_codeunits(text, *cut), dtype="str") for cut in ([0, 10], [11])
+    days, clocks = (
+        pd.Series(compute.utf8_slice_codeunits(text, *cut), dtype=TEXT) for cut in ([0, 10], [11])
     )
     if len(others := np.flatnonzero(compute.invert(is_usual))):
         unusual = text.filter(compute.invert(is_usual))
         for half, spellings in _HALVES_BEFORE_THE_CLOCK.items():
             leading = rf"(?i) (?:{spellings}) (\d\d?:[\d:]+)"
             unusual = compute.replace_substring_regex(unusual, leading, rf" \1 {half}")
-        parts = compute.extract_regex(unusual, DATE_AND_CLOCK)
+        parts = compute.extract_regex(unusual, dates.DATE_AND_CLOCK)
         date, clock, year = (
-            pd.Series(compute.struct_field(parts, part), dtype="str").fillna("")
+            pd.Series(compute.struct_field(parts, part), dtype=TEXT).fillna("")
             for part in ("date", "clock", "year")
         )
-        dates.iloc[others], clocks.iloc[others] = (date + year).array, clock.array
-    return dates, clocks
+        days.iloc[others], clocks.iloc[others] = (date + year).array, clock.array
+    return days, clocks
 
 
-def with_clocks(days: Array, clocks: pd.Series) -> Stamps:
+def _clock_text(cells: pd.DataFrame) -> pd.Series:
+    """What follows the date: `093000` for an hour, an HHMM, an HHMMSS or a fraction of a day."""
+    text = joined_text(cells.iloc[:, 1:])
+    if not mostly(text, PACKED_CLOCK.fullmatch, 0.9):
+        return text
+    numbers = pd.to_numeric(text, errors="coerce").astype("float64")
+    if 0 < numbers.max() < 1:
+        seconds = pd.to_datetime((numbers * 86_400).round(), unit="s")
+        return seconds.dt.strftime("%H%M%S").fillna(text)
+    width = int(text[numbers.notna()].str.len().max())
+    return text.str.zfill(width + width % 2).str.pad(6, side="right", fillchar="0")
+
+
+def _with_clocks(days: Array, clocks: pd.Series) -> Stamps:
     """Adds the text of a time of day to each midnight. days: [row]."""
     clock_of, distinct = pd.factorize(clocks)
-    readings = [read_clock(clock) or (NONE, None) for clock in distinct]
+    readings = [dates.read_clock(clock) or (NONE, None) for clock in distinct]
     since_midnight = np.array([reading[0] for reading in readings], dtype=np.int64)
     offsets = np.array([NONE if east is None else east for _, east in readings], dtype=np.int64)
     # In 08:00-09:00, 09:00-10:00 and so on, what reads as an offset is the end of a period.
@@ -192,7 +226,7 @@ def with_clocks(days: Array, clocks: pd.Series) -> Stamps:
     return Stamps(np.where(is_read, days + since_midnight, NONE), offsets[clock_of])
 
 
-def _from_iso(text: pd.Series) -> Stamps | None:
+def from_iso(text: pd.Series) -> Stamps | None:
     """Arrow's quick way, for ISO 8601 that is all in UTC or has no offset at all."""
     for ending in ("", "Z", "+00:00"):
         kind = pa.timestamp("us", "UTC" if ending else None)
@@ -200,15 +234,37 @@ def _from_iso(text: pd.Series) -> Stamps | None:
             pa.array(text.iloc[:100]).cast(kind)  # a failure is slow, so meet it early
             if not ending or text.str.endswith(ending).all():
                 stamps = pa.array(text).cast(kind).cast(pa.int64()).fill_null(NONE)
-                return _with_offset(np.array(stamps), 0 if ending else NONE)
+                return _stamps(np.array(stamps), 0 if ending else NONE)
         except pa.ArrowInvalid:
             continue
     return None
 
 
-def _by_pattern(text: pd.Series, pattern: str) -> Stamps:
-    utc = _microseconds(by_pattern(text, pattern))
+def _from_pattern(text: pd.Series, pattern: str) -> Stamps:
+    utc = _microseconds(_by_pattern(text, pattern))
     if "%z" not in pattern.lower():
-        return _with_offset(utc, NONE)
-    wall = _microseconds(by_pattern(text, re.sub("%[zZ]", "", pattern).strip(), exact=False))
+        return _stamps(utc)
+    wall = _microseconds(_by_pattern(text, re.sub("%[zZ]", "", pattern).strip(), exact=False))
     return Stamps(np.where(utc == NONE, NONE, wall), wall - utc)
+
+
+def _by_pattern(text: pd.Series, pattern: str, *, exact: bool = True) -> pd.Series:
+    """Times in UTC, NaT where a cell does not fit. Leading zeros may be left out."""
+    pattern = re.sub(r"%[-#](?=\w)", "%", pattern)
+    if "%V" in pattern:
+        pattern = pattern.replace("%Y", "%G")
+    if re.search("%[UVW]", pattern) and not re.search("%[aAuwdj]", pattern):
+        # strptime ignores a week that has no day.
+        text, pattern = text + (" 0" if "%U" in pattern else " 1"), pattern + " %w"
+    parse = partial(pd.to_datetime, format=pattern.replace("%q", "%m"), errors="coerce", utc=True)
+    try:
+        times = parse(text, exact=exact)
+        if "%y" in pattern and times.isna().any():
+            padded = text.str.replace(re.compile(r"(?<!\d)(\d)(?!\d)"), r"0\1", regex=True)
+            times = times.fillna(parse(padded))
+    except (ValueError, re.error) as error:
+        raise UserError(f"data.date_format is not a pattern such as %d/%m/%Y: {error}") from None
+    if "%q" in pattern:  # which was read as a month
+        months = {"year": times.dt.year, "month": 3 * times.dt.month - 2, "day": 1}
+        return pd.to_datetime(months, errors="coerce", utc=True)
+    return times

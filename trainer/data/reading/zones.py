@@ -10,7 +10,7 @@ from pastcast.arrays import Array
 from pastcast.clock import DAY, HOUR, MINUTE
 from pastcast.errors import UserError
 from pastcast.trainer.data.calendar import weekday
-from pastcast.trainer.data.reading.times import NONE
+from pastcast.trainer.data.table import NONE
 
 # One zone for each common rule of changing the clocks.
 _CHANGING_ZONES = (
@@ -51,10 +51,11 @@ def zone_in_header(header: str) -> str | None:
 
 
 def offset_in_header(header: str) -> int | None:
-    """Microseconds east of UTC, for `Time (GMT+1)`."""
-    if not (found := re.search(r"(?i)(?:utc|gmt) ?([-+])(\d\d?):?(\d\d)?", header)):
+    """Microseconds east of UTC, for `Time (UTC)` or `Time (GMT+1)`."""
+    found = re.search(r"(?i)(?:utc|gmt)(?: ?([-+])(\d\d?):?(\d\d)?|(?![a-z]| ?[-+±/]))", header)
+    if not found:
         return None
-    return int(f"{found[1]}1") * (int(found[2]) * HOUR + int(found[3] or 0) * MINUTE)
+    return int(f"{found[1] or ''}1") * (int(found[2] or 0) * HOUR + int(found[3] or 0) * MINUTE)
 
 
 def _index(times: Array) -> pd.DatetimeIndex:

@@ -1,4 +1,4 @@
-"""Finds the columns that tell a file's series apart, and reads their labels."""
+"""Finds the columns that tell a file's series apart."""
 
 import json
 import math
@@ -10,9 +10,13 @@ import pandas as pd
 from pastcast.arrays import Array
 from pastcast.config import DataConfig
 from pastcast.errors import UserError
+from pastcast.formats.file_layout import FileLayout
 from pastcast.trainer.data.reading import names
-from pastcast.trainer.data.reading.codes import code_type, combined, count_repeats, factorized
-from pastcast.trainer.data.reading.time_column import is_about_time
+from pastcast.trainer.data.reading.applying import timed_rows
+from pastcast.trainer.data.reading.cells import Sheet, as_text
+from pastcast.trainer.data.reading.labels import code_type, combined, count_repeats, factorized
+from pastcast.trainer.data.reading.layout.time_columns import is_about_time
+from pastcast.trainer.data.reading.numbers import holds_words
 from pastcast.trainer.data.table import distinct_times
 
 # Below this share of repeated times, rows are duplicates, unless a column such as `Name` differs.
@@ -22,96 +26,38 @@ MOST_LABELS, MOST_COMBINED = 8, 3
 TURNS_JUDGED = 5000  # the earliest rows
 
 
-def read_labels(
-    column: pd.Series, time: Array, *, beside: pd.DataFrame | None = None
-) -> pd.Categorical:
-    """beside: the other columns that name the series."""
-    codes, found = factorized(column)
-    text = found.astype("str").fillna("").str.normalize("NFKC").str.strip()
-    if pd.api.types.is_float_dtype(column):
-        text = text.str.removesuffix(".0")
-    labels = pd.Categorical(text.mask(text == "")).take(codes)
-    if len(labels.categories) > 1 and labels.isna().any():
-        raise UserError(
-            f"{column.name} is empty on line {column.index[labels.isna().argmax()]}. "
-            "Fill it in on every row."
-        )
-    if len(labels.categories) == 1:
-        return labels.fillna(labels.categories[0])
-    return _one_spelling(labels, time, [] if beside is None else [beside[name] for name in beside])
-
-
-def _one_spelling(labels: pd.Categorical, time: Array, others: list[pd.Series]) -> pd.Categorical:
-    """`aapl` is `AAPL`, unless they share a time and every other label, as two listings would."""
-    keys = labels.categories.astype("str").str.casefold().str.rstrip(".")
-    if keys.is_unique:
-        return labels
-    counts = pd.Series(np.bincount(labels.codes, minlength=len(keys)), index=labels.categories)
-    merged = pd.Categorical(counts.groupby(keys).transform("idxmax")).take(labels.codes)
-    shared = [factorized(values)[0] for values in (pd.Series(time), *others)]
-    before, after = (count_repeats([*shared, one.codes]) for one in (labels, merged))
-    return merged if before == after else labels
-
-
-def joined_labels(labels: list[pd.Categorical]) -> pd.Categorical:
-    """`S1 tea` for the store `S1` and the item `tea`."""
-    if len(labels) == 1:
-        return labels[0]
-    sizes = [len(one.categories) for one in labels]
-    numbers = np.ravel_multi_index([one.codes for one in labels], sizes)
-    codes, found = factorized(pd.Series(numbers, copy=False))
-    pieces = (
-        one.categories[at] for one, at in zip(labels, np.unravel_index(found, sizes), strict=True)
-    )
-    return pd.Categorical(list(map(" ".join, zip(*pieces, strict=True)))).take(codes)
-
-
-def series_columns(
-    cells: pd.DataFrame, time: Array, marks: dict[str, str], data: DataConfig
-) -> list[str]:
+def series_columns(sheet: Sheet, layout: FileLayout, data: DataConfig) -> list[str]:
+    """Those of `data.instrument`, or the one named as such, or those that explain repeats."""
+    cells = sheet.cells.drop(columns=layout.time)
     if data.instrument is not None:
-        wanted = [
-            name
-            for name in data.listed("instrument")
-            if name.casefold() != (data.sequence or "").casefold()
-        ]
-        found = (names.find_column(name, cells, setting="data.instrument") for name in wanted)
-        return list(dict.fromkeys(found))
-    return _guessed_columns(cells, time, marks, data)
-
-
-def _guessed_columns(
-    cells: pd.DataFrame, time: Array, marks: dict[str, str], data: DataConfig
-) -> list[str]:
-    """The one named as such, or else those that explain why times repeat."""
-    is_text = {name: cells[name].dtype == "str" and name not in marks for name in cells}
-    values = {name.casefold() for name in [*data.listed("target"), *data.listed("rivals")]}
-    options = [name for name in cells if is_text[name] or names.mentions(name, names.IDENTIFIER)]
-    options = [name for name in options if name.casefold() not in values]
+        found = names.columns_of(data, "instrument", cells)
+        return [name for name in found if name.casefold() not in names.named_by(data, "sequence")]
+    taken = names.named_by(data, "target", "rivals", "known", "sequence")
+    words = {name for name in cells if holds_words(cells[name], layout.numbers)}
+    options = [name for name in cells if name in words or names.mentions(name, names.IDENTIFIER)]
+    options = [name for name in options if name.casefold() not in taken]
     named = [name for name in options if names.key_of(name) in names.INSTRUMENT]
     # `series` or `asset` may as well head a column of values.
-    named = [name for name in named if is_text[name] or _is_label(cells[name])]
-    best = sorted(named, key=lambda name: -cells[name].nunique())[:1]
+    named = [name for name in named if name in words or _is_label(cells[name])]
+    best = [max(named, key=lambda name: cells[name].nunique())] if named[1:] else named
     if data.sequence or options in ([], best):
         return best
+    timed, (time, *_), _ = timed_rows(sheet, layout)
+    cells = timed.cells
     distinct = distinct_times(time)
     repeats = len(time) - len(distinct)
     if repeats < LONG_TABLE * len(time):  # as when one series has a short history
         if not best:
             _refuse_taking_turns(cells[options], time)
-        options = [
-            name for name in options if is_text[name] and names.mentions(name, names.IDENTIFIER)
-        ]
+        options = [x for x in options if x in words and names.mentions(x, names.IDENTIFIER)]
         options = options if repeats >= FEWEST_SHARED_TIMES else []
     if not options:
         return best
     rank = np.searchsorted(distinct, time).astype(code_type(len(distinct)))
     if best and count_repeats([rank, factorized(cells[best[0]])[0]]) < repeats / 100:
         return best
-    options = [
-        name for name in options if _is_label(cells[name]) and not is_about_time(cells[name])
-    ]
-    options = [name for name in options if cells[name].fillna("").ne("").all()] or options
+    options = [x for x in options if _is_label(cells[x]) and not is_about_time(cells[x])]
+    options = [x for x in options if (as_text(cells[x].drop_duplicates()) != "").all()] or options
     fitting = _explaining(cells[sorted(options, key=lambda name: name not in best)], rank, repeats)
     fitting = {keys: count for keys, count in fitting.items() if set(best) <= set(keys)} or fitting
     if len(set(fitting.values())) > 1:
@@ -139,9 +85,7 @@ def _explaining(labels: pd.DataFrame, rank: Array, repeats: int) -> dict[tuple[s
             chosen = [codes[name] for name in keys]
             if (left := count_repeats([rank, *chosen])) >= repeats / 5:
                 continue
-            series = (
-                factorized(pd.Series(combined(chosen), copy=False))[0] if size > 1 else chosen[0]
-            )
+            series = pd.factorize(combined(chosen))[0] if size > 1 else chosen[0]
             if _look_like_series(series, rank, left=left, repeats=repeats):
                 found[keys] = (int(series.max()) + 1, left)
         if whole := {keys: count for keys, (count, left) in found.items() if left < repeats / 100}:
@@ -163,7 +107,7 @@ def _look_like_series(series: Array, rank: Array, *, left: int, repeats: int) ->
 
 
 def _is_label(column: pd.Series) -> bool:
-    values = pd.Series(column.unique()).dropna().astype("str")
+    values = as_text(pd.Series(column.unique()).dropna())
     return 2 * len(values) <= len(column) and not values.str.fullmatch(r"-?\d+[.,]\d*[1-9]").any()
 
 

@@ -10,9 +10,9 @@ from pastcast.arrays import Array
 from pastcast.clock import DAY, HOUR, MINUTE
 from pastcast.errors import UserError
 from pastcast.trainer.data.reading import zones
+from pastcast.trainer.data.reading.cells import matches
 from pastcast.trainer.data.reading.dates import read_clock
-from pastcast.trainer.data.reading.numbers import has_digits
-from pastcast.trainer.data.reading.times import NONE
+from pastcast.trainer.data.table import NONE
 
 NO_TIME = -1
 
@@ -56,7 +56,7 @@ def place_hours(
         rows = np.flatnonzero(days == day)
         usual = cells.iloc[rows, columns.usual]
         # Where a column for the 25th hour shows that clocks change, 0 may stand for no hour.
-        voids = [~_are_filled(usual), *([~_has_values(usual)] if columns.extra else [])]
+        voids = [~matches(usual, r"\d"), *([~_has_values(usual)] if columns.extra else [])]
         left = np.ones(len(rows), dtype=bool)
         for void, at in ((void, at) for void in voids for at in (skipped, count - in_an_hour)):
             fits = left & void[:, at : at + in_an_hour].all(axis=1)
@@ -112,14 +112,9 @@ def _sorted_columns(
     return _Columns(usual, extra, min(times), step, counts_on)
 
 
-def _are_filled(cells: pd.DataFrame) -> Array:
-    return np.asarray(cells.apply(has_digits), dtype=bool)
-
-
 def _has_values(cells: pd.DataFrame) -> Array:
     """Other than 0, which some exports write for an hour that a day lacks."""
-    text = cells.astype("str").fillna("")
-    return np.asarray(text.apply(lambda column: column.str.contains("[1-9]")), dtype=bool)
+    return matches(cells, "[1-9]")
 
 
 def _walls(day: int, columns: _Columns, zone: str, *, size: int) -> tuple[Array, int]:

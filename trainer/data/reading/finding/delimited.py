@@ -13,22 +13,28 @@ from pyarrow import csv as arrow_csv
 
 from pastcast.errors import UserError
 from pastcast.trainer.data.reading import names
+from pastcast.trainer.data.reading.cells import TEXT, Sheet, joined_text, rows_matching
 from pastcast.trainer.data.reading.dates import looks_like_date
-from pastcast.trainer.data.reading.layout import HEAD_ROWS, Row, cell_kind, find_layout, named_cells
-from pastcast.trainer.data.reading.limits import Budget, check_density
+from pastcast.trainer.data.reading.finding.header import (
+    HEAD_ROWS,
+    Row,
+    cell_kind,
+    find_header,
+    under_header,
+)
+from pastcast.trainer.data.reading.limits import LONGEST_LINE, Opener, check_density
 from pastcast.trainer.data.reading.numbers import looks_like_number
-from pastcast.trainer.data.reading.text import LONGEST_LINE, Opener, count_lines, encoding_of
 
 SEPARATORS = "\t;|,"
 
 
-def read_delimited(opener: Opener, budget: Budget) -> tuple[pd.DataFrame, str]:
-    """The cells, indexed by line number, and the separator."""
-    line_count, encoding = count_lines(opener, budget), encoding_of(opener)
+def read_delimited(file: str, opener: Opener, encoding: str, line_count: int) -> Sheet:
     with io.TextIOWrapper(opener(), encoding=encoding) as text:
         head = text.read(LONGEST_LINE).removeprefix("\ufeff")
     if "\0" in head.rstrip("\0"):
         raise UserError("It holds NUL bytes, so it is not plain text. Save it as UTF-8 CSV.")
+    if re.match(r"(?i)\s*(<(!doctype|html|table|\?xml)|%pdf)", head):
+        raise UserError("It is a web page, XML or a PDF, and no table. Save its table as CSV.")
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE + 1))
     lines = list(islice(io.StringIO(head), HEAD_ROWS))
     separator = _separator(lines)
@@ -38,21 +44,22 @@ def read_delimited(opener: Opener, budget: Budget) -> tuple[pd.DataFrame, str]:
     for row in reader:
         rows.append([cell.strip() for cell in row])
         ends.append(reader.line_num)
-    layout = find_layout(rows)
-    if cut := _cut_date(layout.header, rows[layout.start], separator):
-        width = len(rows[layout.start])
+    place = find_header(rows)
+    if cut := _cut_date(place.header, rows[place.start], separator):
+        width = len(rows[place.start])
     else:
-        layout = replace(layout, header=_widened(layout.header, rows[layout.start :], separator))
-        width = len(layout.header)
-    cells = _read_rows(opener, encoding, separator, skip=ends[layout.start], width=width)
+        place = replace(place, header=_widened(place.header, rows[place.start :], separator))
+        width = len(place.header)
+    cells = _read_rows(opener, encoding, separator, skip=ends[place.start], width=width)
     if cells.index[-1] < line_count:  # some cell has several lines
         _refuse_swallowed_rows(cells, separator)
     if f'{separator} "' in head:  # Arrow takes a quote after a space for a letter
         cells = cells.apply(lambda column: column.str.strip(' "'))
     if cut:
         first, *others = cells.columns[cut]
-        cells[first] = cells[first].str.cat([cells.pop(other) for other in others], sep=",")
-    return named_cells(cells, layout), separator
+        cells[first] = joined_text(cells[[first, *others]], ", ")
+        cells = cells.drop(columns=others)
+    return replace(under_header(file, cells, place), separator=separator)
 
 
 def _cut_date(header: Row, first: Row, separator: str) -> slice | None:
@@ -130,38 +137,42 @@ def _read_rows(
             )
         except pa.ArrowInvalid:  # it found no end to a row
             raise UserError("A line opens a quote and never closes it.") from None
-    cells = table.to_pandas()
+    cells = table.to_pandas(types_mapper=lambda _: TEXT)
     lines = pd.RangeIndex(skip + 1, skip + 1 + len(cells) + len(uneven))
     if not uneven:
         return cells.set_axis(lines)
     cells.index = lines.delete(np.array(list(uneven)) - lines.start)
     values = table.num_rows * width + sum(text.count(separator) + 1 for text in uneven.values())
     check_density(cells=len(lines) * width, values=values)
-    fitted = [_fitted(text, line, separator, width) for line, text in uneven.items()]
-    return pd.concat([cells, pd.DataFrame(fitted, list(uneven), columns, "str")]).sort_index()
-
-
-def _fitted(text: str, line: int, separator: str, width: int) -> Row:
-    """Pads a short row, and cuts a note that holds separators. A shifted row is refused."""
     # With a quote left open, the text may be longer than `csv` allows a cell to be.
-    row = _split(text[: csv.field_size_limit()], separator)
-    if separator == " ":
-        if row and len(row) != width and cell_kind(row[0]) != "text":
+    rows = {
+        line: _split(text[: csv.field_size_limit()], separator) for line, text in uneven.items()
+    }
+    _refuse_shifted_rows(rows, separator, width)
+    fitted = [row[:width] + [""] * (width - len(row)) for row in rows.values()]
+    return pd.concat([cells, pd.DataFrame(fitted, list(uneven), columns, TEXT)]).sort_index()
+
+
+def _refuse_shifted_rows(rows: dict[int, Row], separator: str, width: int) -> None:
+    """A row may be short, or end in a note that holds separators, or belong to another table."""
+    for line, row in rows.items():
+        if len(row) > width and line + 1 in rows and not re.search(r"\d", "".join(row)):
+            return  # the header of a wider table
+        if separator == " " and row and len(row) != width and cell_kind(row[0]) != "text":
             raise UserError(
                 f"Spaces split line {line} into {len(row)} cells, and the table has {width} "
                 "columns. Separate the columns with commas or tabs."
             )
-    elif any(map(looks_like_number, row[width:])):
-        raise UserError(
-            f"Line {line} has more cells than the table has columns. Name every column in the "
-            "header. If numbers hold commas, put them in quotes, or separate with semicolons."
-        )
-    return row[:width] + [""] * (width - len(row))
+        if separator != " " and any(map(looks_like_number, row[width:])):
+            raise UserError(
+                f"Line {line} has more cells than the table has columns. Name every column in the "
+                "header. If numbers hold commas, put them in quotes, or separate with semicolons."
+            )
 
 
 def _refuse_swallowed_rows(cells: pd.DataFrame, separator: str) -> None:
     """After a stray quote, whole rows become part of one cell."""
     whole_row = rf"[\r\n](?:[^\r\n]*[{separator}]){{{min(cells.shape[1] - 1, 100)}}}"
-    swallows = cells.apply(lambda column: column.str.contains(whole_row)).any(axis=1)
+    swallows = rows_matching(cells, whole_row)
     if swallows.any():
-        raise UserError(f"Line {swallows.idxmax()} opens a quote and never closes it.")
+        raise UserError(f"Line {cells.index[swallows][0]} opens a quote and never closes it.")

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 from pastcast.arrays import Array
+from pastcast.formats.file_layout import NumberFormat
+from pastcast.trainer.data.reading.cells import matches, rows_matching
 from pastcast.trainer.data.reading.numbers import read_numbers
 
 _SUMS = (
@@ -11,9 +13,8 @@ _SUMS = (
     "summa|soma|(?:ins)?gesamt|(?:gesamt)?ergebnis|ensemble|razem|ogółem|all|overall"
 )
 _MEANS = "average|avg|mean|mittel(?:wert)?|durchschnitt|moyenne|promedio|média|gemiddeld"
-# For Arrow's engine.
 SAYS_TOTAL, _SAYS_MEAN = (
-    rf"(?i)(?:^|\PL)(?:{one})(?:$|\PL)" for one in (f"{_SUMS}|{_MEANS}", _MEANS)
+    rf"(?i)(?:^|[^a-zà-ž])(?:{one})(?:$|[^a-zà-ž])" for one in (f"{_SUMS}|{_MEANS}", _MEANS)
 )
 COLUMNS_JUDGED = 24
 # Rows and their total are rounded apart, and a few totals may be out of date.
@@ -25,25 +26,18 @@ def total_rows(labels: pd.DataFrame, cells: pd.DataFrame, *, decimal: str | None
 
     `Total` is also a company and a toothpaste. labels: text, with "" for none.
     """
-    is_named = _says(labels, SAYS_TOTAL) | np.asarray((labels == "").all(axis=1))
+    is_named = rows_matching(labels, SAYS_TOTAL) | ~rows_matching(labels, ".")
     if labels.columns.empty or is_named.all() or not is_named.any():
         return np.zeros(len(cells), dtype=bool)
     # `North Total` adds up the rows of North.
     scope = labels.apply(lambda column: column.str.replace(SAYS_TOTAL, "", regex=True).str.strip())
     judged = cells.iloc[:, :: max(cells.shape[1] // COLUMNS_JUDGED, 1)]
-    marks = [decimal] if decimal else [".", ","]
-    is_mean = _says(labels[is_named], _SAYS_MEAN)
-    found = [_add_up(_numbers(judged, mark), is_named, scope, is_mean=is_mean) for mark in marks]
-    return np.asarray(np.any(found, axis=0))
-
-
-def _says(labels: pd.DataFrame, pattern: str) -> Array:
-    return np.asarray(labels.apply(lambda column: column.str.contains(pattern)).any(axis=1))
-
-
-def _numbers(cells: pd.DataFrame, mark: str) -> Array:
-    columns = (read_numbers(column, mark=mark) for _, column in cells.items())
-    return np.column_stack([one.values if one else np.full(len(cells), np.nan) for one in columns])
+    is_mean = rows_matching(labels[is_named], _SAYS_MEAN)
+    found = np.zeros(len(cells), dtype=bool)
+    for mark in [decimal] if decimal else [".", ","]:
+        values = judged.apply(read_numbers, form=NumberFormat(decimal=mark)).to_numpy(float)
+        found |= _add_up(values, is_named, scope, is_mean=is_mean)
+    return found
 
 
 def _add_up(values: Array, is_named: Array, scope: pd.DataFrame, *, is_mean: Array) -> Array:
@@ -52,7 +46,7 @@ def _add_up(values: Array, is_named: Array, scope: pd.DataFrame, *, is_mean: Arr
     # A total stands for the whole table, for the rows above or below it, or for its labels' rows.
     blocks = np.cumsum(is_named)
     groupings = [[np.zeros(len(values))], [blocks - is_named], [blocks]]
-    for is_given in np.unique((scope[is_named] != "").to_numpy(), axis=0):
+    for is_given in np.unique(matches(scope[is_named], "."), axis=0):
         groupings += [[scope[name].to_numpy() for name in scope.columns[is_given]]]
     claimed, found = values[is_named], np.zeros(len(values), dtype=bool)
     is_told = np.nan_to_num(claimed) != 0

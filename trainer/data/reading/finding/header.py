@@ -1,19 +1,30 @@
 """Finds the table among the first rows of a file: its header, its tickers, its first row."""
 
+import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 
 from pastcast.errors import UserError
 from pastcast.trainer.data.reading import names
+from pastcast.trainer.data.reading.cells import (
+    LONGEST_VALUE,
+    MISSING,
+    TEXT,
+    Sheet,
+    as_text,
+    is_text,
+)
 from pastcast.trainer.data.reading.dates import looks_like_date
 from pastcast.trainer.data.reading.limits import check_width
-from pastcast.trainer.data.reading.numbers import LONGEST_VALUE, MISSING, looks_like_number
-from pastcast.trainer.data.reading.time_headers import header_run
+from pastcast.trainer.data.reading.numbers import looks_like_number
+from pastcast.trainer.data.reading.reshaping.shapes import header_run
 
 HEAD_ROWS = 200
-TICKER = "Ticker"
+LONG_TABLE = 10  # rows; a shorter one beside it is a summary
 Row = list[str]
 
 
@@ -26,7 +37,7 @@ class NoTableError(UserError):
 
 
 @dataclass(frozen=True)
-class Layout:
+class Place:
     start: int  # the index of the first row of data
     header: Row  # blank where the file names no column
     tickers: Row | None = None  # for each column, under a header of several rows
@@ -46,12 +57,64 @@ def count_known(row: Row) -> int:
     return sum(map(names.is_known, row))
 
 
-def find_layout(rows: list[Row]) -> Layout:
+def find_header(rows: list[Row]) -> Place:
     """Reads the first rows of a file, with their cells stripped."""
     check_width(max(map(len, rows), default=0))
     kinds = [[cell_kind(cell) for cell in row] for row in rows]
     if (across := _header_of_times(rows, kinds)) is not None:
-        return Layout(across + 1, rows[across])
+        return Place(across + 1, rows[across])
+    table = _main_table(rows, kinds)
+    place = _within(rows[table], kinds[table])
+    return replace(place, start=table.start + place.start)
+
+
+def _has_values(kinds: Row) -> bool:
+    return len(kinds) > 1 and ("number" in kinds or "date" in kinds)
+
+
+def _heads(kinds: Row, below: Row) -> bool:
+    """Whether a row is all words, and has them above the values of the row below."""
+    over = [kind for kind, under in zip(kinds, below, strict=False) if under in ("number", "date")]
+    return not _has_values(kinds) and kinds.count("text") > 1 and over[-1:] == ["text"]
+
+
+def _main_table(rows: list[Row], kinds: list[Row]) -> slice:
+    """Dates of the export, totals or other tables may stand above it."""
+
+    def shape(row: Row) -> tuple[object, ...]:
+        dates, numbers = (
+            [at for at, x in enumerate(row) if x == kind] for kind in ("date", "number")
+        )
+        return dates, numbers[-1:]
+
+    valued = [index for index, row in enumerate(kinds) if _has_values(row)]
+    starts = [
+        above + 1
+        for above, below in pairwise(valued)
+        if any(
+            _heads(kinds[at], kinds[below]) and rows[at] not in rows[:at]
+            for at in range(above + 1, below)
+        )
+        and shape(kinds[above]) != shape(kinds[below])
+    ]
+
+    def claim(table: slice) -> tuple[float, ...]:
+        """The first long table that is over time. Of short ones, the longest, and then the last."""
+        values = list(filter(_has_values, kinds[table]))
+        is_dated = 2 * sum("date" in row and "number" in row for row in values) >= len(values)
+        is_named = any(map(_names_time, rows[table]))
+        if len(values) >= LONG_TABLE:
+            return True, is_named or is_dated
+        return False, is_named and is_dated, is_dated, len(values), table.start
+
+    return max((slice(*ends) for ends in pairwise([0, *starts, len(rows)])), key=claim)
+
+
+def _names_time(row: Row) -> bool:
+    return any(names.key_of(cell) in names.WHEN | names.STEP for cell in row)
+
+
+def _within(rows: list[Row], kinds: list[Row]) -> Place:
     first = _first_dated_row(kinds)
     filled = max(len(row) - row.count("empty") for row in kinds[first : first + 5])
     headers = [
@@ -59,7 +122,7 @@ def find_layout(rows: list[Row]) -> Layout:
     ]
     if not headers:
         lengths = Counter(len(row) for row in rows[first:] if len(row) > 1)
-        return Layout(first, [""] * lengths.most_common(1)[0][0])
+        return Place(first, [""] * lengths.most_common(1)[0][0])
     known = {index: count_known(rows[index]) for index in headers}
     best = max(headers, key=lambda index: (known[index], kinds[index].count("text"), index))
     header = rows[best]
@@ -73,7 +136,7 @@ def find_layout(rows: list[Row]) -> Layout:
     start = first
     while start - 1 > best and "number" in kinds[start - 1] and not tickers:
         start -= 1
-    return Layout(start, header, tickers)
+    return Place(start, header, tickers)
 
 
 def _header_of_times(rows: list[Row], kinds: list[Row]) -> int | None:
@@ -100,26 +163,16 @@ def _heads_numbers(row: Row, kinds: Row, *, below: list[Row]) -> bool:
 
 def _first_dated_row(kinds: list[Row]) -> int:
     """The first row with a time in the column where most rows have one."""
-    rows = [row for row in kinds if len(row) > 1 and ("number" in row or "date" in row)]
+    rows = list(filter(_has_values, kinds))
     if not rows:
         raise NoTableError
     counts = Counter(cell for row in rows for cell in enumerate(row) if cell[1] != "text")
     dated = [cell for cell in counts if cell[1] == "date" and 2 * counts[cell] >= len(rows)]
     numbered = [cell for cell in counts if cell[1] == "number"]
     column, kind = max(dated or numbered or counts, key=lambda cell: (counts[cell], -cell[0]))
-    matches = [
-        index
-        for index, row in enumerate(kinds)
-        if len(row) > max(column, 1) and row[column] == kind
-    ]
-    # `Exported, 2024-01-31` in a title has no number, and words follow it.
-    for index in matches:
-        following = next((row for row in kinds[index + 1 :] if set(row) - {"empty"}), None)
-        if following is None or {"number", "date"} & set(following):
-            return index
-        if kind == "date" and "number" in kinds[index] and following.count("text") < 2:
-            return index
-    return matches[0]
+    return next(
+        at for at, row in enumerate(kinds) if row[1:] and row[column : column + 1] == [kind]
+    )
 
 
 def _could_be_header(row: Row, kinds: Row, filled: int) -> bool:
@@ -155,11 +208,49 @@ def _ticker_row(neighbours: list[Row], header: Row) -> Row | None:
     return None
 
 
-def named_cells(cells: pd.DataFrame, layout: Layout) -> pd.DataFrame:
-    """Names the columns of the rows of data, and gives each ticker its own rows."""
-    if layout.tickers:
-        return stack_tickers(cells, fields=layout.header, tickers=layout.tickers)
-    return cells.set_axis(names.unique_names(layout.header), axis="columns")
+def under_header(file: str, cells: pd.DataFrame, place: Place) -> Sheet:
+    """Names the columns, ends the table where another starts, and gives each ticker its rows."""
+    choices = []
+    if others := _other_tables(cells, place.header):
+        cells = cells[cells.index < others[0]]
+        choices = [f"The file has several tables. Those from line {others[0]} on are not read."]
+    if place.tickers:
+        cells = stack_tickers(cells, fields=place.header, tickers=place.tickers)
+    else:
+        cells = cells.set_axis(names.unique_names(place.header), axis="columns")
+    return Sheet(file, cells, advice="".join(f" {x}" for x in choices), choices=choices)
+
+
+def _other_tables(cells: pd.DataFrame, header: Row) -> list[int]:
+    """The lines of the headers further down. One may repeat the first, as in two downloads."""
+
+    def row_at(row: int) -> Row:
+        return list(as_text(cells.iloc[row]))
+
+    # Only the few rows that have no digit in a column of dates or numbers are looked at.
+    first = [bool(re.match(r"-?\d", cell)) for cell in row_at(0)] if len(cells) else []
+    if not any(first):
+        return []
+    column = cells.iloc[:, first.index(True)]
+    is_odd = ~column.between("-", ":") if is_text(column) else column.isna()
+    lines = []
+    for row in np.flatnonzero(is_odd.to_numpy(bool)[:-1])[:HEAD_ROWS]:
+        text = row_at(row)
+        kinds, below = (list(map(cell_kind, one)) for one in (text, row_at(row + 1)))
+        is_same = all(
+            names.key_of(a) in ("", names.key_of(b)) for a, b in zip(text, header, strict=False)
+        )
+        is_apart = cells.index[row - 1] < cells.index[row] - 1 or not any(row_at(row - 1)[1:])
+        if is_same or not _heads(kinds, below) or not (is_apart or _names_time(text)):
+            continue
+        is_long = len(cells) - row > LONG_TABLE
+        if below[0] == "date" or (is_long and ("date" in below or _names_time(text))):
+            raise UserError(
+                f"Line {cells.index[row]} starts a table with other columns. Of several tables "
+                "over time, keep one in the file."
+            )
+        lines.append(cells.index[row])
+    return lines
 
 
 def stack_tickers(cells: pd.DataFrame, *, fields: Row, tickers: Row) -> pd.DataFrame:
@@ -170,5 +261,5 @@ def stack_tickers(cells: pd.DataFrame, *, fields: Row, tickers: Row) -> pd.DataF
         block = cells.iloc[:, places].set_axis(
             names.unique_names(fields[i] for i in places), axis=1
         )
-        blocks.append(block.assign(**{TICKER: ticker}))
+        blocks.append(block.assign(Ticker=ticker).astype({"Ticker": TEXT}))
     return pd.concat(blocks)

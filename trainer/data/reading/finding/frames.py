@@ -8,7 +8,8 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
-from pastcast.trainer.data.reading import layout
+from pastcast.trainer.data.reading.cells import TEXT, is_text
+from pastcast.trainer.data.reading.finding import header
 from pastcast.trainer.data.reading.limits import Budget, check_width
 from pastcast.trainer.data.reading.names import unique_names
 
@@ -39,7 +40,11 @@ def read_parquet(path: Path, budget: Budget) -> pd.DataFrame:
     if not batches:
         return pd.DataFrame()
     table = pa.concat_tables(batches).replace_schema_metadata(notes)
-    return frame_cells(table.to_pandas(date_as_object=False))
+    return frame_cells(
+        table.to_pandas(
+            date_as_object=False, types_mapper={pa.string(): TEXT, pa.large_string(): TEXT}.get
+        )
+    )
 
 
 def _unpacked(column: pa.Array, budget: Budget) -> pa.Array:
@@ -60,24 +65,27 @@ def frame_cells(frame: pd.DataFrame) -> pd.DataFrame:
         cells = cells.reset_index(allow_duplicates=True)
     cells.index = pd.RangeIndex(1, len(cells) + 1)
     for position, dtype in enumerate(cells.dtypes):
-        if dtype.kind in "OUS" and dtype != "str":
+        if dtype.kind in "OUS":
             cells.isetitem(position, _plain_column(cells.iloc[:, position]))
     if cells.columns.nlevels == 1:
         return cells.set_axis(unique_names(map(str, cells.columns)), axis="columns")
     time, *pairs = ([str(name) for name in pair[:2]] for pair in cells.columns)
     levels = [list(level) for level in zip(*pairs, strict=True)]
-    tickers, fields = sorted(levels, key=layout.count_known)
-    return layout.stack_tickers(cells, fields=[time[0], *fields], tickers=["", *tickers])
+    tickers, fields = sorted(levels, key=header.count_known)
+    return header.stack_tickers(cells, fields=[time[0], *fields], tickers=["", *tickers])
 
 
 def _plain_column(column: pd.Series) -> pd.Series:
     """Times, numbers or text, for periods, categories, decimals, bytes and other objects."""
     if isinstance(column.dtype, pd.PeriodDtype):
         return column.dt.start_time
-    column = pd.Series(np.asarray(column), column.index).infer_objects()
+    if not is_text(column):
+        column = pd.Series(np.asarray(column), column.index).infer_objects()
     if column.dtype.kind != "O":
         return column
-    first = next(iter(column.dropna()), None)
+    first = None if is_text(column) else next(iter(column.dropna()), None)
     if isinstance(first, bytes):
         column = column.str.decode("utf-8", "replace")
-    return column.astype("float64" if isinstance(first, Decimal) else "str")
+    return (
+        column.astype("float64") if isinstance(first, Decimal) else column.astype(TEXT).fillna("")
+    )

@@ -8,17 +8,17 @@ from typing import Any
 import pandas as pd
 
 from pastcast.errors import UserError
-from pastcast.trainer.data.reading import layout
+from pastcast.trainer.data.reading.cells import Sheet
 from pastcast.trainer.data.reading.dates import looks_like_date
+from pastcast.trainer.data.reading.finding.header import find_header, under_header
+from pastcast.trainer.data.reading.finding.workbook import head_text, typed_column
 from pastcast.trainer.data.reading.limits import check_density, check_rows, check_width
 from pastcast.trainer.data.reading.names import unique_names
-from pastcast.trainer.data.reading.typed_cells import cell_text, typed_column
 
 _NEXT_DOCUMENT = re.compile(r"[^\s\ufeff]")
 
 
-def read_json(text: str) -> pd.DataFrame:
-    """The cells, indexed by row number."""
+def read_json(file: str, text: str) -> Sheet:
     try:
         rows = max(_lists_of_rows(list(_documents(text))), key=len, default=[])
         rows = [dict(_fields(row)) for row in rows]
@@ -32,11 +32,10 @@ def read_json(text: str) -> pd.DataFrame:
     check_density(cells=len(rows) * len(columns), values=sum(map(len, rows)))
     cells = pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1), columns, dtype=object)
     if all(isinstance(name, str) for name in columns):
-        return cells.apply(typed_column).set_axis(unique_names(columns), axis="columns")
+        return Sheet(file, cells.apply(typed_column).set_axis(unique_names(columns), axis=1))
     # Rows that are lists are like a sheet's: the first may be a header.
-    head = cells.iloc[: layout.HEAD_ROWS].fillna("").map(cell_text)
-    found = layout.find_layout(head.to_numpy().tolist())
-    return layout.named_cells(cells.iloc[found.start :].apply(typed_column), found)
+    place = find_header(head_text(cells))
+    return under_header(file, cells.iloc[place.start :].apply(typed_column), place)
 
 
 def _documents(text: str) -> Iterator[Any]:
