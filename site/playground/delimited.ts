@@ -67,7 +67,10 @@ export function readDelimited(text: string) {
 
 function splits(text: string, delimiter: string): boolean {
   const rows = parse(text, { delimiter, preview: SAMPLE }).data.filter((row) => row.some(Boolean));
-  return share(rows, ({ length }) => length > 1) > 0.5;
+  // The commas of a lone column's $1,863 separate nothing.
+  const isLone = rows[0]?.length === 1 || /^\p{Sc}/u.test(text);
+  const areNumbers = isLone && rows.every((cells) => !cells[1] || isNumber(cells.join(delimiter)));
+  return share(rows, ({ length }) => length > 1) > 0.5 && !areNumbers;
 }
 
 /** A row of the table has a date, or else a number, where most lines have one. */

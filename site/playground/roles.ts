@@ -3,6 +3,7 @@
 import { type Unit, unitOf, wordsOf } from "../forecaster/reading/names";
 import { isNumber } from "../forecaster/reading/numbers";
 import { gapsOf, type Sheet, share, textsOf } from "../forecaster/reading/sheet";
+import { stepOf } from "../forecaster/reading/steps";
 import { isTime, timeTexts } from "../forecaster/reading/times";
 import { isDateText, mostly, TIME_WORD } from "./delimited";
 
@@ -25,14 +26,20 @@ function countDistinct(sheet: Sheet, names: string[]): number {
 export function timeCandidates(sheet: Sheet): { names: string[]; isNumbered: boolean }[] {
   const holding = (test: (cell: string) => boolean) =>
     sheet.names.filter((name) => mostly(sheet.cells(name), test));
-  const gaps = (name: string) => gapsOf(sheet.cells(name).map(Number)).filter(Boolean);
+  const gaps = (name: string) =>
+    gapsOf(textsOf(sheet, name).map((cell) => Number(cell) || stepOf(cell))).filter(Boolean);
   // A measurement goes up and down, whatever its name.
   const isInOrder = (name: string) => Math.abs(share(gaps(name), (gap) => gap > 0) - 0.5) > 0.2;
   const isSteady = (all: number[]) => share(all, (gap) => gap === all[0]) > 0.7;
   const isNamed = (name: string) => unitOf(name) || wordsOf(name).some((x) => TIME_WORD.test(x));
   const isFirst = (name: string) => name === sheet.names[0] && sheet.names.length > 1;
+  // Such as 202413, under a name that says nothing.
+  const isCode = (name: string) =>
+    !IDENTIFIER.test(keyOf(name)) && isSteady(gaps(name)) && Number(sheet.cells(name)[0]) > 1e5;
   const packed = holding(isNumber)
-    .filter((name) => isNamed(name) || (isFirst(name) && UNNAMED.test(keyOf(name))))
+    .filter(
+      (name) => isNamed(name) || (isFirst(name) && (UNNAMED.test(keyOf(name)) || isCode(name))),
+    )
     .filter((name) => isInOrder(name) || keyOf(name) === "date" || unitOf(name) === "year")
     .filter((name) => !STEP.test(keyOf(name)))
     .filter((name) => share(textsOf(sheet, name).slice(0, 1000), isTime) > 0.9);
@@ -47,7 +54,7 @@ export function timeCandidates(sheet: Sheet): { names: string[]; isNumbered: boo
       .filter((parts, i) => !i || (parts[0] && mostly(timeTexts(sheet, [name, ...parts]), isTime)))
       .map((parts) => ({ names: [name, ...parts], count: countDistinct(sheet, [name, ...parts]) })),
   );
-  const steps = holding((cell) => /^-?\d+(\.0*)?$/.test(cell))
+  const steps = holding((cell) => !Number.isNaN(stepOf(cell)))
     .filter((name) => (isNamed(name) ? isInOrder(name) : isFirst(name) && isSteady(gaps(name))))
     .filter((name) => !packed.includes(name))
     .sort((a, b) => Number(!isNamed(a)) - Number(!isNamed(b)));
@@ -88,7 +95,7 @@ export function valueColumns(sheet: Sheet, taken: string[]): string[] {
   const hasBars = sheet.names.some((name) => keyOf(name) === "high");
   const rank = (name: string) => {
     const key = keyOf(name);
-    const isAside = IDENTIFIER.test(key) || unitOf(name) || /^(weekday|index)$/.test(key);
+    const isAside = IDENTIFIER.test(key) || unitOf(name) || key === "index";
     if (isAside || new Set(sheet.cells(name)).size <= 2) return 2;
     return VALUE.test(key) || (hasBars && /^(price|last)$/.test(key)) ? 0 : 1;
   };

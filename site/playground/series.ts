@@ -5,8 +5,9 @@ import { absentBefore, type Clock, spell } from "../forecaster/calendar";
 import { DAY } from "../forecaster/calendar-clock";
 import { unitOf } from "../forecaster/reading/names";
 import { type Question, quoted, Refusal, type Sheet } from "../forecaster/reading/sheet";
+import { roundOf, stepOf } from "../forecaster/reading/steps";
 import { grouped, readTable, seriesNames, type Table } from "../forecaster/reading/table";
-import { hasZone, readTimes, roundOf, timeTexts } from "../forecaster/reading/times";
+import { hasZone, readTimes, timeTexts } from "../forecaster/reading/times";
 import type { Layout } from "../forecaster/records";
 import { type Line, readDelimited } from "./delimited";
 import { clockOf, cyclesOf, dailyClock, intradayClock, SHORTEST_DAY, usualGap } from "./planning";
@@ -14,7 +15,6 @@ import { FEWEST_ROWS, seriesColumns, timeCandidates, valueColumns } from "./role
 
 const MOST_ROWS = 20_000;
 const FILE_ORDER = "row number";
-const ROUND_SEASONS: Record<number, number[]> = { 7: [7, 364], 24: [24, 168] };
 const NO_SETTINGS = { reading: {}, roles: {}, categories: {}, known: [], static: [] };
 
 export type Answers = Partial<Record<Question["topic"], string>>;
@@ -55,7 +55,7 @@ export function readSeries(text: string, answers: Answers, asked: Asked): Visito
       ...{ names: [...names, ...more], separator, choose },
       cells: (name) => columns[names.indexOf(name)] ?? lines.map((_, row) => row + 1),
       where: (row) => `line ${lines[row].number}`,
-      tolerate: (fault, remedy) => notes.push(`${fault} ${remedy}`),
+      tolerate: (_, fault, remedy) => notes.push(`${fault} ${remedy}`),
     };
   };
 
@@ -106,16 +106,17 @@ export function readSeries(text: string, answers: Answers, asked: Asked): Visito
   const texts = timeTexts(sheet, time.names);
   const isZoned = !time.isNumbered && clock.step < DAY && hasZone(texts[0]);
   if (isZoned) notes.push("Times are shown in UTC.");
-  const steps = time.isNumbered ? texts.map(Number) : [];
+  const unit = unitOf(time.names[0]) ?? "step";
+  const steps = time.isNumbered ? texts.map(stepOf) : [];
   const round = roundOf(time.names[0], steps);
   const [last, lowest] = [series.entries[series.entries.length - 1], Number(!steps.includes(0))];
-  const wrapped = (step: number) =>
-    lowest + ((((step - last.time + steps[last.row] - lowest) % round) + round) % round);
-  const wraps = round > 0 && steps.every((step) => step <= round + 1);
-  const seasons =
-    wraps && length >= 2 * round ? (ROUND_SEASONS[round] ?? [round]) : cyclesOf(clock);
-  const unit = unitOf(time.names[0]) ?? "step";
-  return { clock, table, isZoned, unit, seasons, written: wraps ? wrapped : (step) => step, notes };
+  const written = (step: number) =>
+    round
+      ? lowest + ((((step - last.time + steps[last.row] - lowest) % round) + round) % round)
+      : step;
+  const rounds = { day: [round, 52 * round], hour: [round, 7 * round] }[unit as "day"] ?? [round];
+  const seasons = round && length >= 2 * round ? rounds : cyclesOf(clock);
+  return { clock, table, isZoned, unit, seasons, written, notes };
 }
 
 function guessClock(isNumbered: boolean, timesOn: (clock: Clock) => Float64Array): Clock {

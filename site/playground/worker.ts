@@ -1,4 +1,4 @@
-/** Reads and forecasts off the page's thread. `exporter/bundle/playground.py` writes its files. */
+/** Reads and forecasts off the page's thread. `pastcast/api/playground.py` writes its files. */
 
 import { Recent } from "../app/data/files";
 import { Refusal } from "../forecaster/reading/sheet";
@@ -25,14 +25,18 @@ export type Reply = { id: number; asked: Asked } & (
 const NO_SEASON = "none";
 const networks = new Recent<Network>(1);
 
-async function load(name: string): Promise<Response> {
-  const { body } = await download(`playground/${name}.zlib`);
-  return new Response(body?.pipeThrough(new DecompressionStream("deflate")));
+function load<Content>(name: string, read: (file: Response) => Promise<Content>) {
+  return download(`playground/${name}.zlib`, ({ body }) =>
+    read(new Response(body?.pipeThrough(new DecompressionStream("deflate")))),
+  );
 }
 
 async function loadNetwork(): Promise<Network> {
-  const [model, weights] = await Promise.all([load("model"), load("weights")]);
-  return loadFromMemory(await model.json(), await weights.arrayBuffer());
+  const [model, weights] = [
+    load("model", (x) => x.json()),
+    load("weights", (x) => x.arrayBuffer()),
+  ];
+  return loadFromMemory(...(await Promise.all([model, weights])));
 }
 
 async function answer({ id, text, calendars, answers, horizon }: Request): Promise<Reply> {
@@ -44,7 +48,7 @@ async function answer({ id, text, calendars, answers, horizon }: Request): Promi
       series.notes.push("This page has no seasons for this step.");
     const [network, record] = await Promise.all([
       networks.get("", loadNetwork),
-      load(`calendars/${cycles.join("-") || NO_SEASON}`).then((file) => file.json()),
+      load(`calendars/${cycles.join("-") || NO_SEASON}`, (file) => file.json()),
     ]);
     return { id, asked, trial: await runTrial(series, { record, network, cycles }, horizon) };
   } catch (error) {

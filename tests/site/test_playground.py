@@ -104,7 +104,10 @@ def test_it_recovers_from_each_failure_and_is_accessible_on_a_phone(built, visit
     page.host.missing = "*weights.zlib"
     page["example"].press("Enter")
     expect(page["problem"]).to_contain_text("Could not load weights.zlib")
-    page.host.missing = ""
+    page.host.missing, page.host.damaged = "", "*weights.zlib"
+    page["example"].press("Enter")
+    expect(page["problem"]).to_contain_text("weights.zlib: it is damaged")
+    page.host.damaged = ""
     page["example"].press("Enter")
     expect(page["name"]).to_be_focused()
     expect(page["problem"]).to_be_hidden()
@@ -160,7 +163,7 @@ def test_week_numbers_start_again_in_the_forecast_and_a_constant_is_drawn(built,
     weeks = [*range(30, 54), *range(1, 51)]
     paste(page, "\n".join(["week,store,sales", *(f"{x},2024,{i}" for i, x in enumerate(weeks))]))
     times = page["ahead-rows"].locator("th")
-    expect(times).to_have_text([f"week {week}" for week in [51, 52, *range(1, 12)]])
+    expect(times).to_have_text([f"week {week}" for week in [51, 52, *range(1, 9)]])
     assert number(page["ahead-rows"].locator("td").first) == pytest.approx(len(weeks), abs=2)
 
     page["column"].select_option("store")

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pastcast.api.playground import CALENDARS
 from pastcast.config import DataConfig, load_source
-from pastcast.exporter.bundle.playground import CALENDARS
 from pastcast.trainer.data.reading import read_table
 from pastcast.trainer.workflows.train import Prepared
 from tests.site.node import ScriptError
@@ -124,6 +124,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one_and_as_in_python(text, 
         ("year,y", "{:%Y},{}", "YS"),
         ("week,y", "{:%G-W%V},{}", "W-MON"),
         ("yearweek,y", "{:%G%V},{}", "W-MON"),
+        ("week,y", "{:%GW%V},{}", "W-MON"),
         ("period,y", "{:%G-%V},{}", "W-MON"),
         ("year,week,y", "{0:%G},{0.week},{1}", "W-MON"),
         ("", "{:%b %d %Y %I:%M %p},{}", "h"),
@@ -190,12 +191,34 @@ def test_numbers_that_start_again_keep_their_order(name, round, order, read):
     assert set(np.diff(series["times"])) == {1}
 
 
-@pytest.mark.parametrize("header", ["", "visitors,orders", "time,orders", "day,orders"])
+@pytest.mark.parametrize(
+    ("header", "row", "freq", "following", "seasons"),
+    [
+        ("Month,y", "{:%B},{}", "MS", 5, [12]),
+        ("Week,y", "Week {0.week},{1}", "W", 41, []),
+        ("Day,y", "{:%a},{}", "D", 6, [7, 364]),
+        ("weekday,y", "{:%A},{}", "B", 1, [5, 260]),
+        ("Week ending,y", "{0.week},{1}", "W", 41, []),
+        ("fiscal_yw,y", "{:%G%V},{}", "W", "2024-10-07", [52]),
+        ("week,y", "{:%G-W%V-%u},{}", "W", "2024-10-13", [52]),
+    ],
+)
+def test_the_time_that_follows_is_the_files_own(header, row, freq, following, seasons, read):
+    series = read(written(row, header, pd.date_range("2024", periods=40, freq=freq)))
+    assert (series["values"], series["next"], series["seasons"]) == (VALUES, following, seasons)
+
+
+@pytest.mark.parametrize(("header", "form"), [("", "${1:,}"), ("sales", "{1:,}"), ("y", "€{1:,}")])
+def test_the_commas_of_a_lone_column_group_thousands(header, form, read):
+    assert read(written(form, header))["values"] == VALUES
+
+
+@pytest.mark.parametrize("header", ["", "Shop\nvisitors,orders", "time,orders", "day,orders"])
 def test_a_measurement_is_never_the_time(header, read):
     visitors = np.random.default_rng(0).integers(1900, 2100, 40)
     series = read(written("{},{}", header, visitors))
     assert (series["times"], series["values"], series["next"]) == ([*range(1, 41)], VALUES, 41)
-    assert "No column holds times" in series["notes"][0]
+    assert "No column holds times" in series["notes"][-1]
 
 
 def test_empty_cells_and_codes_are_gaps_and_a_lone_column_is_numbered(read):

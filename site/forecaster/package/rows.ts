@@ -42,15 +42,15 @@ function sheetOf(rows: readonly object[], isDaily: boolean, rowRule: string): Sh
     }
     for (const name of Object.keys(row)) names.add(name);
   }
-  const refuse = (fault = ""): never => {
-    throw new Error(`${fault} ${fault.includes("two rows at") ? rowRule : PLAIN_CELLS}`);
+  const refuse = (topic: string, fault = ""): never => {
+    throw new Error(`${fault} ${topic === "repeats" ? rowRule : PLAIN_CELLS}`);
   };
   return {
     names: [...names],
     cells: (name) =>
       rows.map((row) => (Object.hasOwn(row, name) ? cellOf(Reflect.get(row, name), isDaily) : "")),
     where: (row) => `rows[${row}]`,
-    choose: ({ doubt }) => refuse(doubt),
+    choose: ({ topic, doubt }) => refuse(topic, doubt),
     tolerate: refuse,
   };
 }

@@ -1,7 +1,7 @@
 /** Dates as people spell them. A column is read in the one way that suits all of it. */
 
 import { DAY, monthStart, WEEK, weekdayOf } from "../calendar-clock";
-import { type Unit, unitOf, wordsOf } from "./names";
+import { monthIn, type Unit, unitOf, wordsOf } from "./names";
 import { gapsOf, quoted, Refusal, type Sheet } from "./sheet";
 
 /** Ways to read what a spelling leaves open, the likeliest first. Each order also reads months. */
@@ -9,12 +9,7 @@ const ORDERS = { dmy: "Day first", mdy: "Month first", ymd: "Year first" };
 const WAYS = ["dmy", "mdy", "ymd", "quarter", "fiscal", "week", "sunday", "yearless"] as const;
 type Way = (typeof WAYS)[number];
 
-const LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl", "pl", "sv"];
-const MONTH_NAMES = LANGUAGES.flatMap((language) => {
-  const { format } = new Intl.DateTimeFormat(language, { month: "long", timeZone: "UTC" });
-  return Array.from({ length: 12 }, (_, month) => wordsOf(format(Date.UTC(2000, month)))[0]);
-});
-const LETTERS: Record<string, Unit> = { w: "week", t: "quarter", k: "quarter", m: "month" };
+const LETTERS: Record<string, Unit> = { t: "quarter", k: "quarter", m: "month" };
 /** Weekends and holidays stretch a daily step to five days. */
 const EVEN_SPACING = 5;
 /** For a year of two digits. */
@@ -39,10 +34,7 @@ function monday(year: number, week: number, fromSunday: boolean): number {
 function readingsOf(text: string): (way: Way) => number {
   const words = wordsOf(text);
   const digits = text.replace(/^(\d{4})(\d\d)(\d\d)?$/, "$1 $2 $3").match(/\d+/g) ?? [];
-  // The last, since a weekday comes first and `mar.` is a Tuesday too.
-  const named = words
-    .map((word) => MONTH_NAMES.findIndex((name) => word.length > 2 && name.startsWith(word)))
-    .findLast((place) => place >= 0);
+  const month = monthIn(words);
   const full = digits.findIndex((number) => number.length === 4);
   const unit = words.length === 1 ? (unitOf(words[0]) ?? LETTERS[words[0]]) : undefined;
   return (way) => {
@@ -52,17 +44,19 @@ function readingsOf(text: string): (way: Way) => number {
     if (!isYear || rest.length > 2 || rest.some(({ length }) => length > 2)) return Number.NaN;
     const [written, a, b] = [digits[place], ...rest].map(Number);
     const year = full >= 0 ? written : written + (2000 + written > LATEST_YEAR ? 1900 : 2000);
-    if (b !== undefined) {
+    if (b !== undefined && unit !== "week") {
       return place === 0 || way === "mdy" ? midnight(year, a, b) : midnight(year, b, a);
     }
-    if (named !== undefined) {
+    if (month) {
       const isDay = way === "yearless" && full < 0 && !rest.length;
-      return midnight(isDay ? 2000 : year, (named % 12) + 1, isDay ? written : a);
+      return midnight(isDay ? 2000 : year, month, isDay ? written : a);
     }
     if ((words.length ? !unit : full < 0) || /^\d{4}\.\d/.test(text)) return Number.NaN;
     if (!rest.length) return unit && unit !== "year" ? Number.NaN : midnight(year, 1);
     const part = unit ?? way;
-    if (part === "week" || part === "sunday") return monday(year, a, way === "sunday");
+    if (part === "week" || part === "sunday") {
+      return monday(year, a, way === "sunday") + ((b ?? 1) - 1) * DAY;
+    }
     if (part === "fiscal") return a === (year + 1) % 100 ? midnight(year, 1) : Number.NaN;
     return midnight(year, part === "quarter" ? 3 * a - 2 : a);
   };

@@ -53,7 +53,7 @@ function parsed(sheet: Sheet, cells: Cell[], decimal?: string | null): number[] 
     return hasComma ? points : commas;
   }
   const isContinental = sheet.separator === ";" || /\d\s*€/.test(cell);
-  if (/^[^\d€]*\p{Sc}(?<!€|R\$)/u.test(cell)) return points;
+  if (/^[^\d€]*\p{Sc}(?<!€|R\$)|€\d+,/u.test(cell)) return points;
   if (!isContinental && (sheet.separator === "," || !hasComma)) return points;
   const options = ["Like 1,234.5", "Like 1.234,5"];
   const doubt = `${quoted(cell)}, ${sheet.where(row)}, could be ${points[row]} or ${commas[row]}.`;
@@ -74,7 +74,8 @@ export function readNumbers(
   const { missing, aggregate, decimal } = layout.reading;
   const codes = new Set(missing?.map((code) => String(code).toLowerCase()));
   const cells = cellsOf(sheet, name).map((cell) => {
-    const word = typeof cell === "string" ? cell.toLowerCase() : "";
+    if (typeof cell === "number") return cell;
+    const word = cell.toLowerCase();
     return codes.has(word) || isEmpty(cell) ? "" : (FLAGS.get(word) ?? cell);
   });
   const numbers = parsed(sheet, cells, decimal);
@@ -83,7 +84,7 @@ export function readNumbers(
     `${quoted(cells[row])} in ${name}, ${sheet.where(row)}, is not a number like the others.`;
   const mistyped = unread.find((row) => /\d/.test(String(cells[row])));
   if (mistyped !== undefined) throw new Refusal(fault(mistyped));
-  if (unread.length) sheet.tolerate(fault(unread[0]), "Such words are read as empty.");
+  if (unread.length) sheet.tolerate("column", fault(unread[0]), "Such words are read as empty.");
   const values = Float64Array.from(numbers, (x) => (missing?.includes(x) ? Number.NaN : x));
   if (missing?.length !== 0) {
     emptyUsualCodes(values, times);

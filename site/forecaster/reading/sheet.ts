@@ -24,7 +24,7 @@ export interface Sheet {
   /** The index of the option that the user wants. It throws while a doubt has no answer. */
   choose(question: Question): number;
   /** Tells the user of a fault that reading can go on from, or throws where nobody would hear. */
-  tolerate(fault: string, remedy: string): void;
+  tolerate(topic: Question["topic"], fault: string, remedy: string): void;
 }
 
 export function quoted(cell: Cell): string {

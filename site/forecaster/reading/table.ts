@@ -82,7 +82,7 @@ export function readTable(
       const [one, other] = clashes[0];
       const doubt = `${name} has two rows at ${spell(clock, times[one])}: ${sheet.where(one)} and ${sheet.where(other)}.`;
       const areFew = !datesOnly(clock) && clashes.length <= FEW_REPEATS * rows.length;
-      if (areFew) sheet.tolerate(doubt, "The last is used.");
+      if (areFew) sheet.tolerate("repeats", doubt, "The last is used.");
       const rule = areFew ? LAST : sheet.choose({ topic: "repeats", options: REPEATS, doubt });
       if (rule !== LAST) for (const same of repeats) combine(targets, same, rule === MEAN);
       hasZeros ||= rule === SUM;

@@ -14,7 +14,8 @@ import {
 } from "../calendar-clock";
 import { isDate, readDates } from "./dates";
 import { unitOf } from "./names";
-import { gapsOf, quoted, Refusal, type Sheet, share, textsOf } from "./sheet";
+import { quoted, Refusal, type Sheet, textsOf } from "./sheet";
+import { countedOn, stepOf } from "./steps";
 
 const CLOCK = /(?:(?<=\d)T|,? )(\d\d?)(?::(\d\d?)(?::(\d\d(?:[.,]\d+)?))?|(?= ?[ap]m))/.source;
 const HALF_AND_ZONE = / ?(?:([ap])m)? ?(Z|UTC|GMT)?(?:([+-])(\d\d):?(\d\d)?)?( \([^()]*\))?$/
@@ -24,9 +25,8 @@ const SERIAL_OF_1970 = 25_569;
 const EARLIEST_MIDNIGHT = 10 * HOUR;
 /** What makes a bare number, in a column beside the date or the year, readable after it. */
 const MARKED = { quarter: "Q$&", week: "W$&", hour: "$&:00", minute: ":$&" };
-const ROUNDS = { quarter: 4, month: 12, week: 52, day: 7, hour: 24 };
 /** Of a period, as in `08:00-09:00` or `1 Jan 2024 - 7 Jan 2024`. */
-const PERIOD_END = /(?<=^\d\d?:\d\d) ?- ?\d\d?:\d\d$| [-–] .{8,}/;
+const PERIOD_END = /(?<=^\d\d?:\d\d) ?- ?\d\d?:\d\d$| [-–] (?!\d\d?:).{8,}/;
 
 /** What the clock showed, and how far east of UTC where that is given. */
 type Stamp = { wall: number; offset?: number };
@@ -64,34 +64,13 @@ export function hasZone(text: string): boolean {
 /** Each row's time as one text, from a date and a time of day, or a year, a month and so on. */
 export function timeTexts(sheet: Sheet, names: string[]): string[] {
   const columns = names.map((name, i) => {
-    const mark = (i && MARKED[unitOf(name) as "week"]) || "$&";
-    return textsOf(sheet, name).map((cell) => cell.replace(PERIOD_END, "").replace(/^\d+$/, mark));
+    const mark = i && MARKED[unitOf(name) as "week"];
+    const cells = textsOf(sheet, name).map((cell) => cell.replace(PERIOD_END, ""));
+    return mark ? cells.map((cell) => cell.replace(/^\d+$/, mark)) : cells;
   });
   return columns.reduce((texts, parts) =>
     texts.map((text, row) => `${text} ${parts[row]}`.replace(":00 :", ":").trim()),
   );
-}
-
-/** How many steps a column counts before it starts again, as week numbers do. Otherwise 0. */
-export function roundOf(name: string, steps: number[]): number {
-  const round = ROUNDS[unitOf(name) as "week"];
-  const gaps = gapsOf(steps).filter(Boolean);
-  const wraps =
-    share(gaps, (gap) => Math.abs(gap) === 1) > 0.7 &&
-    gaps.some((gap) => Math.abs(gap) > round / 2);
-  return wraps ? round : 0;
-}
-
-/** Week 1 after week 52 is step 53. */
-function countedOn(steps: number[], round: number): number[] {
-  const isNewestFirst = share(gapsOf(steps).filter(Boolean), (gap) => gap < 0) > 0.5;
-  if (isNewestFirst) return countedOn(steps.toReversed(), round).reverse();
-  let passed = 0;
-  return steps.map((step, row) => {
-    const fall = steps[row - 1] - step;
-    if (round && fall > round / 2) passed += Math.max(round, fall + 1);
-    return passed + step;
-  });
 }
 
 /** Midnight of each daily bar's date. */
@@ -139,12 +118,9 @@ export function readTimes(
 ): Float64Array {
   const [texts, isNumbered] = [timeTexts(sheet, names), clock.kind === "steps"];
   const stamps = texts.map(
-    (text): ReturnType<typeof stampOf> =>
-      isNumbered
-        ? { wall: /^-?\d+(\.0*)?$/.test(text) ? Number(text) : Number.NaN }
-        : stampOf(text),
+    (text): ReturnType<typeof stampOf> => (isNumbered ? { wall: stepOf(text) } : stampOf(text)),
   );
-  const dates = [...new Set(stamps.flatMap(({ date }) => date ?? []))];
+  const dates = [...new Set(stamps.map(({ date }) => date))].filter((date) => date !== undefined);
   const midnights = readDates(sheet, names[0], dates, format ?? "");
   const byDate = new Map(dates.map((date, i) => [date as string | undefined, midnights[i]]));
   stamps.forEach((stamp, row) => {
@@ -159,7 +135,7 @@ export function readTimes(
     const own = rows.map((row) => stamps[row]);
     const steps = own.map(({ wall }) => wall);
     const read = isNumbered
-      ? countedOn(steps, roundOf(names[0], steps))
+      ? countedOn(names[0], steps)
       : (datesOnly(clock) ? localDates : instants)(own, clock.timezone);
     for (const [place, row] of rows.entries()) times[row] = read[place];
   }
