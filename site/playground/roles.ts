@@ -14,7 +14,13 @@ const STEP = /^(t|(time ?)?step)$/;
 const TIME_OF_DAY = /^\d\d?(:\d\d| ?[ap]m)/i;
 const UNNAMED = /^(column|unnamed)$/;
 /** The columns that may follow a year's. */
-const CALENDARS: Unit[][] = [["month", "day", "hour", "minute"], ["week"], ["quarter"], ["step"]];
+const CALENDARS: Unit[][] = [
+  ["month", "day", "hour", "minute"],
+  ["day"],
+  ["week"],
+  ["quarter"],
+  ["step"],
+];
 
 const keyOf = (name: string) => wordsOf(name).join(" ");
 
@@ -45,7 +51,10 @@ export function timeCandidates(sheet: Sheet): { names: string[]; isNumbered: boo
     .filter((name) => share(textsOf(sheet, name).slice(0, 1000), isTime) > 0.9);
 
   const run = (units: Unit[]): string[] => {
-    const name = units.length && sheet.names.find((other) => unitOf(other) === units[0]);
+    // The day of the month, and not of the week.
+    const [name] = sheet.names
+      .filter((other) => units[0] && unitOf(other) === units[0])
+      .sort((a, b) => countDistinct(sheet, [b]) - countDistinct(sheet, [a]));
     return name ? [name, ...run(units.slice(1))] : [];
   };
   const clocks = [holding((cell) => TIME_OF_DAY.test(cell)).slice(0, 1), run(["hour", "minute"])];

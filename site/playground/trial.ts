@@ -34,7 +34,7 @@ export interface Baseline extends Errors {
   beaten: number;
 }
 
-export interface Trial extends Pick<VisitorSeries, "clock" | "isZoned" | "unit" | "notes"> {
+export interface Trial extends Omit<VisitorSeries, "table" | "written"> {
   cycles: number[];
   horizon: number;
   longestHorizon: number;
@@ -59,11 +59,11 @@ export interface Pretrained {
 }
 
 export async function runTrial(
-  { clock, table, isZoned, unit, written, notes }: VisitorSeries,
+  { table, written, ...about }: VisitorSeries,
   { record, network, cycles }: Pretrained,
   wanted?: number,
 ): Promise<Trial> {
-  const [[series], [values]] = [table.series, table.columns.values()];
+  const [{ clock, notes }, [series], [values]] = [about, table.series, table.columns.values()];
   const longestHorizon = Math.min(LONGEST_HORIZON, Math.floor(series.entries.length / 4));
   const horizon = clamp(Math.round(wanted || usualHorizon(clock.step, cycles)), 1, longestHorizon);
   // The network reads no filled row, so no gap is too long to bridge.
@@ -81,54 +81,15 @@ export async function runTrial(
   const forecastAt = (origin: number) => forecaster.forecast(history, [origin])[0][0];
 
   const origins = chooseOrigins(actual, horizon, cycles);
-  const forecasts = origins.map(forecastAt);
-  const repeating = (origin: number, rows: number) =>
-    range(0, horizon - 1).map((step) => filled[origin + 1 - rows + (step % rows)]);
-  const outcomes = origins.map((origin) => actual.slice(origin + 1, origin + 1 + horizon));
-  const misses = (points: number[], i: number) =>
-    points.map((x, step) => Math.abs(x - outcomes[i][step]));
-  const own = forecasts.map(({ point }) => point).map(misses);
-  const baselines = [...cycles.filter((season) => 2 * season <= origins[0] + 1), 1].map(
-    (season) => {
-      const naive = origins.map((origin) => repeating(origin, season)).map(misses);
-      const beaten = own.filter((each, i) => mean(each) < mean(naive[i])).length;
-      return { season, beaten, ...errorsOf(naive) };
-    },
-  );
-  // Seasonal-naive alone would flatter any forecast of a price.
-  const [best] = baselines.toSorted((a, b) => a.mae - b.mae);
-  const replay = origins.map((origin, i) => ({
-    origin,
-    forecast: forecasts[i],
-    naive: repeating(origin, best.season),
-  }));
-  const held = outcomes.flatMap((values, i) =>
-    values.flatMap((value, step) => {
-      const band = forecasts[i].quantiles[step];
-      return Number.isNaN(value) ? [] : Number(band[0] <= value && value <= band[band.length - 1]);
-    }),
-  );
   const ahead = forecastAt(last);
   if (!ahead.point.every(Number.isFinite))
     throw new Refusal("The values are too large to forecast.");
   const gaps = actual.length - series.entries.length;
   return {
-    ...{
-      clock,
-      isZoned,
-      unit,
-      cycles,
-      horizon,
-      longestHorizon,
-      actual,
-      ahead,
-      replay,
-      baselines,
-      best,
-    },
+    ...{ ...about, cycles, horizon, longestHorizon, actual, ahead },
+    ...score(origins, origins.map(forecastAt), { actual, filled, cycles }),
     times: history.time,
     written: history.time.map(written),
-    network: { ...errorsOf(own), coverage: mean(held) },
     notes: gaps ? [...notes, `Missing, and never scored: ${counted(gaps, "row")}.`] : notes,
   };
 }
@@ -159,6 +120,37 @@ function commonDivisor(a: number, b: number): number {
   return b ? commonDivisor(b, a % b) : a;
 }
 
-function errorsOf(misses: number[][]): Errors {
-  return { mae: mean(misses.flat()), rmse: Math.sqrt(mean(misses.flat().map((x) => x * x))) };
+function score(
+  origins: number[],
+  forecasts: Forecast[],
+  { actual, filled, cycles }: { actual: number[]; filled: Float64Array; cycles: number[] },
+): Pick<Trial, "replay" | "network" | "baselines" | "best"> {
+  const outcome = (i: number, step: number) => actual[origins[i] + 1 + step];
+  const misses = (points: number[], i: number) =>
+    points.map((x, step) => Math.abs(x - outcome(i, step)));
+  const errors = (all: number[]) => ({ mae: mean(all), rmse: mean(all.map((x) => x * x)) ** 0.5 });
+  const repeating = (season: number) =>
+    forecasts.map(({ point }, i) =>
+      point.map((_, step) => filled[origins[i] + 1 - season + (step % season)]),
+    );
+  const own = forecasts.map(({ point }) => point).map(misses);
+  const baselines = [...cycles.filter((rows) => 2 * rows <= origins[0] + 1), 1].map((season) => {
+    const naive = repeating(season).map(misses);
+    const beaten = own.filter((each, i) => mean(each) < mean(naive[i])).length;
+    return { season, beaten, ...errors(naive.flat()) };
+  });
+  // Seasonal-naive alone would flatter any forecast of a price.
+  const [best] = baselines.toSorted((a, b) => a.mae - b.mae);
+  const replay = repeating(best.season).map((naive, i) => ({
+    origin: origins[i],
+    forecast: forecasts[i],
+    naive,
+  }));
+  const held = forecasts.flatMap(({ quantiles }, i) =>
+    quantiles.flatMap((band, step) => {
+      const value = outcome(i, step);
+      return Number.isNaN(value) ? [] : Number(band[0] <= value && value <= band[band.length - 1]);
+    }),
+  );
+  return { replay, baselines, best, network: { ...errors(own.flat()), coverage: mean(held) } };
 }

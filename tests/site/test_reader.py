@@ -90,7 +90,7 @@ def assert_pythons(series, table, name=None):
         written('"{:%A, %B %d, %Y}",{}'),
         written("{0:%A},{0:%d/%m/%Y},{1}", header="Day,Date,Visits"),
         written("{2},{0:%F},7,{1}", header="id,date,store_id,visits"),
-        written("{0:%F},{0.year},{0.month},{0:%w},{1}", header="date,year,month,weekday,value"),
+        written("{0:%F},{0.year},{0.month},{0:%w},{1}", header="date,year,month,weekday,visits"),
         written("{:%F},{},7", header="date,visits,store"),
         written("{0.year},{0.month},{0.day},{1}", header="Year,Month,Day,Visits"),
         written("{:%Y%m%d},{}"),
@@ -129,6 +129,9 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one_and_as_in_python(text, 
         ("year,week,y", "{0:%G},{0.week},{1}", "W-MON"),
         ("", "{:%b %d %Y %I:%M %p},{}", "h"),
         ("", "{0:%Y-%m-%d},{0:%H:%M},{1}", "h"),
+        ("time,y", "{:%Y%m%d%H},{}", "h"),
+        ("year,day_of_year,y", "{0.year},{0.day_of_year},{1}", "D"),
+        ("year,month,weekday,day,y", "{0:%Y,%m,%w,%d},{1}", "D"),
         ("date,hour,y", "{0:%F},{0.hour},{1}", "h"),
     ],
 )
@@ -183,12 +186,13 @@ def test_each_of_several_series_can_be_chosen(header, labels, stacked, read, in_
 
 
 @pytest.mark.parametrize("order", [1, -1])
-@pytest.mark.parametrize(("name", "round"), [("week", 52), ("Wk no", 53), ("month", 12)])
-def test_numbers_that_start_again_keep_their_order(name, round, order, read):
+@pytest.mark.parametrize(("name", "round"), [("week", 52), ("Week", 53), ("month", 12)])
+def test_numbers_that_start_again_keep_their_order(name, round, order, read, in_python):
     steps = (np.arange(29, 70) % round + 1).tolist()
-    series = read(written("{},{}", f"{name},y", steps[:-1][::order], VALUES[::order]))
+    series = read(text := written("{},{}", f"{name},y", steps[:-1][::order], VALUES[::order]))
     assert (series["values"], series["next"]) == (VALUES, steps[-1])
     assert set(np.diff(series["times"])) == {1}
+    assert_pythons(series, in_python(text))
 
 
 @pytest.mark.parametrize(

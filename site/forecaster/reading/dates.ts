@@ -41,7 +41,8 @@ function readingsOf(text: string): (way: Way) => number {
     const place = full >= 0 ? full : way === "ymd" && !words.length ? 0 : digits.length - 1;
     const rest = digits.filter((_, other) => other !== place);
     const isYear = /^(1[5-9]|2[0-2])?\d\d$/.test(digits[place]);
-    if (!isYear || rest.length > 2 || rest.some(({ length }) => length > 2)) return Number.NaN;
+    const isShort = ({ length }: string) => length <= (unit === "day" ? 3 : 2);
+    if (!isYear || rest.length > 2 || !rest.every(isShort)) return Number.NaN;
     const [written, a, b] = [digits[place], ...rest].map(Number);
     const year = full >= 0 ? written : written + (2000 + written > LATEST_YEAR ? 1900 : 2000);
     if (b !== undefined && unit !== "week") {
@@ -57,6 +58,7 @@ function readingsOf(text: string): (way: Way) => number {
     if (part === "week" || part === "sunday") {
       return monday(year, a, way === "sunday") + ((b ?? 1) - 1) * DAY;
     }
+    if (part === "day") return midnight(year, 1) + (a - 1) * DAY;
     if (part === "fiscal") return a === (year + 1) % 100 ? midnight(year, 1) : Number.NaN;
     return midnight(year, part === "quarter" ? 3 * a - 2 : a);
   };

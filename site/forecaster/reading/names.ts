@@ -5,7 +5,7 @@ const UNITS = {
   quarter: "quarter|qtr|q|quartal|trimestre|kwartaal",
   month: "month|mon|mo|mm|monat|mois|mes|mese|maand",
   week: "week|wk|w|ww|kw|woche|semaine|semana|settimana",
-  day: "day|weekday|dd|tag|jour|dia|giorno|dag",
+  day: "day|weekday|doy|d|dd|tag|jour|dia|giorno|dag",
   hour: "hour|hr|stunde|heure|hora|ora|uur",
   minute: "minute",
   step: "time ?step|step|time|t|period[eo]?|schritt",

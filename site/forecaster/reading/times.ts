@@ -24,7 +24,9 @@ const TIME_OF_DAY = new RegExp(CLOCK + HALF_AND_ZONE, "i");
 const SERIAL_OF_1970 = 25_569;
 const EARLIEST_MIDNIGHT = 10 * HOUR;
 /** What makes a bare number, in a column beside the date or the year, readable after it. */
-const MARKED = { quarter: "Q$&", week: "W$&", hour: "$&:00", minute: ":$&" };
+const MARKED = { quarter: "Q$&", week: "W$&", day: "D$&", hour: "$&:00", minute: ":$&" };
+/** Such as 2024033109, which could also be seconds since 1970. */
+const PACKED = /^((?:19|20)\d\d[01]\d[0-3]\d)([0-2]\d)([0-5]\d)?([0-5]\d)?$/;
 /** Of a period, as in `08:00-09:00` or `1 Jan 2024 - 7 Jan 2024`. */
 const PERIOD_END = /(?<=^\d\d?:\d\d) ?- ?\d\d?:\d\d$| [-–] (?!\d\d?:).{8,}/;
 
@@ -66,6 +68,9 @@ export function timeTexts(sheet: Sheet, names: string[]): string[] {
   const columns = names.map((name, i) => {
     const mark = i && MARKED[unitOf(name) as "week"];
     const cells = textsOf(sheet, name).map((cell) => cell.replace(PERIOD_END, ""));
+    if (cells.every((cell) => PACKED.test(cell))) {
+      return cells.map((cell) => cell.padEnd(14, "0").replace(PACKED, "$1 $2:$3:$4"));
+    }
     return mark ? cells.map((cell) => cell.replace(/^\d+$/, mark)) : cells;
   });
   return columns.reduce((texts, parts) =>
