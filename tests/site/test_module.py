@@ -14,8 +14,7 @@ import pytest
 from pastcast.api.stages import export, predict
 from pastcast.conversion.networks import keras_model
 from pastcast.errors import UserError
-from pastcast.exporter.bundle.forecasters import Networks
-from pastcast.exporter.bundle.package import Package
+from pastcast.exporter.bundle.package import packaged_candidates, write_package
 from pastcast.forecasting.feed import Feed
 from pastcast.formats.run import Run
 from tests.site.hosting import hosting
@@ -32,8 +31,8 @@ def unzipped(out, name, folder):
 
 
 def packaged(out, model, folder):
-    networks = Networks(out / "bundle")
-    Package.of(Run.open(out), model).write(folder / "forecaster", networks)
+    run = Run.open(out)
+    write_package(folder / "forecaster", run, packaged_candidates(run, model))
     return folder / "forecaster"
 
 

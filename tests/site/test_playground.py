@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from pastcast.api.playground import CALENDARS
 from pastcast.api.stages import export, site
 from pastcast.config import load_source
 from pastcast.formats.forecaster import Layout
