@@ -54,6 +54,16 @@ def test_small_and_flat_groups_are_marked():
     assert groups["FLAT"].skill is None and groups["FLAT"].pearson is None
 
 
+def test_many_series_make_up_for_a_short_period():
+    frame = panel([f"S{number}" for number in range(32)], rows=100)
+    groups = ridge_groups(frame, "forecast.window=8")[2].values()
+    assert {(x.by, x.caution) for x in groups} == {
+        ("period", None),
+        ("target", None),
+        ("instrument", "too small"),
+    }
+
+
 @pytest.mark.parametrize(
     ("frame", "settings"),
     [

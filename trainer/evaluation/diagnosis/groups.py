@@ -17,6 +17,7 @@ from pastcast.trainer.task.outcomes import Outcomes
 
 PERIODS = 4
 FEWEST_TIMES, FEWEST_HORIZONS = 30, 5
+FEWEST_SERIES = 30  # that make up for few times
 FEWEST_MOVES = 0.2  # as a share of a group's outcomes
 
 
@@ -125,10 +126,18 @@ def _figures(group: Entries, outcomes: Outcomes) -> dict[str, Any]:
     }
 
 
+def _effective_count(weights: Array) -> int:
+    """Kish's: where a few hold most of the weight, there are only as many as those few."""
+    return round(float(weights.sum() ** 2 / (weights**2).sum()))
+
+
 def _caution(group: Entries, overlap: int) -> str | None:
-    by_time = totals_by_time(group.weights.sum(axis=(1, 2)), time=group.time[:, 0, 0])
-    # Where a few rows hold most of the weight, the group is as small as those few.
-    if not enough_times(round(by_time.sum() ** 2 / (by_time**2).sum()), overlap):
+    weights = group.weights.sum(axis=(1, 2))
+    times, series = (
+        _effective_count(totals_by_time(weights, time=x[:, 0, 0]))
+        for x in (group.time, group.series)
+    )
+    if not enough_times(times, overlap) and series < FEWEST_SERIES:
         return "too small"
     if metrics.weighted_mean(group.moved, weights=group.weights) < FEWEST_MOVES:
         return "too flat"
