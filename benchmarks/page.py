@@ -93,6 +93,7 @@ def sizes(page: Page, url: str, site: Path) -> dict[str, str]:
 
 def smoothness(page: Page) -> dict[str, str]:
     """Frame rates are given beside that of the same page at rest."""
+    page.goto(f"{page.url}?ahead=false")
     page.wait_for_timeout(2000)
     resting = page.evaluate(WATCH, {"seconds": 2, "drag": False})[0]
 

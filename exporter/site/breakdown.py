@@ -29,6 +29,7 @@ class Table:
     columns: list[str]  # of the figures
     rows: list[Row]
     better: int  # how many rows have a skill above zero
+    mostly_small: bool  # said once, since a mark on nearly every row tells none apart
 
 
 def table(run: Manifest, split: str, by: str) -> Table:
@@ -39,17 +40,19 @@ def table(run: Manifest, split: str, by: str) -> Table:
     reach = max([SMALLEST_REACH, *(abs(group.skill or 0) for group in groups)])
     weighted = any(group.weight != group.count for group in groups)
     columns = ["Skill", "MAE", "Baseline MAE", "Pearson", "Forecasts", *["Weight"] * weighted]
+    mostly_small = sum(group.caution == "too small" for group in groups) > max(len(groups) / 2, 1)
+    unmarked = (None, "too small") if mostly_small else (None,)
     rows = [
         Row(
             name=group.name,
-            caution=f"{group.caution} to trust" if group.caution else "",
+            caution="" if group.caution in unmarked else f"{group.caution} to trust",
             bar=round((group.skill or 0) / reach, 3),
             group=group,
             width=len(columns),
         )
         for group in groups
     ]
-    return Table(columns, rows, better=sum((group.skill or 0) > 0 for group in groups))
+    return Table(columns, rows, sum((group.skill or 0) > 0 for group in groups), mostly_small)
 
 
 def ranking(run: Manifest) -> bytes:

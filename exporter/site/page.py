@@ -55,6 +55,7 @@ def render_pages(
             "folder": folder,
             "months": manifest.clock.months,
             "units": units,
+            "noun": manifest.series_noun,
             "ahead": _index(ahead),
             "whatIf": (out / "bundle" / f"{RANGES}.json").is_file(),
         },

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from PIL.ImageFont import FreeTypeFont, Layout
 
 from pastcast.exporter.bundle.folder import Contents
-from pastcast.exporter.site.words import subject
+from pastcast.exporter.site.words import subject, verdict
 
 WIDTH, HEIGHT, MARGIN = 1200, 630, 64
 SHARPNESS = 2  # drawn larger and then reduced, since Pillow does not smooth lines
@@ -34,12 +34,11 @@ def draw_preview(contents: Contents) -> Image.Image:
     pen.polygon((area * SHARPNESS).ravel().tolist(), fill=WASH)
     pen.line((line * SHARPNESS).ravel().tolist(), fill=BLUE, width=3 * SHARPNESS, joint="curve")
 
-    verdict = run.models[run.headline].sentence
     top = MARGIN - 12
     for text, size, colour, most_lines in (
         (subject(run), 28, BLUE, 1),
         (run.title, 58, INK, 2),
-        (verdict.split(". ")[0], 32, MUTED, 3),
+        (" ".join(verdict(run, run.headline)), 32, MUTED, 3),
     ):
         font, rows = typeset(text, size * SHARPNESS, most_lines=most_lines)
         for row in rows:

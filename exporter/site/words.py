@@ -10,7 +10,7 @@ import pandas as pd
 
 from pastcast.clock import DAY, SPANS, Clock
 from pastcast.formats.manifest import Evaluation, Manifest
-from pastcast.judge import hardest
+from pastcast.judge import SMALLEST_SKILL, hardest
 from pastcast.wording import (
     BASELINES,
     LEAST_COVERAGE,
@@ -121,6 +121,38 @@ def role(run: Manifest, name: str) -> str:
         return "a rival" if model.rival else BASELINES.get(name, "a baseline")
     chosen = "the model, chosen on validation" * (name == run.headline)
     return chosen or KINDS.get(model.network.kind, "")
+
+
+def verdict(run: Manifest, name: str) -> tuple[str, str]:
+    """A network's result, and its error beside that of the page's one baseline."""
+    model = run.models[name]
+    who, skill = "The model" if name == run.headline else name, model.test.skill
+    lead = {
+        "better": f"{who} beats the simple methods.",
+        "worse": f"{who} loses to a simple method.",
+    }.get(model.verdict or "", f"{who} is not clearly better than a simple method.")
+    baseline = run.point_baseline
+    baseline += f" ({BASELINES[baseline]})" if baseline in BASELINES else ""
+    if skill.value is None:
+        return lead, f"{capitalised(baseline)} made no error at all."
+    if skill.low is None and model.verdict == "inconclusive":
+        lead = f"{who} was tested on too few rows to judge."
+    size, doubt = "about the same as", ""
+    if abs(skill.value) > SMALLEST_SKILL:
+        size = f"{percent(abs(skill.value))} {'lower' if skill.value > 0 else 'higher'} than"
+        doubt = ", which may be chance" * (skill.verdict == "inconclusive")
+    # The verdict also answers to the other baselines.
+    if model.verdict == "worse" != skill.verdict:
+        doubt = ", but another does better"
+    elif skill.verdict == "better" != model.verdict:
+        doubt = ", but a second comparison is closer"
+    return lead, f"Its error is {size} that of {baseline}{doubt}."
+
+
+def evidence(sentence: str) -> str:
+    """A stored verdict without its lead. Its "best" baseline need not be the page's."""
+    figures = capitalised(sentence.partition(": ")[2])
+    return figures.replace(", the best simple method,", ", which did best in the test,")
 
 
 def band_verdict(scores: Evaluation) -> str:

@@ -13,6 +13,11 @@ export function ago(time: number): string {
   return noun && size ? `${counted(Math.floor(age / size), noun)} ago` : "just now";
 }
 
+/** Whether the period of the last row forecast is still open. Step numbers cannot tell. */
+export function isCurrent(clock: Clock, last: number): boolean {
+  return !clock.settings.numbered && !horizonPassed(clock, last);
+}
+
 /** Empty while the period of the last row forecast is not over, and for step numbers. */
 export function horizonPassed(clock: Clock, last: number): string {
   const end = periodEnd(clock, last);

@@ -65,9 +65,7 @@ export function createApi(
         }
       }
       const { point, quantiles } = forecast ?? (await runs.forecast(name, at, target));
-      const times = [...series.times.slice(-point.length)].map((time) =>
-        clock.settings.numbered ? time : clock.iso(time).replace("Z", "+00:00"),
-      );
+      const times = [...series.times.slice(-point.length)].map((time) => clock.spell(time));
       return { times, forecast: point, quantiles };
     },
 

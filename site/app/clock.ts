@@ -49,6 +49,11 @@ export class Clock {
     return this.settings.datesOnly ? text.slice(0, 10) : text.replace(".000Z", "Z");
   }
 
+  /** As `predict` writes it. */
+  spell(time: number): string | number {
+    return this.settings.numbered ? time : this.iso(time).replace("Z", "+00:00");
+  }
+
   /** How far the data's wall clock is ahead of UTC. */
   offset(time: number): number {
     const [before, after] = this.offsetsAround(time, [0, 1]);

@@ -1,32 +1,22 @@
 /** Gathers the numbers that one view shows. */
 
 import type { Forecast } from "../forecaster/decoding";
-import {
-  changeLag,
-  firstRowForecast,
-  lastRowKnown,
-  type NetworkEntry,
-  named,
-  type Replay,
-} from "./data/replay";
+import { changeLag, type NetworkEntry, named, type Replay } from "./data/replay";
 import type { Library, Series } from "./data/series";
 import type { Ahead } from "./forecast/ahead";
 import { loadBaseline } from "./forecast/baselines";
 import { LATEST_VALUES } from "./forecast/changes";
 import type { Models } from "./forecast/models";
-import { range } from "./numbers";
-import type { Line, Scene } from "./scene";
+import { arrange, type Line, LONGEST_TRAILED_HORIZON, positionOf, type Scene } from "./scene";
 import { aheadScene } from "./scene-ahead";
-import { defaultView, type View } from "./view";
+import type { View } from "./view";
 
-/** Earlier forecasts are drawn only for horizons so short that one forecast is no picture. */
-const LONGEST_TRAILED_HORIZON = 7;
 const TRAIL_LENGTH = 288;
 /** A device that falls further behind in playback leaves gaps, and keeps its frame rate. */
 const STREAMED_AT_ONCE = 24;
 
 export class Composer {
-  private readonly replay: Replay;
+  readonly replay: Replay;
   /** The forecasts on the chart, by network and then origin, for one instrument and target. */
   private trails = new Map<string, Map<number, Forecast>>();
   private trailsOf = "";
@@ -34,7 +24,7 @@ export class Composer {
   constructor(
     private readonly library: Library<Replay>,
     private readonly models: Models,
-    readonly ahead: Ahead | null,
+    private readonly ahead: Ahead | null,
   ) {
     this.replay = library.source;
   }
@@ -60,13 +50,17 @@ export class Composer {
       this.library.series(view.instrument),
       ...this.networksOf(view).map((network) => this.models.carries(network.name)),
     ]);
-    const layout = arrange(replay, series, view);
+    const position = positionOf(replay, series, view);
+    const layout = arrange(replay, view, series.origins[position], false);
     const { origin, first, last, target } = layout;
+    const trailLength = replay.horizon <= LONGEST_TRAILED_HORIZON ? TRAIL_LENGTH : 0;
+    const earlier = series.origins.subarray(Math.max(0, position - trailLength), position);
+    const trail = [...earlier].filter((row) => row >= first);
     const lag = changeLag(replay);
     const finalRow = series.times.length - 1;
     const earliest = Math.max(0, Math.min(first, layout.known - LATEST_VALUES) - lag);
     const baselines = replay.baselines.filter(({ name }) => isOverlaid(view, name));
-    const wanted = { target, first: layout.trail[0] ?? origin, last: origin };
+    const wanted = { target, first: trail[0] ?? origin, last: origin };
     const [rows, , ...lines] = await Promise.all([
       series.load(earliest, Math.min(last, finalRow)),
       // Loaded here, where a newer view need not wait for it.
@@ -78,11 +72,14 @@ export class Composer {
     ]);
     if (playing) prefetch(series, Math.min(last + 2 * view.speed, finalRow));
 
+    // The game keeps later outcomes for later rounds.
+    const finalOutcome = Math.min(finalRow, view.game ? origin + replay.horizon : last);
     const value = (row: number) =>
       row < 0 || row > finalRow ? Number.NaN : rows.cell("values", row, target);
     return {
       ...layout,
-      view,
+      trail,
+      windowStart: Math.max(origin - replay.window + 1, series.sequenceStart(origin)),
       network: this.networksOf(view)[0],
       series,
       isTested: true,
@@ -96,7 +93,9 @@ export class Composer {
       skill: rows.cell(`skill/${view.model}`, origin, target) / 100,
       lines,
       actual: (row) =>
-        row >= 0 && row <= finalRow && rows.cell("observed", row, target) ? value(row) : Number.NaN,
+        row >= 0 && row <= finalOutcome && rows.cell("observed", row, target)
+          ? value(row)
+          : Number.NaN,
       lastValue: value(layout.known),
       reference(row) {
         if (view.show === "levels") return 0;
@@ -183,29 +182,6 @@ export class Composer {
 
 function isOverlaid(view: View, name: string): boolean {
   return !view.game && name !== view.model && view.overlays.includes(name);
-}
-
-function arrange(replay: Replay, series: Series, view: View) {
-  // The opening scene lies far enough in that the chart is full.
-  const opening = Math.min(defaultView(replay).span, series.origins.length >> 1);
-  const chosen = view.at === null ? opening : series.positionAt(view.at);
-  const position = view.ahead ? series.origins.length - 1 : chosen;
-  const origin = series.origins[position];
-  const first = Math.max(0, origin - view.span + 1);
-  const trailLength = replay.horizon <= LONGEST_TRAILED_HORIZON ? TRAIL_LENGTH : 0;
-  return {
-    target: replay.targets.indexOf(view.target),
-    position,
-    origin,
-    windowStart: Math.max(origin - replay.window + 1, series.sequenceStart(origin)),
-    first,
-    last: origin + replay.horizon + Math.ceil(view.span / (trailLength ? 6 : 30)),
-    known: lastRowKnown(replay, origin),
-    firstForecast: firstRowForecast(replay, origin),
-    trail: range(Math.max(0, position - trailLength), position - 1)
-      .map((earlier) => series.origins[earlier])
-      .filter((row) => row >= first),
-  };
 }
 
 /** A failure shows when the rows are really needed. */

@@ -24,20 +24,34 @@ export function onDrag(
   start: (down: PointerEvent) => ((move: PointerEvent) => void) | null,
 ): void {
   surface.addEventListener("pointerdown", (down) => {
-    const follow = down.button === 0 && down.isPrimary ? start(down) : null;
+    const follow = isPress(down) ? start(down) : null;
     if (!follow) return;
     let dragging = down.pointerType === "mouse";
     const onMove = (move: PointerEvent) => {
       const [across, along] = [move.clientX - down.clientX, move.clientY - down.clientY];
       dragging ||= Math.abs(across) > Math.max(SLOP, Math.abs(along));
-      if (dragging && move.isPrimary) follow(move);
+      if (dragging) follow(move);
     };
-    const released = new AbortController();
-    const { signal } = released;
-    surface.setPointerCapture(down.pointerId);
-    surface.addEventListener("pointermove", onMove, { signal });
-    for (const end of ["pointerup", "pointercancel"]) {
-      surface.addEventListener(end, () => released.abort(), { signal });
-    }
+    followPointer(surface, down, onMove);
   });
+}
+
+export function isPress({ button, isPrimary }: PointerEvent): boolean {
+  return button === 0 && isPrimary;
+}
+
+/** Until it lifts, which aborts the signal. */
+export function followPointer(
+  surface: HTMLElement,
+  down: PointerEvent,
+  move: (event: PointerEvent) => void,
+): AbortSignal {
+  const released = new AbortController();
+  const { signal } = released;
+  surface.setPointerCapture(down.pointerId);
+  surface.addEventListener("pointermove", (event) => event.isPrimary && move(event), { signal });
+  for (const end of ["pointerup", "pointercancel"]) {
+    surface.addEventListener(end, () => released.abort(), { signal });
+  }
+  return signal;
 }

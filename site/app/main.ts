@@ -11,7 +11,7 @@ import { element } from "./dom";
 import { Ahead } from "./forecast/ahead";
 import { Engine } from "./forecast/engine";
 import { Models } from "./forecast/models";
-import { addressPanel } from "./panels/address";
+import { addressPanel, openLinkedView } from "./panels/address";
 import { aheadPanel } from "./panels/ahead";
 import { choicesPanel } from "./panels/choices";
 import { driversPanel } from "./panels/drivers";
@@ -21,30 +21,21 @@ import { addGestures } from "./panels/gestures";
 import { failurePanel, selfCheckPanel } from "./panels/notices";
 import { addRanking } from "./panels/ranking";
 import { legendColour, readoutPanel } from "./panels/readout";
-import { snippetPanel, unfoldLinkedSections } from "./panels/sections";
+import { addViewLinks, snippetPanel, unfoldLinkedSections } from "./panels/sections";
+import { stepsPanel } from "./panels/steps";
 import { transportPanel } from "./panels/transport";
 import { whatIfPanel } from "./panels/what-if";
 import { Player } from "./player";
-import { SPEEDS, type View, viewFromQuery, viewToQuery } from "./view";
+import { SPEEDS, viewFromQuery } from "./view";
 
-/** What `exporter/site/page.py` adds to the bundle's index. */
-interface Wording {
-  /** Calendar months in a step, or 0. */
-  months: number;
-  /** By target. */
-  units: string[];
-}
-
-const replay: Replay & Wording = JSON.parse(element("script", "replay-index").text);
+const replay: Replay = JSON.parse(element("script", "replay-index").text);
 const clock = new Clock(replay.clock, replay.months);
 const library = new Library(replay);
 const engine = new Engine(replay.folder);
 const models = new Models(engine, replay);
 const ahead = replay.ahead && new Ahead(replay.ahead, engine, { library, models });
-const toQuery = (view: View) => viewToQuery(view, replay, clock);
-const fromQuery = (query: string) => viewFromQuery(query, replay, clock);
-const view = fromQuery(location.search);
-view.game &&= !document.body.classList.contains("embed");
+const view = viewFromQuery(location.search, replay, clock);
+if (document.body.classList.contains("embed")) view.game = view.asking = false;
 // Nothing moves until Play is pressed, and then gently for those who ask for that.
 if (matchMedia("(prefers-reduced-motion: reduce)").matches) view.speed = SPEEDS[0];
 const player = new Player(view, new Composer(library, models, ahead));
@@ -65,22 +56,24 @@ function start(): Promise<void> {
   const detail = new DetailChart(chart, clock, legendColour);
   const transport = transportPanel(player, clock);
   addGestures(chart, player, replay, transport.togglePlay);
-  addRanking(player, replay);
+  addRanking(replay);
+  addViewLinks(player);
   return new Promise((resolve, reject) => {
     player.add(
       failurePanel(player),
-      addressPanel(player, toQuery, fromQuery),
-      snippetPanel(toQuery),
+      addressPanel(player, replay, clock),
+      snippetPanel(replay, clock),
       choicesPanel(player, replay),
       finderPanel(player, allNames),
       ...(ahead ? [aheadPanel(player, ahead, clock)] : []),
       transport,
       whatIfPanel(player, replay, detail, clock),
+      stepsPanel(player, clock),
       gamePanel(player, replay, detail, clock),
       overviewChart(element("canvas", "overview")),
-      readoutPanel(player, replay, detail, clock, replay.units),
+      readoutPanel(player, replay, detail, clock),
       selfCheckPanel(library, models),
-      driversPanel(player, replay, clock, replay.units),
+      driversPanel(player, replay, clock),
       {
         draw() {
           resolve();
@@ -89,11 +82,7 @@ function start(): Promise<void> {
         fail: reject,
       },
     );
-    // A link may name a series that this site lacks. A failure to find out shows in the replay.
-    isKnown(view.instrument).then(
-      (known) => player.update(known ? {} : { instrument: replay.instruments[0].name }),
-      () => player.update(),
-    );
+    openLinkedView(player, replay, isKnown);
   });
 }
 

@@ -1,7 +1,7 @@
 /** Holds the view, and keeps the page showing it. Of many quick changes, the latest wins. */
 
 import type { Composer } from "./composer";
-import { type Scene, withWhatIf } from "./scene";
+import { positionOf, type Scene, withWhatIf } from "./scene";
 import type { View } from "./view";
 
 /** A part of the page. */
@@ -17,8 +17,9 @@ export interface Panel {
 const REDRAW_MS = 50;
 /** How long a download may hold up a newer view. */
 const PATIENCE_MS = 250;
-/** The changes of "What if" belong to one origin of one series. */
+/** The edits of "What if" belong to one origin of one series. */
 const ORIGIN_KEYS = ["instrument", "at", "ahead"] as const;
+const SUBJECT_KEYS = ["instrument", "target", "model"] as const;
 
 export class Player {
   /** What is on screen. */
@@ -26,6 +27,7 @@ export class Player {
   playing = false;
   /** The last scene that was drawn: a visitor can still move away from a failure. */
   private landmark: Scene | null = null;
+  private deferred: ((scene: Scene) => void) | null = null;
   private readonly panels: Panel[] = [];
   private stale = true;
   private working = false;
@@ -43,35 +45,40 @@ export class Player {
   update(chosen: Partial<View> = {}): void {
     const view = { ...this.view, ...chosen };
     const hasMoved = ORIGIN_KEYS.some((key) => view[key] !== this.view[key]);
-    if (hasMoved && !("changes" in chosen)) view.changes &&= [];
-    if (view.game) view.changes = null;
+    if (view.edits.length && (view.game || (hasMoved && !chosen.edits))) view.edits = [];
+    if (view.game) view.asking = false;
     this.view = view;
     this.stale = true;
     for (const panel of this.panels) panel.choose?.(this.view);
     if (!this.working) void this.work();
   }
 
-  /** Of the chosen origin, which may not be on screen yet. The forecast ahead comes last. */
+  /** Does what needs the chosen series' dates: at once, or when that series is on screen. */
+  whenLoaded(action: (scene: Scene) => void): void {
+    const scene = this.chosenScene();
+    this.deferred = scene ? null : action;
+    if (scene) action(scene);
+  }
+
+  /** Of the chosen test origin, which may not be on screen yet. */
   position(): number {
-    const { at, ahead } = this.view;
-    if (!this.landmark) return 0;
-    const { series, position } = this.landmark;
-    if (ahead) return series.origins.length;
-    return at === null ? position : series.positionAt(at);
+    return this.landmark ? positionOf(this.composer.replay, this.landmark.series, this.view) : 0;
   }
 
   seek(position: number): void {
-    if (!this.landmark?.isTested) return;
-    const { series } = this.landmark;
-    if (this.view.ahead && position >= series.origins.length) return;
-    this.update({ at: series.timeAt(position), ahead: false });
+    const scene = this.chosenScene();
+    if (!scene || (scene.ahead && (this.view.ahead || !scene.isTested))) return;
+    this.update({ at: scene.series.timeAt(position), ahead: false });
   }
 
-  /** A step on from the test period's last origin leads to the forecast ahead. */
   step(count: number): void {
-    const isAtEnd = this.position() + 1 === this.landmark?.series.origins.length;
-    if (isAtEnd && count > 0 && this.composer.ahead) this.update({ ahead: true });
-    else this.seek(this.position() + count);
+    this.whenLoaded(() => this.seek(this.position() + count));
+  }
+
+  /** The last scene, unless it is of another series, target or model than those now chosen. */
+  private chosenScene(): Scene | null {
+    const { landmark, view } = this;
+    return SUBJECT_KEYS.every((key) => landmark?.view[key] === view[key]) ? landmark : null;
   }
 
   private async work(): Promise<void> {
@@ -82,20 +89,19 @@ export class Player {
         const scene = this.sceneToChange() ?? (await this.compose());
         if (scene) await this.show(await withWhatIf(scene));
       } catch (error) {
-        this.scene = null;
+        this.scene = this.deferred = null;
         for (const panel of this.panels) panel.fail?.(error as Error);
       }
     }
     this.working = false;
   }
 
-  /** The scene on screen, where only the changes of "What if" are new. */
+  /** The scene on screen, where only "What if" has changed. */
   private sceneToChange(): Scene | null {
     const { scene, view } = this;
-    const differing = Object.entries(view).filter(
-      ([key, x]) => x !== scene?.view[key as keyof View],
-    );
-    return scene && differing.map(([key]) => key).join() === "changes" ? { ...scene, view } : null;
+    const keys = (Object.keys(view) as (keyof View)[]).filter((x) => view[x] !== scene?.view[x]);
+    const isEdit = keys.length > 0 && keys.every((key) => key === "edits" || key === "asking");
+    return scene && isEdit ? { ...scene, view } : null;
   }
 
   private async compose(): Promise<Scene | null> {
@@ -131,5 +137,6 @@ export class Player {
     this.scene = this.landmark = scene;
     for (const panel of this.panels) panel.draw?.(scene);
     this.drawnAt = performance.now();
+    if (this.deferred) this.whenLoaded(this.deferred);
   }
 }

@@ -1,10 +1,10 @@
 /** Gathers the numbers of the forecast ahead, which lies past the replay's last origin. */
 
 import { lastAtMost } from "../forecaster/sorted";
-import { changeLag, firstRowForecast, lastRowKnown, named, type Replay } from "./data/replay";
+import { changeLag, named, type Replay } from "./data/replay";
 import type { Series } from "./data/series";
 import type { Ahead } from "./forecast/ahead";
-import type { Line, Scene } from "./scene";
+import { arrange, type Line, type Scene, usualSpan } from "./scene";
 import type { View } from "./view";
 
 /** `tested` is the same series in the replay, if it was tested. The scene has all its lines. */
@@ -20,7 +20,7 @@ export async function aheadScene(
   const names = [chosen, ...able.filter((name) => name !== chosen && view.overlays.includes(name))];
   const runners = await Promise.all(names.map((name) => ahead.runner(name, latest)));
   const [rows, ...lines] = await Promise.all([
-    joinedRows(latest, tested, target, view.span + changeLag(replay)),
+    joinedRows(latest, tested, target, (view.span ?? usualSpan(replay, true)) + changeLag(replay)),
     ...runners.map(async ({ name, models, at }) =>
       line(name, await models.forecast(name, at, target)),
     ),
@@ -34,12 +34,11 @@ export async function aheadScene(
     lines.push(line(baseline, { point, quantiles: point.map(() => []) }));
   }
   const origin = rows.times.indexOf(latest.times[latest.origins[0]]);
-  const known = lastRowKnown(replay, origin);
-  const series = tested ?? latest;
+  const layout = arrange(replay, view, origin, true);
   return {
-    view,
+    ...layout,
     network: named(replay.networks, view.model, "network"),
-    series,
+    series: tested ?? latest,
     isTested: tested !== null,
     ahead: {
       models: hasBaseline ? [...able, baseline] : able,
@@ -47,19 +46,12 @@ export async function aheadScene(
     },
     times: rows.times,
     runner: async () => runners[0],
-    origin,
     windowStart: Math.max(origin - replay.window + 1, rows.starts[origin]),
-    target,
-    position: series.origins.length,
-    first: Math.max(0, origin - view.span + 1),
-    last: origin + replay.horizon + Math.ceil(view.span / (replay.horizon > 7 ? 30 : 6)),
-    known,
-    firstForecast: firstRowForecast(replay, origin),
     skill: Number.NaN,
     trail: [],
     lines,
     actual: (row) => (rows.observed[row] ? rows.values[row] : Number.NaN),
-    lastValue: rows.values[known],
+    lastValue: rows.values[layout.known],
     reference(row) {
       const earlier = row - changeLag(replay);
       if (view.show === "levels") return 0;

@@ -1,8 +1,9 @@
 /** Everything that a visitor can choose, and how it is written in the URL. */
 
+import { isCurrent } from "./age";
 import type { Clock } from "./clock";
 import type { Replay } from "./data/replay";
-import { type Change, parseChange, spellChange } from "./forecast/changes";
+import { type Edit, parseEdit, spellEdit } from "./forecast/changes";
 import { clamp } from "./numbers";
 
 export const SPEEDS = [1, 5, 20, 60, 240];
@@ -25,10 +26,11 @@ export interface View {
   at: number | null;
   /** Whether the chart shows the forecast ahead. `at` is then the place to go back to. */
   ahead: boolean;
-  /** Of "What if", for this origin. Null while it is closed. */
-  changes: Change[] | null;
-  /** How many rows up to the origin the chart shows. */
-  span: number;
+  /** Whether the controls of "What if" are open. Its edits, for this origin, outlast them. */
+  asking: boolean;
+  edits: Edit[];
+  /** How many rows up to the origin the chart shows. Null leaves it to `usualSpan`. */
+  span: number | null;
   show: "levels" | "changes";
   overlays: string[];
   /** In steps a second. */
@@ -38,22 +40,27 @@ export interface View {
   resume: number | null;
 }
 
-export function defaultView(replay: Replay): View {
-  const { window, horizon } = replay;
+function defaultView(replay: Replay): View {
   return {
     model: replay.headline,
     instrument: replay.instruments[0].name,
     target: replay.targets[0],
     at: null,
     ahead: false,
-    changes: null,
-    span: Math.max(72, clamp(Math.ceil(window * 1.15), horizon, 2 * horizon)),
+    asking: false,
+    edits: [],
+    span: null,
     show: "levels",
     overlays: [replay.pointBaseline],
     speed: 5,
     game: false,
     resume: null,
   };
+}
+
+/** An address that names no view opens on the forecast ahead, for as long as that is current. */
+function opensAhead({ ahead }: Replay, clock: Clock): boolean {
+  return ahead !== null && isCurrent(clock, ahead.last);
 }
 
 export function boundedSpan(replay: Replay, span: number): number {
@@ -65,25 +72,29 @@ export function viewFromQuery(query: string, replay: Replay, clock: Clock): View
   const given = new URLSearchParams(query);
   const usual = defaultView(replay);
   const names = (entries: { name: string }[]) => entries.map(({ name }) => name);
+  if (opensAhead(replay, clock) && !["if", ...Object.keys(usual)].some((key) => given.has(key))) {
+    const forecast = names(replay.ahead?.instruments ?? []);
+    const instrument = forecast.includes(usual.instrument) ? usual.instrument : forecast[0];
+    return { ...usual, instrument, ahead: true };
+  }
   const choose = <Key extends keyof View>(key: Key, choices: View[Key][]) =>
     choices.find((choice) => String(choice) === given.get(key)) ?? usual[key];
   const time = (key: string) => {
     const parsed = clock.parse(given.get(key) ?? "");
     return Number.isNaN(parsed) ? null : parsed;
   };
-  // The index lists only the first few series. `main.ts` looks the others up.
-  const hasMore = replay.ahead || replay.seriesCount > replay.instruments.length;
-  const unlisted = hasMore ? given.getAll("instrument") : [];
-  const asks = replay.whatIf && given.has("if") && !choose("game", [true]);
+  const asking = replay.whatIf && given.has("if") && !choose("game", [true]);
   const overlays = given.has("overlays") ? given.getAll("overlays") : usual.overlays;
   return {
     model: choose("model", names(replay.networks)),
-    instrument: choose("instrument", [...names(replay.instruments), ...unlisted]),
+    // The index lists only the first few series. `panels/address.ts` looks it up.
+    instrument: given.get("instrument") ?? usual.instrument,
     target: choose("target", replay.targets),
     at: time("at"),
     ahead: replay.ahead !== null && !choose("game", [true]) && choose("ahead", [true]),
-    changes: asks ? given.getAll("if").flatMap(parseChange) : null,
-    span: boundedSpan(replay, Number(given.get("span")) || usual.span),
+    asking,
+    edits: asking ? given.getAll("if").flatMap((text) => parseEdit(text, clock)) : [],
+    span: Number(given.get("span")) ? boundedSpan(replay, Number(given.get("span"))) : null,
     show: choose("show", ["levels", "changes"]),
     overlays: names([...replay.networks, ...replay.baselines]).filter((name) =>
       overlays.includes(name),
@@ -107,7 +118,8 @@ export function viewToQuery(view: View, replay: Replay, clock: Clock): string {
   if (view.overlays.join("/") !== usual.overlays.join("/")) {
     for (const name of view.overlays.length ? view.overlays : [""]) query.append("overlays", name);
   }
-  if (view.changes?.length === 0) query.set("if", "");
-  for (const change of view.changes ?? []) query.append("if", spellChange(change));
+  if (view.asking && !view.edits.length) query.set("if", "");
+  for (const edit of view.edits) query.append("if", spellEdit(edit, clock));
+  if (!String(query) && opensAhead(replay, clock)) query.set("ahead", "false");
   return query.toString().replaceAll("%3A", ":");
 }

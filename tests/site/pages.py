@@ -41,6 +41,16 @@ class Visit:
             self.page.evaluate("pastcast.ready")
         return self
 
+    def dated(self, now):
+        """Sets the visitor's clock, before the page opens."""
+        self.page.add_init_script(f"Date.now = () => {now.timestamp() * 1000}")
+        return self
+
+    def without_scripts(self):
+        devtools = self.page.context.new_cdp_session(self.page)
+        devtools.send("Emulation.setScriptExecutionDisabled", {"value": True})
+        return self
+
     def __getitem__(self, id):
         return self.page.locator(f"#{id}")
 
@@ -77,6 +87,12 @@ class Visit:
     def arrives_at(self, origin):
         """Waits until the figures are those of this daily origin."""
         expect(self["forecast-origin"]).to_have_text(f"{origin.day} {origin:%b %Y}")
+
+
+def figures(cells):
+    """Every number in each cell."""
+    texts = [x.replace(",", "").replace("−", "-") for x in cells.all_text_contents()]
+    return np.array([list(map(float, text.split(" to "))) for text in texts]).squeeze()
 
 
 def number(locator):

@@ -20,7 +20,7 @@ from pastcast.formats.run import Run
 from tests.living.conftest import DAYS, FIRST_DAY, HORIZON, contents, set_day
 from tests.site import bakeries
 from tests.site.bakeries import CLOSED, LATER, NEW, SOUTH
-from tests.site.pages import PHONE, number, rebuild
+from tests.site.pages import PHONE, figures, number, rebuild
 from tests.site.published import published_numbers
 
 
@@ -100,22 +100,52 @@ def test_a_request_that_cannot_be_met_names_the_cause(updated, visit):
             ask(site, **request)
 
 
-def test_one_click_leads_from_the_first_screen_to_the_forecast_ahead(updated, visit):
-    site = visit(updated, viewport=PHONE).open()
-    box = site["ahead-shortcut"].bounding_box()
-    assert box["y"] + box["height"] < PHONE["height"]
-    site["ahead-shortcut"].tap()
+def test_a_current_forecast_comes_first_and_the_replay_is_one_press_away(updated, visit):
+    site = visit(updated, viewport=PHONE).dated(day(LATER + 1)).open()
     site.arrives_at(day(LATER - 1))
-    last = steps(updated, SOUTH).iloc[-1]
-    assert number(site.value_cell(last["model"])) == pytest.approx(last["forecast"], abs=0.06)
-    assert number(site["expected"]) == pytest.approx(last["expected"], abs=0.06)
+    rows = steps(updated, SOUTH)
+    first = rows.iloc[0]
+    assert number(site.value_cell(first["model"])) == pytest.approx(first["forecast"], abs=0.06)
+    assert number(site["expected"]) == pytest.approx(first["expected"], abs=0.06)
     expect(site["ahead-facts"]).to_contain_text("trained further on the rows up to 30 Oct 2021")
-    assert "ahead=true" in site.page.url
-    site["back"].click()
-    site.arrives_at(day(DAYS - 1 - HORIZON))
-    site["forward"].click()
+    for column, names in {1: "forecast", 3: ["q05", "q95"], 5: "expected"}.items():
+        shown = figures(site["step-rows"].locator(f"td:nth-of-type({column})"))
+        np.testing.assert_allclose(shown, rows[names], 0, 0.06)
+    assert number(site["total-planned"]) == pytest.approx(rows["expected"].sum(), abs=0.06)
+    expect(site["step-rows"].locator("th").last).to_have_text("12 Dec 2021")
+
+    expect(site["go-replay"]).to_be_in_viewport(ratio=1)
+    site["go-replay"].tap()
+    expect(site["actual"]).to_be_visible()
+    site.page.reload()
+    expect(site["actual"]).to_be_visible()
+    site.page.go_back()
     site.arrives_at(day(LATER - 1))
     assert site.errors == []
+
+
+@pytest.mark.parametrize(
+    ("days_on", "view", "is_ahead"),
+    [
+        (1, {"utm_source": "mail"}, True),
+        (1, {"instrument": SOUTH}, False),
+        (1, {"at": day(DAYS - 20).date()}, False),
+        (HORIZON + 1, {}, False),
+        (HORIZON + 1, {"ahead": "true"}, True),
+    ],
+)
+def test_an_old_forecast_and_a_link_to_a_view_do_not(days_on, view, is_ahead, updated, visit):
+    site = visit(updated).dated(day(LATER + days_on)).open(**view)
+    assert site["steps"].is_visible() == is_ahead != site["scrubber"].is_visible()
+
+
+def test_on_a_phone_each_step_ahead_has_room(updated, visit):
+    site = visit(updated, viewport=PHONE).open(ahead="true")
+    box, times = site["chart"].bounding_box(), []
+    for x in range(0, int(box["width"]), 15):
+        site.page.mouse.move(box["x"] + x, box["y"] + 80)
+        times.append(site["reading"].text_content().partition(":")[0])
+    assert {"11 Dec 2021", "12 Dec 2021"} < set(times)
 
 
 def test_a_series_may_lack_a_replay_or_a_forecast_ahead(updated, visit):
@@ -124,6 +154,11 @@ def test_a_series_may_lack_a_replay_or_a_forecast_ahead(updated, visit):
     expect(site["ahead-facts"]).to_contain_text("new was not tested")
     reason = Live(updated / "live").state.skipped[CLOSED]
     expect(site["ahead-skipped"]).to_contain_text(reason)
+    expect(site["go-replay"]).to_be_disabled()
+    site["what-if-toggle"].click()
+    site["what-if-input"].select_option("warmth")
+    site["what-if-value"].fill("9")
+    expect(site["what-if-row"]).to_be_visible()
     site["pick-instrument"].select_option(CLOSED)
     site["go-ahead"].click()
     expect(site["ahead-warning"]).to_have_text(f"closed has no forecast ahead. {reason}")
@@ -134,10 +169,7 @@ def test_a_series_may_lack_a_replay_or_a_forecast_ahead(updated, visit):
 
 @pytest.mark.parametrize(("days_on", "has_passed"), [(2.9, False), (3.1, True)])
 def test_the_age_comes_from_the_visitors_clock(days_on, has_passed, updated, visit):
-    site = visit(updated)
-    now = (day(LATER) + pd.Timedelta(days=days_on)).timestamp() * 1000
-    site.page.add_init_script(f"Date.now = () => {now}")
-    site.open(ahead="true")
+    site = visit(updated).dated(day(LATER + days_on)).open(ahead="true")
     expect(site["ahead-age"]).to_have_text(", 2 days ago")
     assert site["ahead-passed"].is_visible() == has_passed
     assert ("horizon has passed" in site["ahead-note"].text_content()) == has_passed
@@ -162,6 +194,18 @@ def test_the_table_needs_no_script_and_search_reaches_every_series(labelled, liv
     shown = site["ahead-table"].locator("td:nth-child(2)").all_text_contents()
     assert list(map(float, shown)) == pytest.approx(totals["total"].tolist(), abs=0.5)
     expect(site["ahead"]).to_contain_text("issued on 1 Nov 2021 at 05:00 UTC")
+
+
+@pytest.mark.parametrize("build", ["updated", "labelled"])
+def test_without_scripts_a_small_site_has_each_table_and_no_dead_link(build, visit, request):
+    out = request.getfixturevalue(build)
+    site = visit(out).without_scripts().open(ready=False)
+    for link in site.page.locator("a[href]:visible").all():
+        href = link.get_attribute("href")
+        if href.startswith("#"):
+            expect(site[href[1:]]).to_be_visible()
+        else:
+            assert not href.endswith(".html") and site.host.find(href), href
 
 
 def test_a_lone_series_is_listed_by_step(living):

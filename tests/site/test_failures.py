@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from pastcast.exporter.site import build_site
@@ -74,6 +75,23 @@ def test_nothing_of_another_instrument_stays_on_screen(built, visit):
     site["retry"].click()
     expect(site["subject"]).to_have_text("BBB, close")
     expect(site["overview"]).to_be_visible()
+
+
+@pytest.mark.parametrize("button", ["jump-best", "game-toggle"])
+def test_a_press_while_a_series_loads_waits_for_its_dates(button, built, visit):
+    site = visit(built).open(instrument="BBB")
+    site["jump-best"].click()
+    expect(site.page).to_have_url(re.compile("at="))
+    best = site.page.url.partition("at=")[2]
+
+    site = visit(built).open()
+    site.host.slow = "*/series/1.json"
+    site["pick-instrument"].select_option("BBB")
+    site[button].click()
+    expect(site["replay"]).to_have_attribute("data-state", "waiting")
+    assert site.page.url.endswith("?instrument=BBB")
+    site.host.released.set()
+    expect(site.page).to_have_url(re.compile(f"at={best}" if button == "jump-best" else "game="))
 
 
 def test_a_slow_chunk_does_not_hold_up_a_newer_view(built, visit):

@@ -43,6 +43,40 @@ def test_beating_the_model(built, visit):
     expect(site["actual"]).to_be_visible()
 
 
+def test_no_round_asks_for_an_outcome_that_has_been_shown(built, visit):
+    days = origins(built, "AAA")
+    site = visit(built).open(at=f"{days[-25]:%Y-%m-%d}", span=9)
+    site["game-toggle"].click()
+    shown, asked = set(range(len(days) - 25 - 8, len(days) - 25 + 4)), []
+    while "No unseen outcome" not in site["game-result"].text_content():
+        if asked:
+            site["game-next"].click()
+        expect(site["game"].locator("input:focus")).to_be_enabled()
+        asked.append(days.index(pd.Timestamp(site["moment"].input_value())))
+        assert shown.isdisjoint(range(asked[-1] + 1, asked[-1] + 4))
+        shown |= set(range(asked[-1] - 8, asked[-1] + 4))
+        site["guess"].fill("50")
+        site["guess"].press("Enter")
+    assert len(asked) > 5
+    expect(site["game-next"]).to_be_disabled()
+
+    # Nor does a link score one again, for this model or another.
+    for model, result in [(None, "It was"), ("gru", "You have seen this outcome")]:
+        view = {"model": model} if model else {}
+        site.open(at=f"{days[asked[1]]:%Y-%m-%d}", game="true", **view)
+        expect(site["game-result"]).to_contain_text(result)
+        expect(site["guess"]).to_be_disabled()
+
+
+def test_a_tap_on_an_axis_is_no_guess(built, visit):
+    site = visit(built).open(game="true")
+    for across, down in [(0.01, 0.5), (0.5, 0.98), (0.5, 0.01)]:
+        site.page.touchscreen.tap(*site.point_in("chart", across, down))
+    expect(site["guess"]).to_have_value("")
+    site.page.touchscreen.tap(*site.point_in("chart"))
+    expect(site["guess-submit"]).to_be_enabled()
+
+
 def test_a_filled_value_of_one_target_is_no_outcome(awkward, visit, tmp_path):
     run = Run(shutil.copytree(awkward / "run", tmp_path / "run"))
     history = run.history()

@@ -33,6 +33,35 @@ def test_the_contents_lead_to_every_section_and_open_a_folded_one(built, visit):
     assert 0 <= site["data-title"].bounding_box()["y"] - bar["height"] < 60
 
 
+def test_a_link_copied_at_the_chart_names_no_section(built, visit):
+    site = visit(built).open()
+    for back_to_the_chart in (
+        site["ranking"].get_by_role("link", name="BBB").click,
+        site["chart"].scroll_into_view_if_needed,
+    ):
+        site.page.get_by_role("navigation").get_by_text("Breakdown").click()
+        expect(site["chart"]).not_to_be_in_viewport()
+        assert site.page.url.endswith("#breakdown")
+        back_to_the_chart()
+        expect(site.page).to_have_url(f"{site.host.url}?instrument=BBB")
+
+
+def test_back_leaves_a_link_to_an_unknown_series(living, visit):
+    site = visit(living).open(show="changes").open(instrument="east")
+    expect(site["unknown-name"]).to_contain_text("no shop called “east”")
+    site.page.go_back()
+    expect(site["show-changes"]).to_be_checked()
+
+
+def test_a_caution_that_fits_most_rows_is_said_once(labelled, visit):
+    site = visit(labelled).open()
+    expect(site["ranking"]).to_contain_text("Most units were tested over a short time")
+    expect(site["breakdown"]).not_to_contain_text("too small")
+    site["ranking"].get_by_role("button", name="Skill").click()
+    expect(site["ranking"].locator("[aria-sort=ascending]")).to_be_visible()
+    expect(site["ranking"]).not_to_contain_text("too small")
+
+
 def test_many_series_are_searched_under_the_datas_own_name(labelled, tmp_path, visit):
     site = visit(rebuild(bundle_of(labelled, tmp_path), series_noun="shop")).open().unfold()
     assert "of 200 shops" in site.page.locator(".subject").text_content()

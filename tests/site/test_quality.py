@@ -7,9 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
+from pastcast.exporter.site import words
 from pastcast.exporter.site.plot import Axis
 from pastcast.exporter.site.words import number as written
 from pastcast.exporter.site.words import percent
+from pastcast.formats.manifest import Skill
 from pastcast.formats.run import Run
 from tests.site.pages import DEAR, HOSTILE, PENNY
 
@@ -24,7 +26,7 @@ def test_the_first_screen_is_whole_and_axe_finds_no_violation(viewport, scheme, 
     site = visit(built, viewport=viewport)
     site.page.emulate_media(color_scheme=scheme)
     site.open()
-    for part in ("verdict", "looks", "chart", "scrubber"):
+    for part in ("verdict", "verdict-more", "chart", "scrubber"):
         expect(site[part]).to_be_in_viewport(ratio=1)
 
     site.unfold().page.add_script_tag(path=AXE)
@@ -32,15 +34,20 @@ def test_the_first_screen_is_whole_and_axe_finds_no_violation(viewport, scheme, 
     site["game-toggle"].click()
     expect(site["game"]).to_be_visible()
     assert site.page.evaluate(VIOLATIONS, "#replay") == []
+    site.open(ahead="true", **{"if": "close:0:1"}).page.add_script_tag(path=AXE)
+    assert site.page.evaluate(VIOLATIONS, "#replay") == []
 
 
 def test_the_verdict_and_the_evidence_show_without_javascript(built, visit):
     run = Run.open(built).manifest
-    site = visit(built)
-    devtools = site.page.context.new_cdp_session(site.page)
-    devtools.send("Emulation.setScriptExecutionDisabled", {"value": True})
-    site.open(ready=False)
-    expect(site["verdict"]).to_have_text(run.models[run.headline].sentence)
+    site = visit(built).without_scripts().open(ready=False)
+    verdict = site["verdict"].text_content()
+    assert verdict.count(". ") == 1 and len(verdict) < 190
+    assert [name for name in run.models if name in verdict] == [run.point_baseline]
+    expect(site["looks"]).to_be_hidden()
+    site["verdict-more"].locator("summary").click()
+    expect(site["looks"]).to_be_visible()
+    assert "the best simple method" not in site.page.locator("main").text_content()
     expect(site["replay"]).to_be_hidden()
     scores = site.page.get_by_label("Point forecasts on test data")
     for name in [*run.networks, run.point_baseline]:
@@ -55,6 +62,28 @@ def test_the_verdict_and_the_evidence_show_without_javascript(built, visit):
     expect(site.page.get_by_role("img", name="Coverage of AAA").locator("i").first).to_be_visible()
     expect(site.page.get_by_label("Correlation matrix")).to_contain_text("volume")
     expect(site["card"]).to_contain_text(run.fingerprint)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "skill", "lead", "figure"),
+    [
+        ("better", (0.2, 0.1, "better"), "beats the", "20.0% lower than that of {}."),
+        ("inconclusive", (0.2, -0.1, "inconclusive"), "not clearly", "{}, which may be chance."),
+        ("inconclusive", (0.2, 0.1, "better"), "not clearly", "a second comparison is closer."),
+        ("inconclusive", (0.001, -0.1, "inconclusive"), "not clearly", "same as that of {}."),
+        ("inconclusive", (0.2, None, "inconclusive"), "too few rows", "may be chance."),
+        ("worse", (0.2, 0.1, "better"), "loses to", "{}, but another does better."),
+        ("worse", (-0.2, -0.3, "worse"), "loses to", "20.0% higher than that of {}."),
+        ("worse", (None, None, "worse"), "loses to", "made no error at all."),
+    ],
+)
+def test_the_verdicts_two_sentences_agree(verdict, skill, lead, figure, built):
+    run = Run.open(built).manifest.model_copy(deep=True, update={"point_baseline": "drift"})
+    model, (value, low, against_one) = run.models[run.headline], skill
+    model.verdict = verdict
+    model.test.skill = Skill(baseline="drift", value=value, low=low, high=low, verdict=against_one)
+    first, second = words.verdict(run, run.headline)
+    assert lead in first and second.endswith(figure.format("drift (the average trend so far)"))
 
 
 def test_hostile_names_stay_text(awkward, visit):

@@ -69,6 +69,35 @@ def test_the_keys_work_after_a_click_anywhere_in_the_replay(built, visit):
     expect(site.page).to_have_url(re.compile("span=36&show=changes"))
 
 
+def test_arrow_keys_on_a_picker_only_pick(built, visit):
+    site = visit(built).open()
+    start = site.position()
+    site["pick-model"].press("ArrowLeft")
+    site["show-levels"].press("ArrowRight")
+    expect(site["subject"]).to_contain_text("change over")
+    assert site.position() == start and "at=" not in site.page.url
+
+
+def test_switching_model_keeps_the_same_lines(built, visit):
+    site = visit(built).open(model="lstm", overlays=["gru", "drift"])
+    for model in ("gru", "lstm"):
+        site["pick-model"].select_option(model)
+        expect(site["readout"].locator(".chosen")).to_have_attribute("data-model", model)
+        site.page.get_by_label("ewma").click()
+        for name in ("lstm", "gru", "drift"):
+            expect(site.value_cell(name)).not_to_be_empty()
+
+
+def test_a_date_outside_the_replay_gets_a_word(built, visit):
+    site, days = visit(built).open(), origins(built, "AAA")
+    for typed, end in [("1999-01-01", 0), ("2099-01-01", -1)]:
+        site["moment"].fill(typed)
+        site.arrives_at(days[end])
+        expect(site["moment-note"]).to_contain_text(f"runs from {days[0].day} {days[0]:%b %Y} to")
+    site["moment"].fill(f"{days[-1]:%Y-%m-%d}")
+    expect(site["moment-note"]).to_be_empty()
+
+
 def test_the_date_field_follows_playback_while_it_has_the_focus(built, visit):
     site = visit(built).open()
     site["play"].click()
@@ -148,6 +177,10 @@ def test_a_mangled_address_falls_back_to_the_defaults(built, visit):
     usual = site["replay"].inner_text()
     site.open(model="x", instrument="<b>", at="2023-13-45", span="NaN", speed=-1)
     assert site["replay"].inner_text() == usual
+    expect(site["unknown-name"]).to_contain_text("called “<b>”, so it shows AAA")
+    expect(site["unknown-name"]).to_contain_text("no model called “x”")
+    site["pick-instrument"].select_option("BBB")
+    expect(site["unknown-name"]).to_be_hidden()
     assert site.errors == []
 
 

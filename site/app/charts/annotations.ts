@@ -2,7 +2,7 @@
 
 import uPlot from "uplot";
 import { counted } from "../numbers";
-import { latestValues, rowOfStep, type Scene } from "../scene";
+import { latestValues, rowOfStep, type Scene, stepInFocus } from "../scene";
 import { colour, FONT } from "./theme";
 
 const KEY_ROW = 17;
@@ -64,24 +64,20 @@ export function shadeWindow(plot: uPlot, scene: Scene): void {
     pen.fillRect(end - 0.5, roof, 1, height + CAPTION_HEIGHT);
     pen.textAlign = "right";
     const length = counted(scene.origin - windowStart + 1, "step");
-    pen.fillText(
-      `${windowStart < scene.first ? "← " : ""}Input window, ${length}`,
-      end - 8,
-      roof + 15,
-    );
+    const input = `${windowStart < scene.first ? "← " : ""}Input window${end - left > 170 ? `, ${length}` : ""}`;
+    pen.fillText(scene.ahead ? "So far" : input, end - 8, roof + 15);
     pen.textAlign = "left";
-    const [long, short] = scene.ahead
-      ? ["Forecast ahead", "Ahead"]
-      : ["What then happened", "Outcome"];
     const room = plot.width - end;
-    pen.fillText(room > 130 ? long : room > 64 ? short : "", end + 8, roof + 15);
+    const outcome = room > 130 ? "What then happened" : "Outcome";
+    if (room > 64) pen.fillText(scene.ahead ? "Forecast" : outcome, end + 8, roof + 15);
   });
 }
 
-/** Marks the end of the forecast with its bands, the outcome and the visitor's guess. */
+/** Marks the step in focus with its bands, the outcome and the visitor's guess. */
 export function markForecast(plot: uPlot, scene: Scene, { hidden, guess }: Round): void {
   const { point, quantiles } = scene.lines[0].forecast;
-  const row = scene.firstForecast + point.length - 1;
+  const step = stepInFocus(scene);
+  const row = scene.firstForecast + step;
   painting(plot, ({ pen, x, y }) => {
     const height = (at: number, value: number) => y(value - scene.reference(at));
     const dot = (at: number, value: number, fill: string, radius: number) => {
@@ -94,21 +90,20 @@ export function markForecast(plot: uPlot, scene: Scene, { hidden, guess }: Round
       pen.fill();
     };
     if (!hidden) {
-      const ends = quantiles[point.length - 1].map((value) => height(row, value));
+      const ends = quantiles[step].map((value) => height(row, value));
       for (const band of [0, 1, 2]) {
         pen.fillStyle = colour("model", 0.27);
         pen.fillRect(x(row) - 4, ends[6 - band], 8, ends[band] - ends[6 - band]);
       }
-      dot(row, point[point.length - 1], "model", 4.5);
+      dot(row, point[step], "model", 4.5);
       dot(row, scene.actual(row), "ink", 3.5);
     }
-    const latest = latestValues(scene);
+    const latest = scene.view.asking ? latestValues(scene) : undefined;
     const radius = Math.min(4, Math.max(2, (x(1) - x(0)) / 2.5));
     latest?.steps.forEach((step, i) => {
       dot(rowOfStep(scene, step), latest.values[i], "guess", step ? radius : 5);
     });
-    if (scene.whatIf?.forecast)
-      dot(row, scene.whatIf.forecast.point[point.length - 1], "guess", 4.5);
+    if (scene.whatIf?.forecast) dot(row, scene.whatIf.forecast.point[step], "guess", 4.5);
     if (guess) dot(guess.row, guess.value, "guess", 6);
   });
 }

@@ -2,7 +2,6 @@
 
 import uPlot from "uplot";
 import type { Clock } from "../clock";
-import { element } from "../dom";
 import { formatTick, range } from "../numbers";
 import type { Scene } from "../scene";
 import {
@@ -83,10 +82,11 @@ export class DetailChart {
     return (this.plot?.valToPos(row, "x", true) ?? 0) / uPlot.pxRatio;
   }
 
-  /** The row and the plotted value under a pointer. */
-  locate({ clientX, clientY }: MouseEvent): { row: number; value: number } {
-    const { left, top } = this.plot?.over.getBoundingClientRect() ?? new DOMRect();
+  /** The row and the plotted value under a pointer, and whether it is off the axes and the key. */
+  locate({ clientX, clientY }: MouseEvent): { row: number; value: number; isInside: boolean } {
+    const { left, top, bottom } = this.plot?.over.getBoundingClientRect() ?? new DOMRect();
     return {
+      isInside: clientX >= left && clientY >= top && clientY <= bottom,
       row: this.plot?.posToVal(clientX - left, "x") ?? Number.NaN,
       value: this.plot?.posToVal(clientY - top, "y") ?? Number.NaN,
     };
@@ -101,10 +101,10 @@ export class DetailChart {
       dash: index ? DASHES[(index - 1) % DASHES.length] : [],
     }));
     const actual = { name: "actual", stroke: colour("ink"), dash: [] };
-    const whatIf = { name: "what if", stroke: colour("guess"), dash: [] };
+    const whatIf = { name: "edited", stroke: colour("guess"), dash: [] };
     const key = arrangeKey(
       [actual, ...keys, ...(initial.scene.whatIf ? [whatIf] : [])],
-      this.box.clientWidth - element("button", "ahead-shortcut").offsetWidth,
+      this.box.clientWidth,
     );
     const longHorizon = initial.scene.lines[0].forecast.point.length > 1;
     let labels: string[] = [];

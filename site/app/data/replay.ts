@@ -18,12 +18,19 @@ export interface AheadIndex extends Source {
   known: string[];
 }
 
+/** The bundle's index, and what `exporter/site/page.py` adds to it. */
 export interface Replay extends ReplayIndex {
   /** The folder of this deployment's files. */
   folder: string;
   ahead: AheadIndex | null;
   /** False for a migrated run, whose inputs were computed beforehand. */
   whatIf: boolean;
+  /** Calendar months in a step, or 0. */
+  months: number;
+  /** By target. */
+  units: string[];
+  /** What the data calls a series, such as "shop". */
+  noun: string;
 }
 
 export function named<Entry extends { name: string }>(
@@ -35,15 +42,6 @@ export function named<Entry extends { name: string }>(
   if (entry) return entry;
   const known = entries.slice(0, 30).map((candidate) => candidate.name);
   throw new Error(`There is no ${noun} called ${name}. Choose from: ${known.join(", ")}.`);
-}
-
-export function firstRowForecast(replay: Replay, origin: number): number {
-  return replay.lookahead === null ? origin + 1 : origin;
-}
-
-/** The last row whose target was known at the origin. */
-export function lastRowKnown(replay: Replay, origin: number): number {
-  return replay.lookahead === null ? origin : origin - Math.max(1, replay.lookahead);
 }
 
 /** Changes are taken over this many rows, so that each starts from a value known at the origin. */

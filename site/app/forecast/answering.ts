@@ -92,7 +92,7 @@ function leversOf(
 
 /** A change that does not fit is left out: a link may be older than the site. */
 function pulled(lever: Lever, changes: Change[], slotOf: (step: number) => number): Lever {
-  const { categories, steps, original } = lever;
+  const { categories, steps } = lever;
   const slots = steps.map(slotOf);
   let { values } = lever;
   for (const { column, step, value } of changes) {
@@ -100,7 +100,7 @@ function pulled(lever: Lever, changes: Change[], slotOf: (step: number) => numbe
     const number = categories ? categories.indexOf(value) : Number(value || Number.NaN);
     if (column !== lever.column || !Number.isFinite(number)) continue;
     if (step === "all") values = values.map(() => number);
-    else if (step === "shift") values = categories ? values : original.map((x) => x + number);
+    else if (step === "shift") values = categories ? values : values.map((x) => x + number);
     else if (steps.includes(step)) {
       const slot = slots[steps.indexOf(step)];
       values = values.map((x, i) => (slots[i] === slot ? number : x));

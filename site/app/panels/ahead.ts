@@ -1,4 +1,4 @@
-/** The way to the forecast ahead, what the chart says of it, and its section's table. */
+/** The way between the forecast ahead and the replay, the words on it, and its section's table. */
 
 import { ago, horizonPassed } from "../age";
 import type { Clock } from "../clock";
@@ -9,6 +9,7 @@ import { formatNumber } from "../numbers";
 import type { Panel, Player } from "../player";
 import type { Scene } from "../scene";
 import { matcher } from "../search";
+import { rowLike } from "./sections";
 
 /** A tab may stay open for days. */
 const REFRESH_MS = 60_000;
@@ -16,7 +17,7 @@ const REFRESH_MS = 60_000;
 export function aheadPanel(player: Player, ahead: Ahead, clock: Clock): Panel {
   const { index } = ahead;
   const section = element("section", "replay");
-  const button = element("button", "go-ahead");
+  const [toAhead, toReplay] = [element("button", "go-ahead"), element("button", "go-replay")];
   const issued = index.issued && Date.parse(index.issued) * 1000;
 
   function describe(scene: Scene): void {
@@ -46,31 +47,25 @@ export function aheadPanel(player: Player, ahead: Ahead, clock: Clock): Panel {
     if (player.scene) describe(player.scene);
   }
 
+  function showMode(isAhead: boolean): void {
+    section.classList.toggle("is-ahead", isAhead);
+    toAhead.setAttribute("aria-pressed", String(isAhead));
+    toReplay.setAttribute("aria-pressed", String(!isAhead));
+  }
+
   showAge();
   setInterval(showAge, REFRESH_MS);
   addSearch(ahead);
-  button.addEventListener("click", () => player.update({ ahead: !player.view.ahead }));
-  element("button", "ahead-shortcut").addEventListener("click", () => {
-    player.update({ ahead: true });
-    element("div", "chart").focus({ preventScroll: true }); // the button is about to be hidden
-  });
-  element("section", "ahead").addEventListener("click", (event) => {
-    const link = (event.target as Element).closest<HTMLAnchorElement>('a[href^="?"]');
-    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    const instrument = new URLSearchParams(link.search).get("instrument") ?? player.view.instrument;
-    player.update({ instrument, ahead: true, game: false, resume: null });
-    section.scrollIntoView();
-  });
+  showMode(player.view.ahead);
+  toAhead.addEventListener("click", () => player.update({ ahead: true }));
+  toReplay.addEventListener("click", () => player.update({ ahead: false }));
 
   return {
     draw(scene) {
-      const isAsked = scene.view.ahead || !scene.isTested;
-      section.classList.toggle("is-ahead", scene.ahead !== null);
-      section.classList.toggle("untested", !scene.isTested);
-      button.setAttribute("aria-pressed", String(isAsked));
-      element("p", "ahead-note").hidden = !isAsked;
-      if (isAsked) describe(scene);
+      showMode(scene.ahead !== null);
+      toReplay.disabled = !scene.isTested;
+      element("p", "ahead-note").hidden = !scene.ahead && !scene.whyNotAhead;
+      if (scene.ahead || scene.whyNotAhead) describe(scene);
     },
   };
 }
@@ -104,11 +99,9 @@ function filler(id: string): (rows: string[][]) => number {
   const body = element("div", id).querySelector("tbody");
   if (!body) return () => 0;
   const [pattern, most] = [body.rows[0], body.rows.length];
-  const rowOf = (texts: string[]) => {
-    const row = pattern.cloneNode(true) as HTMLTableRowElement;
-    const link = row.querySelector("a");
-    link?.setAttribute("href", `?${new URLSearchParams({ instrument: texts[0], ahead: "true" })}`);
-    for (const [i, text] of texts.entries()) setText((i === 0 && link) || row.cells[i], text);
+  const rowOf = ([name, ...texts]: string[]) => {
+    const row = rowLike(pattern, name);
+    for (const [i, text] of texts.entries()) setText(row.cells[i + 1], text);
     return row;
   };
   return (rows) => {

@@ -3,30 +3,41 @@
 import type { Replay } from "../data/replay";
 import { element } from "../dom";
 import type { Panel, Player } from "../player";
+import { usualSpan } from "../scene";
 import { boundedSpan } from "../view";
 
 export function zoom(player: Player, replay: Replay, factor: number): void {
-  player.update({ span: boundedSpan(replay, player.view.span * factor) });
+  const span = player.view.span ?? usualSpan(replay, Boolean(player.scene?.ahead));
+  player.update({ span: boundedSpan(replay, span * factor) });
 }
 
 export function choicesPanel(player: Player, replay: Replay): Panel {
   const pickers = (["model", "instrument", "target"] as const).map((key) => {
     const select = element("select", `pick-${key}`);
-    select.addEventListener("change", () => player.update({ [key]: select.value }));
+    select.addEventListener("change", () => {
+      // A model that was an overlay changes places with the one that it was compared with.
+      const { model, overlays } = player.view;
+      const swapped = overlays.map((name) => (name === select.value ? model : name));
+      player.update({ [key]: select.value, overlays: key === "model" ? swapped : overlays });
+    });
     return { key, select };
   });
 
   const scales = (["levels", "changes"] as const).map((show) => {
     const radio = element("input", `show-${show}`);
     radio.addEventListener("change", () => player.update({ show }));
+    // After a press with a pointer, the arrow keys go on moving the origin.
+    radio.addEventListener("click", ({ detail }) => {
+      if (detail) element("div", "chart").focus({ preventScroll: true });
+    });
     return { show, radio };
   });
 
   const boxes = [...document.querySelectorAll<HTMLInputElement>("input[name=overlay]")];
   for (const box of boxes) {
     box.addEventListener("change", () => {
-      const ticked = boxes.filter(({ checked, disabled }) => checked && !disabled);
-      player.update({ overlays: ticked.map(({ value }) => value) });
+      const others = player.view.overlays.filter((name) => name !== box.value);
+      player.update({ overlays: box.checked ? [...others, box.value] : others });
     });
   }
 

@@ -12,7 +12,7 @@ import { decimalsFor, formatNumber } from "../numbers";
 import type { Panel, Player } from "../player";
 import type { Scene } from "../scene";
 
-export function driversPanel(player: Player, replay: Replay, clock: Clock, units: string[]): Panel {
+export function driversPanel(player: Player, replay: Replay, clock: Clock): Panel {
   const box = element("div", "drivers");
   const canvas = element("canvas", "input-map");
   const summary = element("p", "drivers-summary");
@@ -86,7 +86,7 @@ export function driversPanel(player: Player, replay: Replay, clock: Clock, units
         stretches: parts,
         shifts,
         typicalError,
-        units: units[scene.target],
+        units: replay.units[scene.target],
       });
       const decimals = decimalsFor(typicalError);
       showSizes([...inputBars.children] as HTMLElement[], byInput, fullSize, decimals);

@@ -4,13 +4,15 @@ import type { DetailChart } from "../charts/detail";
 import type { Clock } from "../clock";
 import { changeLag, type Replay } from "../data/replay";
 import { element, onDrag, setText } from "../dom";
-import { counted, decimalsFor, formatNumber, range } from "../numbers";
+import { counted, decimalsFor, formatNumber } from "../numbers";
 import type { Panel, Player } from "../player";
-import type { Scene } from "../scene";
-import { type PlayedRound, Tally } from "../tally";
+import { type Scene, stepInFocus } from "../scene";
+import { type PlayedRound, Shown, Tally } from "../tally";
 
 /** How far the slider reaches, in mean no-change errors. */
 const REACH = 4;
+/** A round shows the history before it, so rounds come from this share of the earliest left. */
+const DEALT_FROM = 0.1;
 
 /** What a round asks. Its values are levels, and the visitor sees them less `base`. */
 class Riddle {
@@ -27,10 +29,9 @@ class Riddle {
   constructor(readonly scene: Scene) {
     const { series, firstForecast, actual, lastValue } = scene;
     const { point } = scene.lines[0].forecast;
-    const rows = range(firstForecast, firstForecast + point.length - 1);
     const unit = series.units[scene.target];
     this.at = series.times[scene.origin];
-    this.row = rows.findLast((row) => Number.isFinite(actual(row))) ?? firstForecast;
+    this.row = firstForecast + stepInFocus(scene);
     this.outcome = actual(this.row);
     this.modelSays = point[this.row - firstForecast];
     this.ofChange = scene.view.show === "changes" && Number.isFinite(scene.reference(this.row));
@@ -74,23 +75,26 @@ export function gamePanel(player: Player, replay: Replay, chart: DetailChart, cl
   next.className = "primary";
   result.after(next);
 
-  const tallies = new Map<string, Tally>();
   let riddle: Riddle | null = null;
   let posed = "";
   /** A level, or NaN until the visitor has made one. */
   let guess = Number.NaN;
   let played: PlayedRound | undefined;
+  /** Whether an earlier round gave this one's outcome away. */
+  let isSpoilt = false;
 
-  const isOver = ({ outcome }: Riddle) => played !== undefined || Number.isNaN(outcome);
+  const isOver = ({ outcome }: Riddle) => played !== undefined || isSpoilt || Number.isNaN(outcome);
   const isLoading = () => player.scene !== null && player.scene.view !== player.view;
-  const subjectOf = ({ view }: Scene) =>
-    JSON.stringify([replay.folder, view.model, view.instrument, view.target]);
+  const seriesOf = ({ view }: Scene) => [replay.folder, view.instrument, view.target];
+  const subjectOf = (scene: Scene) => JSON.stringify([...seriesOf(scene), scene.view.model]);
+  const tallyOf = (scene: Scene) => new Tally(subjectOf(scene));
+  const shownOf = (scene: Scene) => new Shown(JSON.stringify(seriesOf(scene)));
 
-  function tallyOf(scene: Scene): Tally {
-    const subject = subjectOf(scene);
-    const tally = tallies.get(subject) ?? new Tally(subject);
-    tallies.set(subject, tally);
-    return tally;
+  /** The origins none of whose outcomes have been shown. */
+  function unseen(scene: Scene): Float64Array {
+    const [shown, lead] = [shownOf(scene), scene.firstForecast - scene.origin];
+    const { origins } = scene.series;
+    return origins.filter((row) => !shown.hasAnyOf(row + lead, row + lead + replay.horizon - 1));
   }
 
   function show(asked: Riddle): void {
@@ -104,15 +108,19 @@ export function gamePanel(player: Player, replay: Replay, chart: DetailChart, cl
     if (guessed && field.valueAsNumber + asked.base !== guess) field.value = asked.toField(guess);
     field.disabled = slider.disabled = over;
     submit.disabled = over || !guessed;
-    next.disabled = !over;
+    shownOf(scene).note(scene.first, over ? scene.origin + replay.horizon : scene.known);
+    const isLast = over && !unseen(scene).length;
+    next.disabled = !over || isLast;
 
     const dateOf = (at: number) => clock.label(scene.series.times[at]);
     const what = asked.ofChange
       ? `the change in ${scene.view.target} from ${dateOf(row - changeLag(replay))} to`
       : `${scene.view.target} for`;
-    const hint = over ? "The data has no outcome here." : "Point on the chart, slide, or type.";
+    let hint = over ? "The data has no outcome here." : "Point on the chart, slide, or type.";
+    if (isSpoilt) hint = "You have seen this outcome, so it is not scored.";
+    const end = isLast ? ` No unseen outcome is left for this ${replay.noun}.` : "";
     setText(element("label", "guess-label"), `Your forecast of ${what} ${dateOf(row)}`);
-    setText(result, played ? asked.result(played) : hint);
+    setText(result, (played ? asked.result(played) : hint) + end);
     showTally(tallyOf(scene), played?.errors ?? [], asked.decimals);
     chart.draw(scene, { hidden: !over, guess: { row, value: marked }, reach });
   }
@@ -124,18 +132,15 @@ export function gamePanel(player: Player, replay: Replay, chart: DetailChart, cl
     show(riddle);
   }
 
-  /** The outcome on screen has been seen, so each round is somewhere else. */
-  function deal(): void {
-    const { scene, view } = player;
-    if (!scene) return;
+  /** With no unseen outcome left, the game opens where the visitor is, and says so. */
+  function deal(scene: Scene): void {
+    if (!scene.isTested) return;
+    if (!scene.view.game && !scene.ahead) shownOf(scene).note(scene.first, scene.last);
     const { series } = scene;
-    const [count, here] = [
-      series.origins.length,
-      Math.min(player.position(), series.origins.length - 1),
-    ];
-    const position = (here + 1 + Math.floor(Math.random() * (count - 1))) % count;
-    const resume = view.resume ?? series.timeAt(here);
-    player.update({ game: true, ahead: false, at: series.timeAt(position), resume });
+    const [left, here] = [unseen(scene), series.timeAt(player.position())];
+    const row = left[Math.floor(Math.random() * DEALT_FROM * left.length)];
+    const resume = player.view.resume ?? here;
+    player.update({ game: true, ahead: false, at: series.times[row] ?? here, resume });
   }
 
   toggle.addEventListener("click", ({ detail: presses }) => {
@@ -143,9 +148,9 @@ export function gamePanel(player: Player, replay: Replay, chart: DetailChart, cl
     const changing = game !== (player.scene?.view.game ?? game);
     if (changing || presses > 1) return;
     if (game) player.update({ game: false, at: resume ?? at, resume: null });
-    else deal();
+    else player.whenLoaded(deal);
   });
-  next.addEventListener("click", () => isLoading() || deal());
+  next.addEventListener("click", () => isLoading() || player.whenLoaded(deal));
   field.addEventListener("input", () => setGuess(field.valueAsNumber));
   slider.addEventListener("input", () => setGuess(slider.valueAsNumber));
   element("form", "game").addEventListener("submit", (event) => {
@@ -157,7 +162,10 @@ export function gamePanel(player: Player, replay: Replay, chart: DetailChart, cl
     next.focus();
   });
   // A finger guesses by tapping. Its swipes scroll the page.
-  const point = (event: MouseEvent) => setGuess(chart.locate(event).value);
+  const point = (event: MouseEvent) => {
+    const { value, isInside } = chart.locate(event);
+    if (isInside) setGuess(value);
+  };
   element("div", "chart").addEventListener("click", point);
   onDrag(element("div", "chart"), (down) => (down.pointerType === "mouse" ? point : null));
 
@@ -169,18 +177,20 @@ export function gamePanel(player: Player, replay: Replay, chart: DetailChart, cl
       setText(toggle, game ? "Back to the replay" : "Beat the model");
       riddle = game ? new Riddle(scene) : null;
       const question = riddle ? `${subjectOf(scene)} ${riddle.at}` : "";
-      if (question !== posed) {
-        // A reload does not ask again what it has just revealed.
-        const last = tallyOf(scene).rounds.at(-1);
-        played = last?.at === riddle?.at ? last : undefined;
+      const isNew = question !== posed;
+      posed = question;
+      if (riddle && isNew) {
+        // Neither a reload nor Back asks again what has been revealed.
+        played = tallyOf(scene).items.find(({ at }) => at === riddle?.at);
+        isSpoilt = !played && shownOf(scene).hasAnyOf(riddle.row, riddle.row);
         guess = played?.guess ?? Number.NaN;
         field.value = "";
       }
-      posed = question;
-      const hadFocus = document.activeElement === next;
       if (riddle) show(riddle);
       else chart.draw(scene, { hidden: false, guess: null, reach: [] });
-      if (hadFocus && next.disabled) slider.focus({ preventScroll: true });
+      // On a phone the field would raise a keyboard over the chart.
+      const control = matchMedia("(pointer: coarse)").matches ? slider : field;
+      if (riddle && isNew) control.focus({ preventScroll: true });
       if (game !== wasPlaying) bringIntoView(section);
     },
     fail: () => chart.clear(),
@@ -188,7 +198,7 @@ export function gamePanel(player: Player, replay: Replay, chart: DetailChart, cl
 }
 
 function showTally(tally: Tally, errors: number[], decimals: number): void {
-  setText(element("caption", "tally-rounds"), `${counted(tally.rounds.length, "round")} played`);
+  setText(element("caption", "tally-rounds"), `${counted(tally.items.length, "round")} played`);
   element("tbody", "tally")
     .querySelectorAll("tr")
     .forEach(({ cells }, who) => {

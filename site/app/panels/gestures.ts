@@ -5,7 +5,7 @@ import { onDrag } from "../dom";
 import type { Player } from "../player";
 import { zoom } from "./choices";
 
-const TYPED_IN = "textarea, input:not([type=range], [type=checkbox], [type=radio])";
+const TAKES_KEYS = "textarea, select, input:not([type=range], [type=checkbox])";
 
 export function addGestures(
   chart: HTMLElement,
@@ -18,8 +18,8 @@ export function addGestures(
     const rows = player.scene ? player.scene.last - player.scene.first : 0;
     return (move) => {
       const moved = Math.round(((down.clientX - move.clientX) / chart.clientWidth) * rows);
-      // A drag that misses the latest values must not throw the changes away.
-      const isHeld = player.view.game || player.view.changes?.length;
+      // A drag that misses the latest values must not throw the edits away.
+      const isHeld = player.view.game || player.view.edits.length;
       if (!isHeld && from + moved !== player.position()) player.seek(from + moved);
     };
   });
@@ -36,7 +36,7 @@ export function addGestures(
     const target = event.target as Element;
     if (event.altKey || event.ctrlKey || event.metaKey || player.view.game) return;
     if (target !== document.body && !target.closest("#replay")) return;
-    if (target.matches(TYPED_IN) || target.closest("#what-if")) return;
+    if (target.matches(TAKES_KEYS) || target.closest("#what-if")) return;
     const stride = event.shiftKey ? 10 : 1;
     if (event.key === "ArrowLeft") player.step(-stride);
     else if (event.key === "ArrowRight") player.step(stride);

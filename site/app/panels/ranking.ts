@@ -1,18 +1,17 @@
 /** Sorts and searches the table of series. `exporter/site/breakdown.py` writes its rows. */
 
-import { download } from "../../runtime/download";
-import { Recent } from "../data/files";
+import { loadJson, Recent } from "../data/files";
 import type { Replay } from "../data/replay";
 import { element, setText } from "../dom";
 import { formatNumber } from "../numbers";
-import type { Player } from "../player";
 import { matcher } from "../search";
+import { rowLike } from "./sections";
 
 /** The name, a caution, the bar's signed size, then the text of each figure. */
 type Row = [string, string, number, ...string[]];
 const FIRST_FIGURE = 3;
 
-export function addRanking(player: Player, replay: Replay): void {
+export function addRanking(replay: Replay): void {
   const box = element("div", "ranking");
   const body = box.querySelector("tbody");
   if (!body) return;
@@ -21,15 +20,12 @@ export function addRanking(player: Player, replay: Replay): void {
   const buttons = [...box.querySelectorAll<HTMLButtonElement>("thead button")];
   const [pattern, mostShown] = [body.rows[0], body.rows.length];
   const files = new Recent<Row[]>(1);
-  const load = async () => (await download(`${replay.folder}/ranking.json`)).json();
   let order = { column: 1, descending: true };
 
   function rowOf([name, caution, size, ...figures]: Row): Node {
-    const row = pattern.cloneNode(true) as HTMLTableRowElement;
-    const [link, small, bar] = row.querySelectorAll<HTMLElement>("a, small, .signed-bar");
+    const row = rowLike(pattern, name);
+    const [small, bar] = row.querySelectorAll<HTMLElement>("small, .signed-bar");
     row.className = caution && "doubtful";
-    setText(link, name);
-    link.setAttribute("href", `?instrument=${encodeURIComponent(name)}`);
     setText(small, caution);
     bar.className = `signed-bar ${size > 0 ? "gain" : "loss"}`;
     bar.style.setProperty("--size", String(Math.abs(size)));
@@ -41,7 +37,7 @@ export function addRanking(player: Player, replay: Replay): void {
 
   async function refresh(): Promise<void> {
     try {
-      const all = await files.get("rows", load);
+      const all = await files.get("", () => loadJson(replay.folder, "ranking"));
       const matches = matcher(search.value);
       const found = all.filter(([name]) => matches(name));
       const shown = sorted(found, order.column, order.descending).slice(0, mostShown);
@@ -65,13 +61,6 @@ export function addRanking(player: Player, replay: Replay): void {
     });
   });
   search.addEventListener("input", refresh);
-  body.addEventListener("click", (event) => {
-    const link = (event.target as Element).closest("a[href]");
-    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    player.update({ instrument: link.textContent ?? "" });
-    element("section", "replay").scrollIntoView();
-  });
 }
 
 /** Column 0 is the name. A row that lacks the figure comes last either way. */

@@ -1,13 +1,13 @@
 /** The numbers beside the chart, which are also its legend. */
 
-import { expected } from "../../forecaster/decoding";
+import { expected, type Forecast } from "../../forecaster/decoding";
 import type { DetailChart } from "../charts/detail";
 import type { Clock } from "../clock";
 import { changeLag, type Replay } from "../data/replay";
 import { element, setText } from "../dom";
 import { counted, decimalsFor, formatNumber, mean } from "../numbers";
 import type { Panel, Player } from "../player";
-import type { Scene } from "../scene";
+import { type Scene, stepInFocus } from "../scene";
 
 /** More characters than this leave no room for a model's name beside its figures. */
 const LONGEST_FIGURE = 7;
@@ -17,18 +17,18 @@ export function readoutPanel(
   replay: Replay,
   chart: DetailChart,
   clock: Clock,
-  units: string[],
 ): Panel {
+  const { units } = replay;
   const table = element("table", "readout");
   const modelRows = [...table.querySelectorAll<HTMLTableRowElement>("tr[data-model]")];
   const say = (id: string, text: string) => setText(element("span", id), text);
 
-  /** The step of the forecast that the mouse is over, if any. */
-  let pointedStep = -1;
+  /** The step that the mouse is over, if any. It is negative over the history. */
+  let pointedStep = Number.NaN;
   for (const kind of ["mousemove", "mouseleave"] as const) {
     element("div", "chart").addEventListener(kind, (event) => {
       if (!player.scene) return;
-      const row = kind === "mousemove" ? Math.round(chart.locate(event).row) : -1;
+      const row = kind === "mousemove" ? Math.round(chart.locate(event).row) : Number.NaN;
       pointedStep = row - player.scene.firstForecast;
       draw(player.scene);
     });
@@ -38,12 +38,12 @@ export function readoutPanel(
     const { series, times, view, firstForecast, origin, target } = scene;
     const decimals = decimalsFor(series.units[target]);
     const outcomes = scene.lines[0].forecast.point.map((_, i) => scene.actual(firstForecast + i));
-    // The series may end, or break, before the horizon does.
     const readable = outcomes.map((outcome) => scene.ahead !== null || Number.isFinite(outcome));
-    const step = readable[pointedStep] ? pointedStep : Math.max(0, readable.lastIndexOf(true));
+    const step = readable[pointedStep] ? pointedStep : stepInFocus(scene);
     const row = firstForecast + step;
     const changes = view.show === "changes";
-    const shown = (value: number) => formatNumber(value - scene.reference(row), decimals, changes);
+    const shown = (value: number, at = row) =>
+      formatNumber(value - scene.reference(at), decimals, changes);
 
     const subject =
       replay.seriesCount > 1 || !scene.isTested ? `${series.name}, ${view.target}` : view.target;
@@ -68,10 +68,27 @@ export function readoutPanel(
       setText(modelRow.cells[1], line ? shown(point[step]) : "");
       setText(modelRow.cells[2], line ? formatNumber(error, decimals) : "");
     }
-    const quantiles = scene.lines[0].forecast.quantiles[step];
-    say("band", `${shown(quantiles[0])} to ${shown(quantiles[6])}`);
-    say("what-if-figure", shown(scene.whatIf?.forecast?.point[step] ?? Number.NaN));
-    say("expected", shown(expected(scene.lines[0].forecast)[step]));
+    const [{ name, forecast }, edited] = [scene.lines[0], scene.whatIf?.forecast];
+    const band = ({ quantiles }: Forecast) =>
+      `${shown(quantiles[step][0])} to ${shown(quantiles[step][6])}`;
+    say("band", band(forecast));
+    say("expected", shown(expected(forecast)[step]));
+    say("what-if-figure", edited ? shown(edited.point[step]) : "");
+    say("what-if-band", edited ? band(edited) : "");
+    say("what-if-expected", edited ? shown(expected(edited)[step]) : "");
+
+    // One line, where these figures have no room beside the chart.
+    const pointed = firstForecast + pointedStep;
+    const isPast = pointed >= scene.first && pointed <= scene.known;
+    const reading = isPast
+      ? []
+      : [
+          `${name} ${shown(forecast.point[step])} (90% band ${band(forecast)})`,
+          ...(edited ? [`edited ${shown(edited.point[step])}`] : []),
+        ];
+    const at = isPast ? pointed : row;
+    if (isPast || !scene.ahead) reading.push(`actual ${shown(scene.actual(at), at)}`);
+    say("reading", `${clock.label(times[at])}: ${reading.join(", ")}`);
     const { skill } = scene;
     say("running-skill", Number.isFinite(skill) ? `${formatNumber(skill, 2, true)}%` : "–");
   }

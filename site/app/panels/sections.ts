@@ -1,8 +1,10 @@
-/** The article around the replay: its folded sections, and the snippet that embeds the chart. */
+/** The article around the replay: its folded sections, its links to the chart, and the snippet. */
 
+import type { Clock } from "../clock";
+import type { Replay } from "../data/replay";
 import { element, setText } from "../dom";
-import type { Panel } from "../player";
-import type { View } from "../view";
+import type { Panel, Player } from "../player";
+import { viewToQuery } from "../view";
 
 /** A link to a folded section opens it. */
 export function unfoldLinkedSections(): void {
@@ -16,8 +18,37 @@ export function unfoldLinkedSections(): void {
   });
 }
 
+/** Links to a view get their address only here, since they lead nowhere without this script. */
+export function addViewLinks(player: Player): void {
+  for (const link of document.querySelectorAll<HTMLAnchorElement>("a[data-view]")) {
+    link.href = `?${link.dataset.view}`;
+  }
+  document.addEventListener("click", (event) => {
+    const link = (event.target as Element).closest<HTMLAnchorElement>("a[data-view]");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    const query = new URLSearchParams(link.search);
+    const instrument = query.get("instrument") ?? player.view.instrument;
+    player.update({ instrument, ahead: query.has("ahead"), game: false, resume: null });
+    element("section", "replay").scrollIntoView();
+  });
+}
+
+/** A copy of a table's row, under another name. Its link, if any, leads to that series. */
+export function rowLike(pattern: HTMLTableRowElement, name: string): HTMLTableRowElement {
+  const row = pattern.cloneNode(true) as HTMLTableRowElement;
+  const link = row.querySelector("a");
+  setText(link ?? row.cells[0], name);
+  if (link) {
+    const query = new URLSearchParams(link.search);
+    query.set("instrument", name);
+    link.href = `?${query}`;
+  }
+  return row;
+}
+
 /** Keeps the snippet's address that of the view on the chart. */
-export function snippetPanel(toQuery: (view: View) => string): Panel {
+export function snippetPanel(replay: Replay, clock: Clock): Panel {
   const address = element("span", "embed-address");
   const copy = element("button", "copy-snippet");
   const url = new URL(address.textContent || "embed.html", location.href);
@@ -31,7 +62,7 @@ export function snippetPanel(toQuery: (view: View) => string): Panel {
   return {
     choose(view) {
       if (view.game) return;
-      url.search = toQuery(view);
+      url.search = viewToQuery(view, replay, clock);
       setText(address, url.href.replaceAll("&", "&amp;"));
       setText(copy, "Copy");
     },

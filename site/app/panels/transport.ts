@@ -5,6 +5,7 @@ import type { Series } from "../data/series";
 import { element, onDrag, setText } from "../dom";
 import { clamp } from "../numbers";
 import type { Panel, Player } from "../player";
+import type { Scene } from "../scene";
 
 /** A date field is rebuilt whenever it is written, which is too dear for every frame. */
 const FIELD_PAUSE_MS = 150;
@@ -31,16 +32,12 @@ export function transportPanel(player: Player, clock: Clock): Panel & { togglePl
     setText(element("span", "period-end"), clock.label(last));
   }
 
-  function originTime(series: Series): number {
-    const { scene } = player;
-    return scene?.ahead ? scene.times[scene.origin] : series.timeAt(player.position());
-  }
-
   function showPosition(series: Series): void {
     const position = player.position();
-    const now = originTime(series);
+    const now = series.timeAt(position);
     scrubber.value = String(position);
     scrubber.setAttribute("aria-valuetext", clock.label(now));
+    setText(element("p", "moment-note"), outsideNote(series, player.view.at, clock));
     // Writing to the field would undo what is being typed.
     if (document.activeElement === field && fieldHolds === player.view.at) return;
     if (player.playing && performance.now() - fieldWrittenAt < FIELD_PAUSE_MS) return;
@@ -56,7 +53,7 @@ export function transportPanel(player: Player, clock: Clock): Panel & { togglePl
   }
 
   function togglePlay(): void {
-    if (player.scene?.isTested === false) return;
+    if (player.scene?.ahead) return;
     setPlaying(!player.playing);
     if (player.playing && player.position() >= Number(scrubber.max)) player.seek(0);
     else player.update();
@@ -92,17 +89,16 @@ export function transportPanel(player: Player, clock: Clock): Panel & { togglePl
     if (player.playing && key !== "Tab" && key !== "Shift") togglePlay();
   });
   field.addEventListener("blur", () => {
-    if (player.scene) field.value = clock.toField(originTime(player.scene.series));
+    if (player.scene) field.value = clock.toField(player.scene.series.timeAt(player.position()));
   });
   for (const kind of ["best", "worst", "volatile"] as const) {
-    element("button", `jump-${kind}`).addEventListener("click", () => {
-      if (!player.scene?.isTested) return;
-      const { series, network, target } = player.scene;
-      const moments = series.moments(kind, network.name, target);
+    const jump = ({ series, network, target, isTested }: Scene) => {
+      const moments = isTested ? series.moments(kind, network.name, target) : [];
       setPlaying(false);
       // Another press goes to the runner-up.
       player.seek(moments[(moments.indexOf(player.position()) + 1) % moments.length]);
-    });
+    };
+    element("button", `jump-${kind}`).addEventListener("click", () => player.whenLoaded(jump));
   }
 
   return {
@@ -111,7 +107,8 @@ export function transportPanel(player: Player, clock: Clock): Panel & { togglePl
       if (view.game || view.ahead) setPlaying(false);
       if (speed.value !== String(view.speed)) speed.value = String(view.speed);
     },
-    draw({ series }) {
+    draw({ series, ahead }) {
+      if (ahead) return setPlaying(false);
       if (series !== bounded) setBounds(series);
       showPosition(series);
     },
@@ -120,6 +117,14 @@ export function transportPanel(player: Player, clock: Clock): Panel & { togglePl
       if (bounded) showPosition(bounded);
     },
   };
+}
+
+/** Empty unless the chosen time lies outside the series' test origins. */
+function outsideNote(series: Series, at: number | null, clock: Clock): string {
+  const [first, last] = [series.timeAt(0), series.timeAt(series.origins.length)];
+  if (at === null || clock.toField(clamp(at, first, last)) === clock.toField(at)) return "";
+  const which = at < first ? "first" : "last";
+  return `That lies outside the replay, which runs from ${clock.label(first)} to ${clock.label(last)}. This is its ${which} forecast.`;
 }
 
 /** A range input jumps as soon as a scroll starts on it, so on touch screens its parent stands in. */

@@ -3,7 +3,7 @@
 import type { DetailChart } from "../charts/detail";
 import { locateInStrip } from "../charts/strip";
 import type { Dial } from "../dial";
-import { element } from "../dom";
+import { element, followPointer, isPress } from "../dom";
 import type { Change } from "../forecast/changes";
 import { clamp, decimalsFor, range } from "../numbers";
 import type { Player } from "../player";
@@ -13,18 +13,6 @@ import { latestValues, rowOfStep } from "../scene";
 const MOST_PAINTED = 168;
 /** A finger cannot choose among values that lie fewer pixels apart, and so takes the last. */
 const FINGER = 12;
-
-/** These surfaces never scroll the page, so a pointer is followed from the moment that it lands. */
-function follow(surface: HTMLElement, move: (event: PointerEvent) => void, down: PointerEvent) {
-  const released = new AbortController();
-  const { signal } = released;
-  surface.setPointerCapture(down.pointerId);
-  surface.addEventListener("pointermove", (event) => event.isPrimary && move(event), { signal });
-  surface.addEventListener("lostpointercapture", () => released.abort(), { signal });
-  return signal;
-}
-
-const isPress = ({ button, isPrimary }: PointerEvent) => button === 0 && isPrimary;
 
 export function paintOnStrip(
   strip: HTMLElement,
@@ -51,7 +39,7 @@ export function paintOnStrip(
       before = index;
     };
     paint(down);
-    follow(strip, paint, down);
+    followPointer(strip, down, paint);
   });
 }
 
@@ -84,6 +72,6 @@ export function dragLatestValues(
       change({ column: lever.column, step, value: String(Number(value)) });
     };
     chart.holdScale(true);
-    follow(handle, move, down).addEventListener("abort", () => chart.holdScale(false));
+    followPointer(handle, down, move).addEventListener("abort", () => chart.holdScale(false));
   });
 }

@@ -9,10 +9,10 @@ import { Ranges } from "../data/ranges";
 import type { Replay } from "../data/replay";
 import { Dial } from "../dial";
 import { element, setText } from "../dom";
-import { type Change, withChange } from "../forecast/changes";
+import { type Change, timeOf, withEdit } from "../forecast/changes";
 import { decimalsFor, formatNumber, mean } from "../numbers";
 import type { Panel, Player } from "../player";
-import { rowOfStep, type Scene } from "../scene";
+import { dated, type Scene, stepLabel } from "../scene";
 import { dragLatestValues, paintOnStrip } from "./what-if-drags";
 
 export function whatIfPanel(
@@ -34,11 +34,14 @@ export function whatIfPanel(
   let ranges: Ranges | "loading" | null = null;
   let dial: Dial | null = null;
   /** What the controls set. It starts as the link's last change. */
-  let chosen: Partial<Change> = player.view.changes?.at(-1) ?? {};
+  let chosen: Partial<Change> = {};
 
   function change(...made: Change[]): void {
+    const { scene, view } = player;
+    if (!scene) return;
     chosen = made[made.length - 1];
-    player.update({ changes: made.reduce(withChange, player.view.changes ?? []) });
+    const edits = [...view.edits, ...made].map((edit) => dated(scene, edit));
+    player.update({ edits: edits.reduce(withEdit, []) });
   }
 
   function choose(what: Partial<Change>): void {
@@ -81,7 +84,7 @@ export function whatIfPanel(
     setText(element("span", "what-if-first"), ends[0]);
     setText(element("span", "what-if-last"), ends[1]);
     if (scene.view !== player.view) return; // the visitor's hand is further on
-    const value = shown.valueAt(step, scene.view.changes ?? []);
+    const value = shown.valueAt(step, scene.whatIf?.changes ?? []);
     const half = Number(shown.spell((reach[1] - reach[0]) / 2));
     [slider.min, slider.max] = (step === "shift" ? [-half, half] : reach).map(String);
     slider.step = String(shown.notch);
@@ -100,27 +103,27 @@ export function whatIfPanel(
   }
 
   function draw(scene: Scene): void {
-    const { whatIf } = scene;
+    const { whatIf, view } = scene;
+    const hasOpened =
+      view.asking && document.activeElement === toggle && !section.matches(".asking");
     box.hidden = !whatIf;
-    section.classList.toggle("asking", !!whatIf);
+    section.classList.toggle("asking", view.asking);
     section.classList.toggle("edited", !!whatIf?.forecast);
-    toggle.setAttribute("aria-expanded", String(!!whatIf));
+    toggle.setAttribute("aria-expanded", String(view.asking));
+    if (hasOpened) box.scrollIntoView({ block: "nearest" });
     dial = null;
     if (!whatIf) return;
-    reset.disabled = !scene.view.changes?.length;
+    if (!chosen.column) chosen = whatIf.changes.at(-1) ?? {};
+    reset.disabled = !view.edits.length;
     setText(element("span", "what-if-result"), result(scene));
     if (!ranges) loadRanges();
     if (!(ranges instanceof Ranges)) return;
     const loaded = ranges;
     const all = whatIf.levers.map((lever) => new Dial(lever, scene, loaded));
     dial = all.find(({ lever }) => lever.column === chosen.column) ?? all[0] ?? null;
-    setText(
-      caution,
-      all
-        .map((one) => one.caution)
-        .filter(Boolean)
-        .join(" "),
-    );
+    const absent = leftOut(scene, clock);
+    if (absent.length > 2) absent.splice(1, absent.length, `So are ${absent.length - 1} more.`);
+    setText(caution, [...absent, ...all.map((one) => one.caution)].filter(Boolean).join(" "));
     if (dial) showControls(scene, dial, all);
     else delete box.dataset.kind;
   }
@@ -139,22 +142,15 @@ export function whatIfPanel(
     const { value } = steps;
     choose({ ...chosen, step: value === "all" || value === "shift" ? value : Number(value) });
   });
-  toggle.addEventListener("click", () =>
-    player.update({ changes: player.view.changes ? null : [] }),
-  );
+  toggle.addEventListener("click", () => player.update({ asking: !player.view.asking }));
   reset.addEventListener("click", () => {
-    player.update({ changes: [] });
-    inputs.focus({ preventScroll: true }); // the button is about to be disabled
+    player.update({ edits: [] });
+    (player.view.asking ? inputs : toggle).focus({ preventScroll: true }); // the button is about to be disabled
   });
   onAppearanceChange(strip, () => dial && choose(chosen));
   paintOnStrip(strip, () => dial, change, choose);
   dragLatestValues(player, chart, change);
   return { draw };
-}
-
-function stepLabel(scene: Scene, step: number, clock: Clock): string {
-  const time = scene.times[rowOfStep(scene, step)];
-  return time === undefined ? `${step} ahead` : clock.label(time);
 }
 
 function stepChoices(scene: Scene, { lever, kind }: Dial, clock: Clock) {
@@ -185,16 +181,28 @@ function offer(
 
 const offered = new WeakMap<HTMLSelectElement, string>();
 
-function result({ whatIf, lines, series, target }: Scene): string {
+/** Names each edit whose date this forecast lacks, as that of a link from before an update. */
+function leftOut({ view, whatIf, times, firstForecast }: Scene, clock: Clock): string[] {
+  return view.edits.flatMap((edit, i) => {
+    const [time, step] = [timeOf(edit), whatIf?.changes[i].step as number];
+    const lever = whatIf?.levers.find(({ column }) => column === edit.column);
+    if (Number.isNaN(time) || !lever || lever.steps.includes(step)) return [];
+    const why = time < times[firstForecast] ? "has passed" : "is not in this forecast";
+    return `${clock.label(time)} ${why}, so its edit to ${edit.column} is left out.`;
+  });
+}
+
+function result({ whatIf, lines, series, target, view }: Scene): string {
   const [{ name, forecast: original }, edited] = [lines[0], whatIf?.forecast];
   if (!whatIf?.levers.length) return `${name} reads nothing that can be changed here.`;
   if (!edited) {
+    if (!view.asking) return "";
     const canDrag = whatIf.levers.some(({ isTarget }) => isTarget);
     return `Change an input${canDrag ? ", or drag the latest values on the chart" : ""}.`;
   }
   const [before, after] = [original, edited].map((forecast) => mean(expected(forecast)));
   const decimals = decimalsFor(series.units[target]);
-  const what = edited.point.length > 1 ? "The mean expected value" : "The expected value";
+  const what = edited.point.length > 1 ? "The average expected value" : "The expected value";
   const [from, to] = [before, after].map((value) => formatNumber(value, decimals));
   const share = before > 0 ? ` (${formatNumber(100 * (after / before - 1), 1, true)}%)` : "";
   return `Edited, and not scored. ${what} ${from === to ? `stays at ${from}` : `goes from ${from} to ${to}${share}`}.`;
