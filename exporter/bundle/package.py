@@ -61,7 +61,8 @@ def write_package(folder: Path, run: Run, candidates: Candidates) -> None:
 def packaged_candidates(run: Run, model: str | None) -> Candidates:
     candidates = Candidates.stored(run, model)
     if not all(map(runs_in_javascript, candidates.forecasters)):
-        raise UserError(f"{model} does not run in JavaScript. Give --model another of the run's.")
+        others = ", ".join(name for name in run.manifest.networks if name != model)
+        raise UserError(f"{model} does not run in JavaScript. Try --model with one of: {others}.")
     return candidates
 
 
@@ -137,7 +138,7 @@ def _readme(index: PackageIndex) -> str:
     example |= dict.fromkeys(filter(None, [layout.sequence_column]), 1)
     rules = [
         index.row_rule,
-        f"Rows go oldest first, and a series needs its last {first.fewest_rows:,} or more.",
+        f"A series needs its last {first.fewest_rows:,} rows or more.",
         "Times are ISO 8601 or step numbers, values are plain numbers, and an empty cell is null.",
     ]
     if layout.known and not layout.lookahead:

@@ -115,7 +115,8 @@ def test_earlier_rows_get_the_tested_weights_which_load_only_then(planned, modul
 
 def test_new_and_young_series_are_treated_as_predict_does(planned, node, tmp_path):
     run = Run(shutil.copytree(planned / "run", tmp_path / "run"))
-    run.write_manifest(run.manifest.model_copy(update={"fallback": "seasonal-naive"}))
+    models = [run.manifest.headline, "seasonal-naive"]
+    run.write_manifest(run.manifest, run.lineup.model_copy(update={"models": models}))
     data = data_of(planned)
     shop = data[data["shop"] == "north"]
     others = [
