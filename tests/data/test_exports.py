@@ -42,6 +42,10 @@ ABOVE = {
     "dates and no gap": (PERIOD + "Site,Date,Usage\n", "Mill,{day},{y}"),
     "dates and an account": (PERIOD + "\nAccount,Date,Usage\n", "1711002233,{day},{y}"),
     "a summary": (SUMMARY + "Date,Payee,Note,Usage\n2024-02-29,Opening,,\n", "{day},Shop,,{y}"),
+    "dates, and no first value": (
+        PERIOD + "\nSite,Date,Usage\nMill,2024-02-29,\n",
+        "Mill,{day},{y}",
+    ),
     "dates in the first column": ("2024-03-31,Exported\n\nDate,Usage\n", "{day},{y}"),
 }
 
@@ -83,6 +87,7 @@ def test_several_tables_are_named_as_the_cause(read, text):
         ("", "1711002233,{day},{y}"),
         ("Payment,Created,Usage\n", "#{n}.1,{day},{y}"),
         ("Payment,Created,Usage\n", "{n}-1,{day},{y}"),
+        ("Version,Created,Usage\n", "1.{y:.0f}.2,{day},{y}"),
         ("Batch No,Created,Usage\n", "B-2024-01-1{y:.0f},{day},{y}"),
         ("Usage,Created,order_id,invoice_no,Account Number\n", "{y},{day},{n},7{n},9{n}"),
     ],
@@ -91,6 +96,13 @@ def test_a_number_that_names_a_thing_is_neither_the_time_nor_the_target(read, he
     table = read(header + rows(row), instrument="")
     assert (labels(table), values(table)) == (DAYS, USAGE)
     assert "order_id" not in audit_table(table, periods=None, window=8).correlations.columns
+
+
+def test_a_long_list_of_dates_above_and_a_note_between_rows_are_no_tables(read):
+    lines = rows("{day},{y}").splitlines(True)
+    lines.insert(20, "\nMeter changed, see log\n")
+    table = read(rows("Bill,{day},{n}", 12) + "\nDate,Usage\n" + "".join(lines))
+    assert (labels(table), values(table)) == (DAYS, USAGE)
 
 
 def test_codes_under_a_name_with_time_in_it_are_series(read):
@@ -112,6 +124,7 @@ QUARTERS = pd.period_range("2019", periods=24, freq="Q")
         (";;Index", MONTHS, "%m"),
         ("Jahr;;Index", MONTHS, "%b"),
         (";;Index", QUARTERS, "Q%q"),
+        (";;Index", QUARTERS, "%q"),
         (";;Index", QUARTERS, "%q. Quartal"),
     ],
 )
@@ -137,7 +150,7 @@ def test_an_unknown_mark_before_a_late_start_is_named_as_the_cause(read):
         read(frame, target="rye")
 
 
-@pytest.mark.parametrize("form", ["Year,Week,y\n{},{}", "Week,y\n{}{:02}", "When,y\n{}-W{:02}"])
+@pytest.mark.parametrize("form", ["Year,Week no,y\n{},{}", "Week,y\n{}{:02}", "When,y\n{}-W{:02}"])
 @pytest.mark.parametrize(
     ("year", "monday"),
     [(2020, "2020-12-21"), (2025, "2025-12-22"), (2014, "2014-12-22"), (2022, "2022-12-19")],
@@ -148,6 +161,11 @@ def test_no_week_53_is_lost(read, form, year, monday):
     weeks = [(year, 52), (year, 53), (year + 1, 1), (year + 1, 2)]
     table = read("\n".join([header, *(row.format(*week) + ",1.5" for week in weeks)]))
     assert labels(table) == list(pd.date_range(monday, periods=4, freq="7D").astype(str))
+
+
+def test_no_week_53_is_lost_from_a_header(read):
+    table = read("State,2025-W51,2025-W52,2025-W53,2026-W01\nA,1,2,3,4\nB,5,6,7,8\n")
+    assert (labels(table)[3], values(table)) == ("2026-01-05", [*range(1, 9)])
 
 
 @pytest.mark.parametrize("order", [1, -1])

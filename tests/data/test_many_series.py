@@ -8,9 +8,8 @@ from pastcast.clock import DAY
 from pastcast.formats.manifest import Periods
 from pastcast.trainer.data.audit import SERIES_PICTURED, audit_table
 from pastcast.trainer.data.findings import MOST_OF_A_KIND
-from pastcast.trainer.data.reading.cells import TEXT
+from pastcast.trainer.data.reading.cells import MANY_ROWS, TEXT
 from pastcast.trainer.data.reading.labels import count_repeats, factorized
-from pastcast.trainer.data.reading.times import MANY_ROWS
 from pastcast.trainer.data.table import quantiles
 
 SERIES, DAYS = 520, pd.date_range("2024-01-01", periods=40)

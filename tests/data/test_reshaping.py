@@ -121,6 +121,11 @@ def test_a_grid_is_one_series_at_its_finest_step(read, first, header, rows, time
     assert (labels(table), values(table)) == (times, counted(len(times)))
 
 
+def test_midnight_ends_a_day_only_after_its_other_hours(read):
+    table = read(grid("Date", [f"{hour:02}:00" for hour in range(23, -1, -1)], DAYS))
+    assert (labels(table), values(table)[0]) == (HOURS, 23.5)
+
+
 def test_a_grid_may_have_months_down_and_years_across(read):
     table = read(grid("Month", [2020, 2021, 2022], MONTHS))
     assert (labels(table), values(table)[:2]) == (dates("2020", 36, "MS"), [0.5, 3.5])

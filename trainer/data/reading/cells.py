@@ -16,6 +16,7 @@ from pastcast.config.loading import DATA_SUFFIXES
 # Named in full, since what `str` means depends on the version of pandas. No text is ever NA.
 TEXT = pd.StringDtype("pyarrow")
 SUFFIXES = DATA_SUFFIXES | {".pq", ".xlsm", ".xls"}
+MANY_ROWS = 20_000
 LONGEST_VALUE = 200  # in characters; a longer cell is prose
 _MARKS = r"""
     . .. ... .... … : - -- --- – — − · / ? * ** *** () x na n/a n.a. n.a <na> nan -nan nat null
@@ -83,7 +84,7 @@ def spread(column: pd.Series, size: int) -> pd.Series:
         return column
     # Not at a fixed stride, which could meet only one series of a long table.
     rows = np.sort(np.random.default_rng(0).choice(len(column), size, replace=False))
-    if not is_text(column):
+    if not is_text(column) or len(column) < MANY_ROWS:
         return column.iloc[rows]
     # One by one, since Arrow's `take` first joins all of a column's chunks.
     text = pa.array(column)
@@ -94,7 +95,9 @@ def spread(column: pd.Series, size: int) -> pd.Series:
 def sample_of(column: pd.Series, size: int = 300) -> list[str]:
     """The text of cells from all over a column, with none that marks a missing value."""
 
-    cells = [cell for cell in as_text(spread(column, size)).tolist() if cell.lower() not in MISSING]
+    some = spread(column, size)
+    texts = map(str.strip, pa.array(some if is_text(some) else as_text(some)).to_pylist())
+    cells = [cell for cell in texts if cell.lower() not in MISSING]
     if 4 * len(cells) < size < len(column):  # a sparse column
         cells = spread((text := as_text(column))[~text.str.lower().isin(MISSING)], size).tolist()
     return [cell[:LONGEST_VALUE] for cell in cells]
@@ -105,7 +108,7 @@ def mostly(column: pd.Series, test: Callable[[str], object], share: float = 0.5)
 
 
 def share_of(cells: list[str], test: Callable[[str], object]) -> float:
-    return sum(bool(test(cell)) for cell in cells) / max(len(cells), 1)
+    return len(list(filter(test, cells))) / max(len(cells), 1)
 
 
 def is_too_many(count: int, total: int) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import date, timedelta
+from functools import lru_cache
 
 import numpy as np
 
@@ -68,9 +69,10 @@ def is_month_name(text: str) -> bool:
 
 
 def is_quarter(text: str) -> bool:
-    return bool(re.fullmatch(rf"[qt] ?[1-4]|[1-4]\W*(q|{'|'.join(QUARTER)})", plain(text)))
+    return bool(re.fullmatch(rf"i+|iv|[qt] ?[1-4]|[1-4]\W*(q|{'|'.join(QUARTER)})", plain(text)))
 
 
+@lru_cache(maxsize=10_000)  # the files of a folder share their dates
 def looks_like_date(cell: str) -> bool:
     parts = re.match(DATE_AND_CLOCK, cell.strip()) if len(cell) < 80 else None
     if parts is None or read_clock(parts["clock"]) is None:
@@ -140,7 +142,8 @@ def _read_date(text: str, spelling: str) -> date | None:
         if named:
             return date(year, named[0], rest[0] if rest else 1)
         if len(words) == 1 and words[0] in WEEK_WORDS:
-            return _period(year, rest[0], spelling if spelling in WEEKS else "weeks")
+            numberings = [spelling] if spelling in WEEKS else WEEKS
+            return next(filter(None, (_period(year, rest[0], one) for one in numberings)), None)
         if len(words) == 1 and words[0] in QUARTER | {"q", "t", "k"}:
             return _period(year, rest[0], "quarters")
         is_month = words in ([], ["m"], ["mm"]) and re.fullmatch(YEAR, years[0])

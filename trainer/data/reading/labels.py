@@ -98,8 +98,9 @@ def in_sequences(rows: Rows, data: DataConfig) -> Rows:
             series = sequence if is_lone else joined_labels([series, sequence])
             naming = [name] if is_lone else [*rows.series_columns, name]
             rows = replace(rows, sequence=None, series_columns=naming)
-    series = series.reorder_categories(sorted(series.categories, key=_natural))
-    return replace(rows, series_names=list(series.categories), series=series.codes.astype(np.int64))
+    ordered = sorted(series.categories, key=_natural)
+    numbers = pd.Index(ordered).get_indexer(series.categories)
+    return replace(rows, series_names=ordered, series=numbers[series.codes])
 
 
 def _natural(name: str) -> list[str]:

@@ -15,17 +15,18 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-YEAR = _words("year mmwryear epiyear yr yyyy jahr annee ano anno jaar rok")
+YEAR = _words("year epiyear yr yyyy jahr annee ano anno jaar rok")
 QUARTER = _words("quarter qtr quartal trimestre kwartaal kvartal")
 MONTH = _words("month mo mm monat mois mes mese maand")
-WEEK = _words("week mmwrweek epiweek woche semaine semana settimana")
+WEEK = _words("week epiweek woche semaine semana settimana")
 DAY_OF_MONTH = _words("day dy dd tag jour dia giorno dag")
 DAY_OF_YEAR = _words("doy yday dayofyear")
 PERIOD = _words("period periode perioden periodo")
 HOUR = _words("hour hr hourending hrend stunde heure hora ora uur godzina")
 MINUTE = _words("minute minuto minuut")
 SECOND = _words("second")
-DATE_PARTS = (YEAR, QUARTER, MONTH, WEEK, DAY_OF_MONTH, DAY_OF_YEAR, PERIOD, HOUR, MINUTE, SECOND)
+_DATE_PARTS = YEAR, QUARTER, MONTH, WEEK, DAY_OF_MONTH, DAY_OF_YEAR, PERIOD, HOUR, MINUTE, SECOND
+_BESIDE_A_PART = _words("iso epi mmwr calendar current no nr num number")
 WEEKDAY = _words("weekday dayofweek dow wday wochentag")
 WHOLE_DATE = _words("date datum fecha yyyymmdd")
 DATE = _words("datetime timestamp data ds dt zeitstempel zeitpunkt horodatage")
@@ -138,6 +139,12 @@ def is_id(name: str) -> bool:
     if others and last in {"id", "nr", "nbr", "no", "code", "ref", "reference"}:
         return True
     return _NAMES_A_THING.fullmatch(key_of(name)) is not None
+
+
+def date_part(name: str) -> frozenset[str] | None:
+    """`WEEK` for `Week`, `ISO week no` and `Current MMWR Week`."""
+    key = "".join(word for word in words_of(name) if word not in _BESIDE_A_PART)
+    return next((part for part in _DATE_PARTS if key in part), None)
 
 
 def is_known(name: str) -> bool:

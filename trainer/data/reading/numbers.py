@@ -44,7 +44,7 @@ _PATTERNS = {
     ",": re.compile(_NUMBER.replace("G", r"\.").replace("D", ",")),
 }
 _is_bare_number = re.compile("|".join(one.pattern for one in _PATTERNS.values())).fullmatch
-_ONLY_DIGITS = re.compile(r"[-0-9.,:/]*[0-9]")
+_UNDRESSED = re.compile(r"[-0-9.,/]*[0-9]|.*:.*")  # digits and marks alone, or a time
 _CONTINENTAL = re.compile(r"^\d\d?\.\d\d?\.\d\d+(?: |$)|\d\s*€")  # 29.01.2024 or 5 €
 _WITH_UNIT = re.compile(r"[-+−]?\d[\d.,]* ?([^\W\d_][^\s.,:]*)")  # 5 kWh or 3.2m/s
 _BELOW_A_BOUND = r"^\s*< ?[0-9.,]"  # `<1` is taken for 0.5
@@ -53,7 +53,7 @@ _OTHER_MARK = {".": ",", ",": "."}
 
 def _bare(cell: str) -> str:
     """The digits, marks, sign and exponent of a number."""
-    if _ONLY_DIGITS.fullmatch(cell):
+    if _UNDRESSED.fullmatch(cell):
         return cell
     cell = unicodedata.normalize("NFKC", cell)
     for pattern, replacement in _REWRITES:

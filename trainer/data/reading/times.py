@@ -14,6 +14,7 @@ from pastcast.clock import DAY, SECOND
 from pastcast.errors import UserError
 from pastcast.trainer.data.reading import dates, names
 from pastcast.trainer.data.reading.cells import (
+    MANY_ROWS,
     TEXT,
     as_text,
     is_text,
@@ -27,9 +28,9 @@ from pastcast.trainer.data.table import NONE as NONE
 from pastcast.trainer.data.table import taken
 
 NUMBER_FORMATS = ("epoch", "excel", "steps")
-MANY_ROWS = 20_000
 PACKED_CLOCK = re.compile(r"\d{1,6}(\.0)?|0\.\d+")
 _LETTERS = {names.MONTH: "M", names.WEEK: "W", names.QUARTER: "Q"}
+_ROMAN = {"I": "1", "II": "2", "III": "3", "IV": "4"}
 _MODERN_SECONDS = (6e8, 4.2e9)  # 1989 to 2103
 _SERIAL_OF_1970 = 25_569
 _EARLIEST, _LATEST = -62e9 * SECOND, 253.402e9 * SECOND  # the years 5 and 9999
@@ -66,16 +67,15 @@ def read_times(cells: pd.DataFrame, form: str, numbers: Formats) -> Stamps:
 
 def part_of_date(column: pd.Series) -> frozenset[str] | None:
     """The names of the part of a date that a column holds: a year, a month and so on."""
-    name = str(column.name)
-    if named := next((part for part in names.DATE_PARTS if names.key_of(name) in part), None):
+    name, first = str(column.name), column.iloc[:60]
+    if named := names.date_part(name):
         return named
-    first = column.iloc[:60]
     if names.is_unnamed(name) and mostly(first, re.compile(dates.YEAR).fullmatch):
         return names.YEAR
-    counts_months = {x.lstrip("0") for x in sample_of(first)} == set(map(str, range(1, 13)))
-    if mostly(first, dates.is_month_name, 0.7) or (counts_months and names.is_unnamed(name)):
+    numbers = {cell.lstrip("0") for cell in sample_of(first) if names.is_unnamed(name)}
+    if mostly(first, dates.is_month_name, 0.7) or numbers == set(map(str, range(1, 13))):
         return names.MONTH
-    return names.QUARTER if mostly(first, dates.is_quarter, 0.7) else None
+    return names.QUARTER if mostly(first, dates.is_quarter, 0.7) or numbers == {*"1234"} else None
 
 
 def parts_joined(cells: pd.DataFrame) -> pd.DataFrame:
@@ -95,7 +95,7 @@ def parts_joined(cells: pd.DataFrame) -> pd.DataFrame:
     else:
         # A bare number under `Period` could be a month, a quarter or a week, and stays unread.
         letter = next((one for its, one in _LETTERS.items() if its == kind), "P")
-        text = year + " " + part.str.replace(r"^(\d+)$", letter + r"\1", regex=True)
+        text = year + " " + part.replace(_ROMAN).str.replace(r"^(\d+)$", letter + r"\1", regex=True)
     return pd.DataFrame({" ".join(cells): text})
 
 
@@ -260,7 +260,7 @@ def _by_pattern(text: pd.Series, pattern: str, *, exact: bool = True) -> pd.Seri
     try:
         times = parse(text, exact=exact)
         if "%y" in pattern and times.isna().any():
-            padded = text.str.replace(re.compile(r"(?<!\d)(\d)(?!\d)"), r"0\1", regex=True)
+            padded = text.map(partial(re.sub, r"(?<!\d)(\d)(?!\d)", r"0\1"))
             times = times.fillna(parse(padded))
     except (ValueError, re.error) as error:
         raise UserError(f"data.date_format is not a pattern such as %d/%m/%Y: {error}") from None

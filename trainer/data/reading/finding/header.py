@@ -81,22 +81,14 @@ def _heads(kinds: Row, below: Row) -> bool:
 def _main_table(rows: list[Row], kinds: list[Row]) -> slice:
     """Dates of the export, totals or other tables may stand above it."""
 
-    def shape(row: Row) -> tuple[object, ...]:
-        dates, numbers = (
-            [at for at, x in enumerate(row) if x == kind] for kind in ("date", "number")
-        )
-        return dates, numbers[-1:]
+    def goes_on(above: int, below: int) -> bool:
+        """A note or the same header again may stand between two rows of one table."""
+        between = (at for at in range(above + 1, below) if rows[at] not in rows[:at])
+        is_alike = kinds[above] == kinds[below] and "number" in kinds[above]
+        return is_alike or not any(_heads(kinds[at], kinds[below]) for at in between)
 
     valued = [index for index, row in enumerate(kinds) if _has_values(row)]
-    starts = [
-        above + 1
-        for above, below in pairwise(valued)
-        if any(
-            _heads(kinds[at], kinds[below]) and rows[at] not in rows[:at]
-            for at in range(above + 1, below)
-        )
-        and shape(kinds[above]) != shape(kinds[below])
-    ]
+    starts = [above + 1 for above, below in pairwise(valued) if not goes_on(above, below)]
 
     def claim(table: slice) -> tuple[float, ...]:
         """The first long table that is over time. Of short ones, the longest, and then the last."""
@@ -104,7 +96,7 @@ def _main_table(rows: list[Row], kinds: list[Row]) -> slice:
         is_dated = 2 * sum("date" in row and "number" in row for row in values) >= len(values)
         is_named = any(map(_names_time, rows[table]))
         if len(values) >= LONG_TABLE:
-            return True, is_named or is_dated
+            return True, is_named or is_dated, any(_heads(row, values[0]) for row in kinds[table])
         return False, is_named and is_dated, is_dated, len(values), table.start
 
     return max((slice(*ends) for ends in pairwise([0, *starts, len(rows)])), key=claim)
@@ -183,10 +175,6 @@ def _could_be_header(row: Row, kinds: Row, filled: int) -> bool:
     return names.key_of(row[0]) in names.WHEN or not ("date" in kinds or kinds[0] == "number")
 
 
-def _padded(row: Row, width: int) -> Row:
-    return row + [""] * (width - len(row))
-
-
 def _spread(row: Row) -> Row:
     """Repeats each name over the blanks that a spreadsheet's merged cell leaves."""
     spread = row[:2]
@@ -197,7 +185,7 @@ def _spread(row: Row) -> Row:
 
 def _ticker_row(neighbours: list[Row], header: Row) -> Row | None:
     """The row beside the header that says whose close, high and low each column is."""
-    for row in (_padded(row, len(header))[: len(header)] for row in neighbours):
+    for row in ((row + [""] * len(header))[: len(header)] for row in neighbours):
         tickers = _spread(["", *row[1:]])
         pairs = [pair for pair in zip(_spread(header), tickers, strict=True) if pair[1]]
         if row == header or not pairs or len(set(pairs)) < len(pairs):
@@ -224,24 +212,23 @@ def under_header(file: str, cells: pd.DataFrame, place: Place) -> Sheet:
 def _other_tables(cells: pd.DataFrame, header: Row) -> list[int]:
     """The lines of the headers further down. One may repeat the first, as in two downloads."""
 
-    def row_at(row: int) -> Row:
-        return list(as_text(cells.iloc[row]))
+    def row_at(row: int) -> tuple[Row, Row]:
+        text = list(as_text(cells.iloc[row]))
+        return text, list(map(cell_kind, text))
 
     # Only the few rows that have no digit in a column of dates or numbers are looked at.
-    first = [bool(re.match(r"-?\d", cell)) for cell in row_at(0)] if len(cells) else []
-    if not any(first):
+    first, usual = row_at(0) if len(cells) else ([], [])
+    if not (numbered := [at for at, cell in enumerate(first) if re.match(r"-?\d", cell)]):
         return []
-    column = cells.iloc[:, first.index(True)]
+    column = cells.iloc[:, numbered[0]]
     is_odd = ~column.between("-", ":") if is_text(column) else column.isna()
-    lines = []
+    own, lines = list(map(names.key_of, header)), []
     for row in np.flatnonzero(is_odd.to_numpy(bool)[:-1])[:HEAD_ROWS]:
-        text = row_at(row)
-        kinds, below = (list(map(cell_kind, one)) for one in (text, row_at(row + 1)))
-        is_same = all(
-            names.key_of(a) in ("", names.key_of(b)) for a, b in zip(text, header, strict=False)
-        )
-        is_apart = cells.index[row - 1] < cells.index[row] - 1 or not any(row_at(row - 1)[1:])
-        if is_same or not _heads(kinds, below) or not (is_apart or _names_time(text)):
+        (above, _), (text, kinds), (_, below) = map(row_at, (row - 1, row, row + 1))
+        is_apart = cells.index[row - 1] < cells.index[row] - 1 or not any(above[1:])
+        is_same = all(names.key_of(cell) in ("", key) for cell, key in zip(text, own, strict=False))
+        is_note = not _names_time(text) and (below == usual or not is_apart)
+        if is_same or is_note or not _heads(kinds, below):
             continue
         is_long = len(cells) - row > LONG_TABLE
         if below[0] == "date" or (is_long and ("date" in below or _names_time(text))):

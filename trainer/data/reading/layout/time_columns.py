@@ -10,7 +10,7 @@ from pastcast.config import DataConfig
 from pastcast.errors import UserError
 from pastcast.trainer.data.reading import names, times, zones
 from pastcast.trainer.data.reading.cells import matches, mostly
-from pastcast.trainer.data.reading.dates import looks_like_date, read_clock
+from pastcast.trainer.data.reading.dates import YEAR, looks_like_date, read_clock
 from pastcast.trainer.data.reading.layout.time_format import kind_of_times, says_period
 from pastcast.trainer.data.reading.numbers import Formats, counts_rows, holds_words, read_numbers
 from pastcast.trainer.data.table import NONE
@@ -135,6 +135,8 @@ def _most_telling(dated: pd.DataFrame) -> list[str]:
     counts = dated[starts or list(dated)].nunique()
     best = list(counts.index[counts == counts.max()])
     best = [name for name in best if zones.offset_in_header(name) == 0] or best
+    # A code such as 1.12.2 reads as a date only with a short year.
+    best = [x for x in best if not named and mostly(dated[x], re.compile(YEAR).search)] or best
     if len(best) > 1 and not named and not dated[best].nunique(axis=1).le(1).all():
         raise UserError(f"Several columns hold times. Set data.time to one of: {', '.join(best)}.")
     return best[:1]

@@ -18,6 +18,7 @@ from pastcast.trainer.data.reading.dates import (
     is_month_name,
     is_quarter,
     looks_like_date,
+    read_clock,
 )
 
 _NUMBERS_A_TIME = names.WHEN | {"", "h", "he", "hh", "m", "d", "w", "kw", "interval"}
@@ -141,7 +142,8 @@ def _days_by_hours(run: Run, rows: pd.Series, cells: pd.DataFrame) -> Shape | No
     if mostly(rows, re.compile(r"[1-9]0?:|:0?[1-9]").search, 0):
         return None  # rows have a time of day already
     if run.kind == "clock":
-        midnight = {} if run.labels[last].lstrip("0:") else {last: "24:00"}
+        *others, end = ((read_clock(label) or (-1,))[0] for label in run.labels.values())
+        midnight = {last: "24:00"} if end == 0 and others == sorted(others) else {}
         return Shape(rows, run.labels | midnight, ("date", "time"))
     # Fifty columns are a day's half hours only if the last is kept for when clocks go back.
     if _count(run) in (50, 100) and matches(cells.iloc[:, [last]], "[1-9]").mean() > 0.5:
