@@ -76,6 +76,12 @@ class Clock(BaseModel, frozen=True):
         naive = pd.DatetimeIndex(np.asarray(times).astype("datetime64[us]"))
         return naive if self.dates_only else naive.tz_localize("UTC")
 
+    def times(self, stamps: pd.Series) -> Array:
+        """The inverse of `stamps` and of `spell`."""
+        if self.kind != "steps":
+            stamps = pd.to_datetime(stamps, utc=True, format="ISO8601").dt.as_unit("us")
+        return np.asarray(stamps.astype("int64"))
+
     def local(self, times: Array) -> pd.DatetimeIndex:
         """What a wall clock in the data's time zone showed."""
         stamps = self.stamps(times)

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import t as student
 
 from pastcast.arrays import Array
 from pastcast.formats.manifest import Skill, Verdict
@@ -28,7 +27,9 @@ class Uncertainty(NamedTuple):
     freedom: float  # its degrees of freedom
 
     def margin(self, tail: float = TAIL) -> float:
-        return float(student.isf(tail, self.freedom) * self.error)
+        from scipy.special import stdtrit
+
+        return float(-stdtrit(self.freedom, tail) * self.error)
 
 
 def judge(

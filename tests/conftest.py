@@ -1,11 +1,19 @@
 import shutil
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 from tests.sharing import shared_build
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+# Shrinking a failing example refits models for many minutes, so it is reported as it was drawn.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=25,
+    database=None,
+    phases=[Phase.explicit, Phase.generate],
+)
 settings.load_profile("seeded")
 
 

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from pastcast.config import load_source
-from pastcast.trainer.evaluation.calibration import calibrated
+from pastcast.forecasting.feed import Feed
+from pastcast.trainer.evaluation.calibration import Conformity, calibrated
+from pastcast.trainer.evaluation.scores import assess
 from pastcast.trainer.features.dataset import Examples
 from pastcast.trainer.models.baselines import BASELINES
 from pastcast.trainer.models.method import Context
@@ -88,9 +90,14 @@ def examples_of(run):
     return Examples(run.dataset.task, run.dataset.describe(past=run.dataset.past))
 
 
+def feed_of(run):
+    """The window's inputs on every row, the test's too."""
+    return Feed(run.holdout.history, examples_of(run).description)
+
+
 def window_inputs(run):
     """By name, for each row of the file."""
-    feed = examples_of(run).feed
+    feed = feed_of(run)
     names = [reading.name for reading in run.dataset.past]
     return pd.DataFrame(feed.past[~feed.history.ahead], columns=names)
 
@@ -104,11 +111,18 @@ def baseline(run, name):
     task, train = run.dataset.task, run.source.config.train
     if not (fit := BASELINES[name].fit(run.dataset, Context(train))):
         return None
+    conformity = {}
     if fit.calibrates:
         fit = replace(fit, forecaster=calibrated(fit.forecaster, task.history, task.validation))
-    alone = Experiment(run.dataset, train, {name: BASELINES[name]}, {name: fit}, {})
+        conformity[name] = Conformity.of(fit.forecaster, task.history, task.validation)
+    scored = {
+        name: assess(
+            fit.forecaster.forecast(task.history, task.validation.origins), task.validation
+        )
+    }
+    alone = Experiment(run.dataset, train, {name: BASELINES[name]}, {name: fit}, scored, conformity)
     return alone.test(run.holdout).forecasters[name]
 
 
 def on_the_test(run, forecaster):
-    return forecaster.forecast(run.dataset.task.history, run.holdout.outcomes.origins)
+    return forecaster.forecast(run.holdout.history, run.holdout.outcomes.origins)

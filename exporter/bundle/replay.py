@@ -92,9 +92,9 @@ class ReplayWriter:
         # A rival may cover only some origins.
         rows = self.run.predictions(model)
         history, origins = self.excerpt.history, self.excerpt.origins
-        stamps = self.run.manifest.clock.stamps(history.time[origins])
-        keys = pd.MultiIndex.from_arrays([pd.Index(history.names)[history.series[origins]], stamps])
-        origin = keys.get_indexer(pd.MultiIndex.from_frame(rows[["instrument", "origin"]]))
+        series = pd.Index(history.names).get_indexer(rows["instrument"])
+        time = self.run.manifest.clock.times(rows["origin"])
+        origin = np.searchsorted(origins, history.rows_at(series, time))
         target = pd.Index(self.excerpt.layout.targets).get_indexer(rows["target"])
         table[origin, rows["step"] - 1, target] = rows[columns].to_numpy(float)
         return table

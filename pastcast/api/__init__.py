@@ -2,19 +2,24 @@
 
 from pastcast.api.conversion import convert, verify
 from pastcast.api.data import audit, fetch, init
-from pastcast.api.stages import build, export, predict, report, show, site, train, update
+from pastcast.api.forecasts import Prediction, cross_validate, forecast, load, predict
+from pastcast.api.stages import build, export, report, show, site, train, update
 from pastcast.api.studies import backtest, sweep
 from pastcast.errors import UserError
 
 __all__ = [
+    "Prediction",
     "UserError",
     "audit",
     "backtest",
     "build",
     "convert",
+    "cross_validate",
     "export",
     "fetch",
+    "forecast",
     "init",
+    "load",
     "predict",
     "report",
     "show",

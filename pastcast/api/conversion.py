@@ -1,9 +1,12 @@
 """Converting a Keras model for the browser, and checking the result in one."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pastcast.errors import UserError
-from pastcast.exporter.conversion.verify import Verification, verify_folder
+
+if TYPE_CHECKING:
+    from pastcast.exporter.conversion.verify import Verification
 
 
 def convert(
@@ -37,7 +40,7 @@ def convert(
     return folder
 
 
-def verify(folder: str | Path = "out/stocks") -> Verification:
+def verify(folder: str | Path = "out/stocks") -> "Verification":
     """Runs every model of a site in Chromium, and compares it with Python's outputs.
 
     Args:
@@ -46,4 +49,6 @@ def verify(folder: str | Path = "out/stocks") -> Verification:
     Returns:
         The worst gap of each model, and any faults. `ok` is true if there are none.
     """
+    from pastcast.exporter.conversion.verify import verify_folder
+
     return verify_folder(Path(folder))

@@ -8,8 +8,6 @@ from pastcast.config import Data, Settings, load_source
 from pastcast.formats.staging import check_replaceable, locked
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from pastcast.api.notebook import NotebookView
 
 
@@ -116,19 +114,6 @@ def update(out: str | Path, data: "Data", *, refit: bool = False) -> Path:
         )
         _refresh_site(folder)
     return folder
-
-
-def predict(
-    out: str | Path, data: "Data", *, model: str | None = None, totals: bool = False
-) -> "pd.DataFrame":
-    """Forecasts past the end of each series in `data`, by default with the headline model.
-
-    With `totals` there is a row for each series and target: the total over the horizon.
-    """
-    from pastcast.trainer.workflows.predict import predict
-
-    data = str(data) if isinstance(data, Path) else data
-    return predict(open_run(out), data, model=model, totals=totals)
 
 
 def show(out: str | Path, *, height: int = 480) -> "NotebookView":

@@ -1,11 +1,13 @@
 """The `pastcast` command. Each command is thin, and imports what it needs when it runs."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
 import typer
 
-from pastcast.cli import conversion, data, stages, studies
+from pastcast.cli import conversion, data, forecasts, stages, studies
 from pastcast.errors import UserError
 from pastcast.terminal import log
 
@@ -17,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (stages, data, studies, conversion):
+for module in (forecasts, stages, data, studies, conversion):
     app.add_typer(module.app)
 
 
@@ -39,6 +41,10 @@ def _options(
 
 
 def main() -> None:
+    # Searching the libraries' objects for cycles, at the start and the end, took a fifth of a
+    # short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="pastcast")
     except (UserError, OSError) as error:

@@ -107,29 +107,6 @@ def report(folder: FolderArgument = None, as_json: JsonOption = False) -> None:
         print_record(record_summary(output_folder(folder), manifest))
 
 
-@app.command(epilog="Example: pastcast predict out/prices --data newer.csv > forecast.csv")
-def predict(
-    data: Annotated[Path, typer.Option(help="A file like the one that the run was trained on.")],
-    folder: FolderArgument = None,
-    model: Annotated[
-        str | None, typer.Option(help="Any model of the run. Default: the headline.")
-    ] = None,
-    totals: Annotated[
-        bool, typer.Option("--totals", help="Give the total over the horizon.")
-    ] = False,
-    as_json: JsonOption = False,
-) -> None:
-    """Forecast past the end of a file with a stored run, as CSV or JSON."""
-    from pastcast.spreadsheets import to_safe_csv
-
-    forecasts = stages.predict(output_folder(folder), data, model=model, totals=totals)
-    if as_json:
-        rows = forecasts.astype(object).where(forecasts.notna(), None).to_dict(orient="records")
-        print(json.dumps(rows, indent=2))
-    else:
-        print(to_safe_csv(forecasts), end="")
-
-
 @app.command(epilog="Example: pastcast update out/sales --data sales.csv")
 def update(
     data: Annotated[Path, typer.Option(help="The whole newer file, or only its new rows.")],

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from pastcast.forecasting import tables
 from pastcast.forecasting.calendar import later_times
 from pastcast.forecasting.forecaster import Forecast, Forecaster, Forecasters, load_forecasters
 from pastcast.forecasting.keeping import columns_read
+from pastcast.forecasting.tables import Stamp
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
 from pastcast.formats.lineup import Lineup
@@ -86,25 +88,54 @@ class Ahead:
         skipped = {history.names[history.series[row]]: lacks[row] for row in sorted(lacks)}
         return cls(history, origins, skipped, going[0] if going else None)
 
-    def steps(self) -> pd.DataFrame:
-        return self._table(tables.steps_ahead, Forecaster.forecast)
+    @property
+    def layout(self) -> Layout:
+        return self.origins[0][1].description.layout
 
-    def totals(self) -> pd.DataFrame:
-        return self._table(tables.totals_ahead, Forecaster.totals)
+    def required(self) -> "Ahead":
+        """Itself, unless no series has a forecast or a plan falls short."""
+        if self.unplanned or not self.origins:
+            raise UserError(self.unplanned or next(iter(self.skipped.values())))
+        return self
+
+    def steps(self, stamp: Stamp | None = None) -> pd.DataFrame:
+        """Times are ISO 8601, unless `stamp` gives them another form."""
+        return self._table(tables.steps_ahead, Forecaster.forecast, stamp)
+
+    def totals(self, stamp: Stamp | None = None) -> pd.DataFrame:
+        return self._table(tables.totals_ahead, Forecaster.totals, stamp)
+
+    def recent(self, rows: int, stamp: Stamp) -> pd.DataFrame:
+        """The latest values of each series that has a forecast, as a long table."""
+        history, targets = self.history, self.layout.targets
+        ends = np.sort(np.concatenate([origins for _, _, origins in self.origins]))
+        firsts = np.searchsorted(history.series, history.series[ends])
+        shown = np.concatenate(list(map(np.arange, np.maximum(ends - rows + 1, firsts), ends + 1)))
+        index, target = np.nonzero(history.observed[shown])
+        values = np.column_stack([history.columns[name][shown] for name in targets])
+        columns = {
+            "instrument": pd.Index(history.names).take(history.series[shown[index]]),
+            "target": pd.Index(targets).take(target),
+            "time": stamp(history.time[shown[index]]),
+            "actual": values[index, target],
+        }
+        return pd.DataFrame(columns)
 
     def _table(
         self,
         tabulate: Callable[[str, Forecast, History, Layout, Array], pd.DataFrame],
         forecast: Callable[[Forecaster, History, Array], Forecast],
+        stamp: Stamp | None,
     ) -> pd.DataFrame:
         history = self.history
         parts = [
-            tabulate(name, forecast(model, history, rows), history, model.description.layout, rows)
+            tabulate(name, forecast(model, history, rows), history, self.layout, rows)
             for name, model, rows in self.origins
         ]
         table = pd.concat(parts, ignore_index=True)
         order = pd.Index(history.names).get_indexer(table["instrument"]).argsort(kind="stable")
-        return table.take(order).reset_index(drop=True)
+        stamp = stamp or partial(tables.spelt, self.layout.clock)
+        return tables.stamped(table.take(order).reset_index(drop=True), stamp)
 
 
 def plan_gaps(history: History, layout: Layout, known: list[str]) -> dict[int, str]:

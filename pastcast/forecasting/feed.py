@@ -1,6 +1,5 @@
 """Gives a model the inputs that it declared, and nothing else."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -37,6 +36,11 @@ class Framing:
     def to_learn(self, actual: Array) -> Array:
         """Outcomes as outputs, bounded so that no single one rules a fit."""
         return np.nan_to_num(self.to_outputs(actual)).clip(-LARGEST_OUTCOME, LARGEST_OUTCOME)
+
+    def at(self, steps: Array) -> "Framing":
+        """steps [step]"""
+        anchor, unit = (x[:, steps % x.shape[1]] for x in (self.anchor, self.unit))
+        return Framing(anchor, unit, self.logarithmic)
 
     def _like(self, values: Array) -> tuple[Array, Array]:
         if values.ndim == 4:
@@ -99,7 +103,7 @@ class Feed:
 
     def framing(self, origins: Array, steps: Array | None = None) -> Framing:
         frame, targets = self.description.frame, self.output_shape[1]
-        both = self._frame_values([*frame.anchor, *frame.scale], origins, steps)
+        both = self._nodes([*frame.anchor, *frame.scale], origins, steps)
         anchor, unit = (
             joined(x, shape=(len(origins), 1)) for x in (both[:targets], both[targets:])
         )
@@ -109,41 +113,8 @@ class Feed:
 
     def floor(self, origins: Array) -> Array:
         """[origin, 1, target]: 0 for a series that has never been negative, and otherwise -inf."""
-        nonnegative = joined(self._frame_values(self.description.frame.nonnegative, origins, None))
+        nonnegative = joined(self._nodes(self.description.frame.nonnegative, origins, None))
         return np.where(nonnegative > 0, 0, -np.inf)
-
-    def by_parts(self, compute: Callable[["Feed", Array], Array], origins: Array) -> Array:
-        """A function of a feed and its origins, for a history too large to take whole.
-
-        A part's features are gone afterwards, so the frame is taken on the way and remembered.
-        """
-        nodes, key = self._frame_nodes, origins.tobytes()
-
-        def on_part(history: History, rows: Array) -> list[Array]:
-            feed = Feed(history, self.description)
-            frame = (joined([x], shape=(len(rows), 1)) for x in feed._nodes(nodes, rows, None))
-            return [compute(feed, rows), *frame]
-
-        parts = self.history.by_parts(on_part, origins)
-        found, *frame = map(np.concatenate, zip(*parts, strict=True))
-        self.history.memo.update(zip([(node, key) for node in nodes], frame, strict=True))
-        return np.asarray(found)
-
-    @property
-    def _frame_nodes(self) -> list[str]:
-        frame = self.description.frame
-        return [*frame.anchor, *frame.scale, *frame.nonnegative]
-
-    def _frame_values(self, nodes: list[str], origins: Array, steps: Array | None) -> list[Array]:
-        if not self.history.part_bounds:
-            return self._nodes(nodes, origins, steps)
-        memo, key = self.history.memo, origins.tobytes()
-        if any((node, key) not in memo for node in nodes):
-            self.by_parts(lambda feed, rows: rows, origins)
-        values = [memo[node, key] for node in nodes]
-        if steps is None:
-            return values
-        return [np.take_along_axis(x, steps[..., None] % x.shape[1], axis=1) for x in values]
 
     @cached_property
     def _growth(self) -> Array:

@@ -7,14 +7,14 @@ from functools import reduce
 from operator import or_
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, ClassVar, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.errors import UserError
 from pastcast.forecasting import decoding
-from pastcast.forecasting.feed import Feed
+from pastcast.forecasting.feed import Feed, Framing
 from pastcast.forecasting.network import Network
 from pastcast.forecasting.rows import states_before
 from pastcast.formats.features import Lookback
@@ -48,10 +48,16 @@ class Forecast:
         return Forecast(self.point[origins], bands)
 
 
+class Outputs(NamedTuple):
+    """A model's, at some origins, with what they stand for."""
+
+    values: Array  # [origin, step, target, statistic]
+    framing: Framing
+    floor: Array  # [origin, 1, target]
+
+
 class Model(ABC):
     """What networks, baselines and blends share."""
-
-    is_costly: ClassVar[bool] = True  # whether its outputs are worth remembering
 
     @abstractmethod
     def outputs(self, feed: Feed, origins: Array) -> Array:
@@ -105,8 +111,7 @@ class Forecaster:
             latest = np.searchsorted(calibration.times, history.time[origins], side="right") - 1
             widening = np.array(calibration.widening)[latest.clip(0)]
             quantiles = decoding.widened(quantiles, widening=widening)
-        feed = Feed(history, self.description)
-        framing, floor = feed.framing(origins), feed.floor(origins)
+        _, framing, floor = self.outputs(history, origins)
         point = np.maximum(framing.to_units(point), floor)
         if quantiles is None:
             return Forecast(point)
@@ -123,25 +128,31 @@ class Forecaster:
             return Forecast(total, steps.quantiles)
         scores = np.array(self.description.calibration.total_scores or decoding.NORMAL_QUANTILES)
         deviation = decoding.total_deviation(steps.quantiles)[:, None, :, None]
-        floor = Feed(history, self.description).floor(origins)[..., None]
+        floor = self.outputs(history, origins).floor[..., None]
         return Forecast(total, np.maximum(total[..., None] + deviation * scores, floor))
 
     def uncalibrated(self, history: History, origins: Array) -> tuple[Array, Array | None]:
         """The shrunk point forecast and the ordered quantiles, in the frame."""
         shrinkage = np.array(self.description.calibration.shrinkage or 1.0)
-        return decoding.shrunk(self.outputs(history, origins), shrinkage=shrinkage)
+        return decoding.shrunk(self.outputs(history, origins).values, shrinkage=shrinkage)
 
-    def outputs(self, history: History, origins: Array) -> Array:
-        key, feed = (self.model, origins.tobytes()), Feed(history, self.description)
-        if (outputs := history.memo.get(key)) is None:
-            in_parts = bool(history.part_bounds) and not self.model.members
-            compute = self.model.outputs
-            outputs = feed.by_parts(compute, origins) if in_parts else compute(feed, origins)
-            if not np.isfinite(outputs).all():
+    def outputs(self, history: History, origins: Array) -> Outputs:
+        """The history remembers them, whereas the features of each of its parts are dropped."""
+
+        def on_part(part: History, rows: Array) -> tuple[Array, ...]:
+            feed = Feed(part, self.description)
+            framing = feed.framing(rows)
+            return self.model.outputs(feed, rows), framing.anchor, framing.unit, feed.floor(rows)
+
+        if (key := (self.model, origins.tobytes())) not in history.memo:
+            parts = history.by_parts(on_part, origins)
+            values, anchor, unit, floor = map(np.concatenate, zip(*parts, strict=True))
+            if not np.isfinite(values).all():
                 raise UserError("A model gave NaN. Lower its learning_rate, and train again.")
-            if self.model.is_costly or in_parts:
-                history.memo[key] = outputs
-        return np.asarray(outputs)
+            framing = Framing(anchor, unit, self.description.frame.logarithmic)
+            history.memo[key] = Outputs(values, framing, floor)
+        outputs: Outputs = history.memo[key]
+        return outputs
 
     def forget(self, history: History, origins: Array) -> None:
         """Frees the outputs that the history remembers."""

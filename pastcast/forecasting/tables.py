@@ -1,5 +1,6 @@
 """Forecasts as the long tables that users get."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,13 @@ from pastcast.forecasting.forecaster import Forecast
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
 
+TIMES = ("origin", "time", "first", "last")
+Stamp = Callable[[Array], pd.Index]  # from times as they are stored to what a table shows
+
+
+def stamped(table: pd.DataFrame, stamp: Stamp) -> pd.DataFrame:
+    return table.assign(**{x: stamp(table[x].to_numpy()) for x in TIMES if x in table})
+
 
 def steps_ahead(
     model: str, forecast: Forecast, history: History, layout: Layout, origins: Array
@@ -21,7 +29,7 @@ def steps_ahead(
     rows = origins[index]
     times = {
         "step": step + 1,
-        "time": spelt(layout.clock, history.time[rows + layout.timing.leads[step]]),
+        "time": history.time[rows + layout.timing.leads[step]],
     }
     figures = {"forecast": forecast.point.ravel()} | _bands(forecast)
     keys = _keys(model, history, layout, rows=rows, targets=target)
@@ -35,7 +43,7 @@ def totals_ahead(
     index, _, target = (axis.ravel() for axis in np.indices(totals.point.shape))
     rows = origins[index]
     ends = zip(("first", "last"), layout.timing.leads[[0, -1]], strict=True)
-    times = {name: spelt(layout.clock, history.time[rows + lead]) for name, lead in ends}
+    times = {name: history.time[rows + lead] for name, lead in ends}
     keys = _keys(model, history, layout, rows=rows, targets=target)
     return pd.DataFrame(keys | times | {"total": totals.point.ravel()} | _bands(totals))
 
@@ -47,7 +55,7 @@ def _keys(
         "model": model,
         "instrument": pd.Index(history.names).take(history.series[rows]),
         "target": pd.Index(layout.targets).take(targets),
-        "origin": spelt(layout.clock, history.time[rows]),
+        "origin": history.time[rows],
     }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, starmap
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -106,27 +106,31 @@ class History:
 
     def part(self, rows: Array) -> Self:
         """All the rows of some series. What is taken across series still sees the others."""
-        return replace(self.take(rows), whole=(self, rows))
+        return self if len(rows) == len(self.time) else replace(self.take(rows), whole=(self, rows))
+
+    @property
+    def is_large(self) -> bool:
+        """Whether its features would not fit in memory at once."""
+        return not self.whole and len(self.last_rows) > MANY_SERIES and len(self.time) > MANY_ROWS
 
     @cached_property
-    def part_bounds(self) -> list[tuple[int, int]]:
-        """The first row and the end of each part. Empty where it is small enough to take whole."""
-        if self.whole or len(self.names) <= MANY_SERIES or len(self.time) <= MANY_ROWS:
-            return []
-        firsts = np.unique(np.searchsorted(self.series, self.series[::ROWS_IN_A_PART]))
-        return list(pairwise([*firsts.tolist(), len(self.time)]))
+    def parts(self) -> list[range]:
+        """The rows of as many whole series as can be worked on at once. A few are one part."""
+        firsts = self.series[:: ROWS_IN_A_PART if self.is_large else len(self.time)]
+        edges = [*np.unique(np.searchsorted(self.series, firsts)).tolist(), len(self.time)]
+        return list(starmap(range, pairwise(edges)))
 
     def by_parts(self, compute: Callable[[Self, Array], Result], rows: Array) -> list[Result]:
         """For each part that has some of these ascending rows, a function of it and of them."""
-        if not self.part_bounds or not len(rows):
-            return [compute(self, rows)]
 
-        def on_part(bounds: tuple[int, int]) -> list[Result]:
-            inside = rows[slice(*np.searchsorted(rows, bounds))] - bounds[0]
-            return [compute(self.part(np.arange(*bounds)), inside)] if len(inside) else []
+        def on_part(part: range) -> Result:
+            inside = rows[slice(*np.searchsorted(rows, [part.start, part.stop]))]
+            return compute(self.part(np.arange(part.start, part.stop)), inside - part.start)
 
+        which = np.searchsorted([part.stop for part in self.parts], rows, side="right")
+        due = [self.parts[number] for number in np.unique(which)] or self.parts[:1]
         with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
-            return [result for found in pool.map(on_part, self.part_bounds) for result in found]
+            return list((pool.map if due[1:] else map)(on_part, due))
 
     def save(self, path: Path) -> None:
         arrays = {name: np.asarray(getattr(self, name)) for name in (*_BY_ROW, *_OTHERS, "names")}

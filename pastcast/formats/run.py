@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -152,20 +151,21 @@ class Run:
     def write_checks(self, name: str, checks: Checks) -> None:
         save_arrays(self.tested(name).folder / "checks.npz", vars(checks))
 
-    @contextmanager
-    def predictions_writer(self, clock: Clock) -> Iterator[pq.ParquetWriter]:
-        time = pa.array(clock.stamps(np.zeros(1, np.int64))).type
-        names = ["model", "split", "instrument", "target"]
-        schema = pa.schema(
-            [(name, pa.string()) for name in names]
-            + [("origin", time), ("step", pa.int32()), ("time", time)]
-            + [(name, pa.float64()) for name in ["actual", "forecast", *QUANTILE_NAMES]]
-        )
-        repeated = [*names, "origin", "step", "time", "actual"]
-        with pq.ParquetWriter(
+    def predictions_writer(self, clock: Clock) -> pq.ParquetWriter:
+        schema = predictions_schema(clock)
+        repeated = schema.names[: schema.names.index("forecast")]
+        return pq.ParquetWriter(
             self.predictions_path, schema, compression="zstd", use_dictionary=repeated
-        ) as writer:
-            yield writer
+        )
+
+
+def predictions_schema(clock: Clock) -> pa.Schema:
+    time = pa.array(clock.stamps(np.zeros(1, np.int64))).type
+    return pa.schema(
+        [(name, pa.string()) for name in ["model", "split", "instrument", "target"]]
+        + [("origin", time), ("step", pa.int32()), ("time", time)]
+        + [(name, pa.float64()) for name in ["actual", "forecast", *QUANTILE_NAMES]]
+    )
 
 
 def _of(model: str, split: str) -> list[tuple[str, str, str]]:

@@ -20,7 +20,7 @@ from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
 from pastcast.trainer.features.catalogue import FEATURES
 from pastcast.trainer.features.expressions import column, graph_of
-from tests.series import examples_of, panel, prepared
+from tests.series import feed_of, panel, prepared
 
 CLOCK, HORIZON = Clock(kind="steps", step=1), 5
 LAYOUT = Layout(reading=DataConfig(), clock=CLOCK, targets=["y"], horizon=HORIZON, longest_gap=0)
@@ -120,7 +120,7 @@ def test_a_graph_that_could_not_be_carried_on_is_refused():
 def test_every_feature_goes_on_from_a_state_as_from_the_whole_history(transform):
     frame = panel(["A"], 900, freq="h").drop(index=[640, 641])
     run = prepared(frame, f"forecast.features={list(FEATURES)}", f"forecast.transform={transform}")
-    whole, origin = examples_of(run).feed, np.array([880])
+    whole, origin = feed_of(run), np.array([880])
     description, needs = whole.description, whole.description.lookback()
     state = origin - needs.state
     states = states_before(whole.history, description.layout.clock, description.graph, state)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,9 +10,10 @@ from pastcast.errors import UserError
 from pastcast.formats.history import History
 from pastcast.formats.timing import Timing
 from pastcast.trainer.features.scaling import values_of
+from pastcast.trainer.models import baselines
 from pastcast.trainer.task import task as tasks
 from pastcast.trainer.task.origins import origins_between, stride_for
-from tests.series import bars, counts, demand, examples_of, panel, prepared, window_inputs
+from tests.series import bars, counts, demand, examples_of, prepared, window_inputs
 
 PRICES = ["open", "high", "low", "close"]
 
@@ -55,7 +58,9 @@ def test_the_transform_follows_the_rows_before_the_test(frame, transform):
 
 
 def scale_of(run):
-    return values_of(run.dataset.task, run.dataset.signals.close.scale)[:-1]
+    return values_of(
+        replace(run.dataset.task, actuals=run.holdout.actuals), run.dataset.signals.close.scale
+    )[:-1]
 
 
 def test_default_inputs_do_not_depend_on_the_price_level():
@@ -91,42 +96,21 @@ def test_filled_and_ineligible_rows_are_inputs_and_are_never_scored():
     assert set(outcomes.weights.flat) == {2.0}
 
 
-def test_a_fit_is_given_no_outcome_of_the_test_period():
-    task = prepared(bars()).dataset.task
-    later = task.history.time >= task.periods.test_start
-    assert np.isnan(task.actuals.values[later]).all() and not task.actuals.row_weights[later].any()
-    assert np.isfinite(task.actuals.values[~later]).all()
+def test_a_fit_is_given_no_row_of_the_test_period():
+    frame = bars()
+    task = prepared(frame).dataset.task
+    history = task.everyone.history
+    later = history.time >= task.periods.test_start
+    assert (later == history.ahead).all()
+    assert all(np.isnan(values[later]).all() for values in history.columns.values())
+    earlier = frame[frame.time < pd.Timestamp(task.periods.test_start, unit="us")]
+    assert list(history.columns["close"][~later]) == list(earlier.close)
 
 
-@pytest.mark.parametrize("transform", ["log-return", "minmax"])
-def test_series_may_start_late_or_end_early(transform):
-    frame = panel(["A", "early", "late"]).drop(index=[*range(900, 1200), *range(1200, 1720)])
-    run = prepared(frame, "forecast.window=20", f"forecast.transform={transform}")
-    task, test = run.dataset.task, run.holdout.outcomes
-    found = {
-        split: {task.history.names[series] for series in task.history.series[origins]}
-        for split, origins in (task.origins | {"test": test.origins}).items()
-    }
-    assert found == {"train": {"A", "early"}, "validation": {"A"}, "test": {"A", "late"}}
-    assert np.isfinite(examples_of(run).feed.framing(test.origins).to_outputs(test.actual)).all()
-
-
-@pytest.mark.parametrize(("window", "horizon"), [(60, 1), (10, 12), (30, 12)])
-def test_too_little_data_says_how_many_rows_are_enough(window, horizon):
-    options = [f"forecast.window={window}", f"forecast.horizon={horizon}"]
-    with pytest.raises(UserError, match="Too little data") as refusal:
-        prepared(bars(40), *options).dataset.task.require_training()
-    enough = int(str(refusal.value).split("a file needs ")[1].split()[0])
-    assert prepared(bars(enough), *options).dataset.task.can_train
-
-
-@pytest.mark.parametrize(("months", "scored_steps"), [(60, 12), (24, 6)])
-def test_a_short_file_gets_periods_that_fit_its_horizon(months, scored_steps):
-    frame = counts(months).assign(time=pd.date_range("2019-01-01", periods=months, freq="MS"))
-    run = prepared(frame, "forecast.horizon=12")
-    validation, test = run.dataset.task.validation, run.holdout.outcomes
-    assert test.weights.any(axis=(0, 2)).sum() == scored_steps
-    assert validation.time[validation.weights[..., 0] > 0].max() <= test.origin_time.min()
+def test_the_baselines_are_chosen_without_the_tests_length(monkeypatch):
+    monkeypatch.setattr(baselines, "LONGEST_SMOOTHED", 350)
+    task = prepared(counts(400)).dataset.task
+    assert {"ets", "theta"} <= baselines.chosen_baselines(None, task).keys()
 
 
 def test_a_long_horizon_is_scored_at_evenly_spread_origins(monkeypatch):

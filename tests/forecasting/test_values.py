@@ -43,7 +43,7 @@ def test_garch_gives_the_volatility_that_arch_forecasts():
     frame = bars(3000)[["time"]].assign(close=100 * np.exp(np.cumsum(returns) / 100))
     run = prepared(frame)
     origins = run.holdout.outcomes.origins
-    feed = Feed(run.dataset.task.history, baseline(run, "garch").description)
+    feed = Feed(run.holdout.history, baseline(run, "garch").description)
     model = arch_model(np.array(returns), mean="zero", p=1, o=1, q=1)
     forecast = model.fit(last_obs=2100, disp="off").forecast(start=origins[0])
     expected = np.sqrt(forecast.variance.to_numpy()[: len(origins), 0]) / 100
@@ -74,7 +74,7 @@ def test_no_single_value_collapses_a_forecast(frame, transform, value):
     usual = frame.iloc[465:470, 1].median() if "close" not in frame else frame.iloc[469, 1]
     frame.iloc[470, 1] = value
     run = prepared(frame, f"forecast.transform={transform}", "train.refit=never")
-    forecast = baseline(run, "ridge").forecast(run.dataset.task.history, np.array([470]))
+    forecast = baseline(run, "ridge").forecast(run.holdout.history, np.array([470]))
     low, *_, high = forecast.quantiles.ravel()
     assert low < usual < high
 
@@ -83,7 +83,7 @@ def test_a_price_that_stands_at_zero_for_some_rows_keeps_a_band():
     frame = bars(500)[["time", "close"]]
     frame.loc[470:472, "close"] = 0
     run = prepared(frame)
-    bands = baseline(run, "ewma").forecast(run.dataset.task.history, np.arange(470, 474)).quantiles
+    bands = baseline(run, "ewma").forecast(run.holdout.history, np.arange(470, 474)).quantiles
     assert (bands[..., -1] > frame["close"][469] / 2).all()
 
 
@@ -140,7 +140,7 @@ def test_the_expected_value_of_a_skewed_outcome_is_its_mean():
 def test_the_band_of_the_total_holds_its_share():
     run = prepared(counts(4000, mean=5), "forecast.horizon=10")
     outcomes = run.holdout.outcomes
-    totals = baseline(run, "ridge").totals(run.dataset.task.history, outcomes.origins)
+    totals = baseline(run, "ridge").totals(run.holdout.history, outcomes.origins)
     actual = outcomes.actual.sum(axis=1, keepdims=True)
     inside = (totals.quantiles[..., 0] <= actual) & (actual <= totals.quantiles[..., -1])
     assert inside.mean() == pytest.approx(0.9, abs=0.07)

@@ -186,6 +186,8 @@ def test_the_scope_is_what_gaps_left_to_score():
     )
     task, outcomes = run.dataset.task, run.holdout.outcomes
     start = task.periods.test_start
-    scope = scope_of(task.history, outcomes.origins, outcomes.weights, plan=task.plan, start=start)
+    scope = scope_of(
+        run.holdout.history, outcomes.origins, outcomes.weights, plan=task.plan, start=start
+    )
     assert pd.Timestamp(scope.last, unit="us") == whole.time[899]
     assert (scope.rows, scope.rows_in_period, scope.unscored) == (50, 70, ["B"])

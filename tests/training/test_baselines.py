@@ -27,7 +27,7 @@ def fitted(name, ready):
 def errors(name, ready):
     """[origin, step] on the test period."""
     outcomes = ready.holdout.outcomes
-    forecast = fitted(name, ready).forecast(ready.dataset.task.history, outcomes.origins)
+    forecast = fitted(name, ready).forecast(ready.holdout.history, outcomes.origins)
     return np.abs(forecast.point - outcomes.actual)[..., 0]
 
 
@@ -90,7 +90,7 @@ def test_runs_are_independent_and_resume_from_any_row(season, lengths, data):
 @pytest.mark.parametrize("name", ["ets", "theta"])
 def test_smoothing_follows_a_growing_season_and_goes_on_from_what_a_run_keeps(name, tmp_path):
     ready = prepared(shops(), "forecast.horizon=7")
-    history, origins = ready.dataset.task.history, ready.holdout.outcomes.origins
+    history, origins = ready.holdout.history, ready.holdout.outcomes.origins
     scored = ready.holdout.outcomes.weights[..., 0] > 0
     assert (
         errors(name, ready)[scored].mean() < 0.85 * errors("seasonal-naive", ready)[scored].mean()

@@ -77,7 +77,7 @@ def with_column(history, name, rows, values):
 @pytest.mark.parametrize("name", ["pretrained", "mlp", "blend"])
 def test_a_promotion_that_doubles_sales_about_doubles_that_days_forecast(fitted, name):
     run, forecasters = fitted
-    history, origins = run.dataset.task.history, run.holdout.outcomes.origins[::8]
+    history, origins = run.holdout.history, run.holdout.outcomes.origins[::8]
     without, promotion = (
         forecasters[name].forecast(with_column(history, "promo", origins + 4, x), origins).point
         for x in (0, 1)
@@ -89,7 +89,7 @@ def test_a_promotion_that_doubles_sales_about_doubles_that_days_forecast(fitted,
 @pytest.mark.parametrize("name", ["pretrained", "mlp", "blend"])
 def test_the_targets_future_reaches_no_forecast(fitted, name):
     run, forecasters = fitted
-    history, origin = run.dataset.task.history, run.holdout.outcomes.origins[20:21]
+    history, origin = run.holdout.history, run.holdout.outcomes.origins[20:21]
     changed = with_column(history, "sales", slice(origin[0] + 1, None), 9999)
     before, after = (forecasters[name].forecast(x, origin).quantiles for x in (history, changed))
     assert (before == after).all()

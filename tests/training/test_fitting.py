@@ -37,7 +37,9 @@ def fitted(run, name, **hooks):
 
 
 def on_validation(run, fit):
-    return fit.forecaster.outputs(run.dataset.task.history, run.dataset.task.origins["validation"])
+    return fit.forecaster.outputs(
+        run.dataset.task.history, run.dataset.task.origins["validation"]
+    ).values
 
 
 def test_a_planted_signal_is_learnt():
@@ -220,7 +222,9 @@ def test_state_is_carried_only_where_it_agrees_with_separate_windows():
             run.holdout.outcomes.origins,
         )
         exact = inference.by_windows(fit.forecaster.model.network, feed, origins=origins)
-        np.testing.assert_allclose(fit.forecaster.outputs(feed.history, origins), exact, atol=2e-5)
+        np.testing.assert_allclose(
+            fit.forecaster.outputs(feed.history, origins).values, exact, atol=2e-5
+        )
         modes[window] = fit.summary.mode
     assert modes == {4: "window", 200: "carried"}
 

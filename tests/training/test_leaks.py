@@ -12,8 +12,8 @@ from pastcast.trainer.models.baselines import BASELINES
 from tests.series import (
     TINY_MODELS,
     baseline,
-    examples_of,
     experiment_of,
+    feed_of,
     on_the_test,
     panel,
     prepared,
@@ -67,7 +67,7 @@ cuts = st.integers(FIRST_TEST_ROW - 1, ROWS - 30)
 def test_no_feature_reads_ahead(setting, row, seed):
     changed, cut = rewritten(original(), row, seed)
     options = [f"forecast.features={[*FEATURES, 'extra']}", f"forecast.{setting}"]
-    before, after = (examples_of(prepared(x, *options)).feed for x in (original(), changed))
+    before, after = (feed_of(prepared(x, *options)) for x in (original(), changed))
     early = before.history.time <= cut
     assert before.description == after.description
     np.testing.assert_array_equal(before.past[early], after.past[early])

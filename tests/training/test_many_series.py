@@ -12,7 +12,7 @@ from pastcast.formats import history as histories
 from pastcast.formats.run import Run
 from pastcast.trainer.models.baselines import BASELINES
 from pastcast.trainer.models.method import Context
-from pastcast.trainer.task import origins, task
+from pastcast.trainer.task import outcomes, task
 from pastcast.trainer.workflows.living.update import update
 from pastcast.wording import caveats
 from tests.rivals import cross_validation
@@ -25,8 +25,8 @@ NAMES, ROWS, SAMPLED = [f"s{number:02}" for number in range(12)], 160, 4
 def few_are_many(monkeypatch):
     for name, value in {"MANY_SERIES": 5, "MANY_ROWS": 500, "ROWS_IN_A_PART": 500}.items():
         monkeypatch.setattr(histories, name, value)
-    monkeypatch.setattr(origins, "SAMPLED_ROWS", 0)
-    monkeypatch.setattr(origins, "FEWEST_SAMPLED_SERIES", SAMPLED)
+    monkeypatch.setattr(outcomes, "SAMPLED_ROWS", 0)
+    monkeypatch.setattr(outcomes, "FEWEST_SAMPLED_SERIES", SAMPLED)
 
 
 def shops(rows=ROWS):
@@ -40,7 +40,7 @@ def test_parts_give_what_the_whole_history_would(name, monkeypatch):
     run = prepared(panel(NAMES, ROWS), *settings)
     forecaster = BASELINES[name].fit(run.dataset, Context(run.source.config.train)).forecaster
     history, rows = run.holdout.history, run.holdout.outcomes.origins
-    assert len(history.part_bounds) > 2
+    assert len(history.parts) > 2
 
     def results(history):
         kept = kept_history(history, [forecaster], rows)[0]
@@ -49,7 +49,7 @@ def test_parts_give_what_the_whole_history_would(name, monkeypatch):
     in_parts = results(history)
     monkeypatch.setattr(histories, "MANY_SERIES", 100)
     whole = replace(history)
-    assert not whole.part_bounds
+    assert len(whole.parts) == 1
     for found, expected in zip(in_parts, results(whole), strict=True):
         assert found.keys() == expected.keys()
         for key in (key for key in found if expected[key] is not None):
@@ -79,7 +79,7 @@ def test_no_test_value_reaches_what_is_fitted():
     is_test = frame.time >= pd.Timestamp(run.dataset.task.periods.test_start, unit="us")
     other = prepared(frame.assign(orders=frame.orders + 99 * is_test), *settings)
     for part in other.dataset.task.every_series():
-        assert np.isnan(part.actuals.values[part.history.time >= part.periods.test_start]).all()
+        assert part.actuals.end <= part.periods.test_start
     one, two = (
         BASELINES["ets"].fit(x.dataset, Context(x.source.config.train)).forecaster
         for x in (run, other)

@@ -7,7 +7,6 @@ import numpy as np
 from pastcast.arrays import Array
 from pastcast.forecasting import decoding
 from pastcast.forecasting.decoding import BANDS, MEDIAN, NORMAL_QUANTILES, QUANTILES
-from pastcast.forecasting.feed import Feed
 from pastcast.forecasting.forecaster import Forecaster
 from pastcast.formats.history import History
 from pastcast.formats.manifest import Periods
@@ -25,9 +24,9 @@ TOTALS_TO_TRUST = 10  # with so many independent totals, they count as much as t
 
 def calibrated(forecaster: Forecaster, history: History, validation: Outcomes) -> Forecaster:
     if forecaster.description.frame.from_last_value:
-        framing = Feed(history, forecaster.description).framing(validation.origins)
-        point = forecaster.outputs(history, validation.origins)[..., 0]
-        shares = fit_shrinkage(validation, scaled=framing.to_learn(validation.actual), point=point)
+        outputs, framing, _ = forecaster.outputs(history, validation.origins)
+        scaled = framing.to_learn(validation.actual)
+        shares = fit_shrinkage(validation, scaled=scaled, point=outputs[..., 0])
         forecaster = forecaster.calibrated(shrinkage=shares.tolist())
     widening = Conformity.of(forecaster, history, validation).widening()
     start = int(validation.origin_time.min())
@@ -68,17 +67,17 @@ class Conformity:
 
     @classmethod
     def of(cls, forecaster: Forecaster, history: History, outcomes: Outcomes) -> "Conformity":
-        feed, origins = Feed(history, forecaster.description), outcomes.origins
         steps = evenly(np.arange(outcomes.plan.horizon), CALIBRATED_STEPS)
-        framing = feed.framing(origins, steps[None])
-        quantiles = np.asarray(forecaster.uncalibrated(history, origins)[1])[:, steps]
+        _, framing, floor = forecaster.outputs(history, outcomes.origins)
+        framing = framing.at(steps)
+        quantiles = np.asarray(forecaster.uncalibrated(history, outcomes.origins)[1])[:, steps]
         median = quantiles[..., MEDIAN, None]
         miss = framing.to_learn(outcomes.actual[:, steps])[..., None] - median
         values = framing.to_units(quantiles)
         margin = NEAR_THE_FLOOR * (values[..., -1:] - values[..., :1])
         scores = np.sign(np.arange(len(QUANTILES)) - MEDIAN) * miss
         scores /= np.maximum(np.abs(quantiles - median), 1e-12)
-        silent = values <= feed.floor(origins)[..., None] + margin
+        silent = values <= floor[..., None] + margin
         silent |= (outcomes.weights[:, steps] * ~outcomes.flat)[..., None] == 0
         scores[silent] = np.nan
         edges = np.stack([scores[..., :MEDIAN], scores[..., :MEDIAN:-1]], axis=-1, dtype=np.float32)

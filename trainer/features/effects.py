@@ -8,7 +8,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from pastcast.arrays import Array
 from pastcast.trainer.features.covariates import holiday_rows
@@ -100,6 +99,8 @@ def _groups(dataset: Dataset, rows: Array) -> list[Array]:
 
 def _regression(actual: Array, terms: Array, groups: list[Array], *, multiplies: bool) -> Array:
     """A robust ridge regression with a fixed effect for each group: Poisson if it multiplies."""
+    from scipy import sparse
+
     members = [sparse.csr_array((np.ones(len(x)), (x, np.arange(len(x))))) for x in groups]
     expected, trust = (actual + 1) / 2, np.ones(len(actual))
     for done in range(ROUNDS):

@@ -47,7 +47,8 @@ class TrainingScaler:
             return {POOLED: (0.0, 1.0)}  # a flag means the same in every series
         fitted = {POOLED: self._centre_and_scale(values[rows])}
         for task in [] if name in plan.static else self.task.every_series():
-            values, rows = pooled if task is self.task else _training_values(task, name, expression)
+            is_pooled = task.actuals is self.task.actuals
+            values, rows = pooled if is_pooled else _training_values(task, name, expression)
             for series_rows in runs(rows, by=task.history.series):
                 if len(series_rows) >= plan.window:
                     series = task.history.names[task.history.series[series_rows[0]]]

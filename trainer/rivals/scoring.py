@@ -70,8 +70,8 @@ class Contest:
     def of(cls, name: str, rival: RivalForecasts, task: Task, holdout: Holdout) -> "Contest":
         """A rival's rows are those of the holdout's history."""
         validation, test = task.validation, holdout.outcomes
-        if task.history.whole:
-            validation = replace(validation, origins=task.history.whole[1][validation.origins])
+        rows = holdout.history.rows_at(validation.series, validation.origin_time)
+        validation = replace(validation, origins=rows)
         both: dict[Split, Outcomes] = {"validation": validation, "test": test}
         splits = {split: x for split in both if (x := Covered.of(rival, both[split]))}
         if "test" not in splits:

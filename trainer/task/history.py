@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from pastcast.arrays import Array
 from pastcast.config import DataConfig
@@ -65,13 +64,11 @@ def to_history(table: Table, layout: Layout) -> tuple[History, Array]:
             columns[name][filled] = (
                 0 if role == "volume" else columns[layout.roles["close"]][filled]
             )
-    series = table.series.astype(np.int32)[source]
-    plan = _plan(table, layout, series=series[copies.ahead], time=time[copies.ahead])
     for name in columns.keys() - layout.static:
-        columns[name][copies.ahead] = plan.get(name, np.nan)
+        columns[name][copies.ahead] = np.nan
     history = History(
         names=table.series_names,
-        series=series,
+        series=table.series.astype(np.int32)[source],
         time=time,
         sequence=(np.cumsum(copies.starts, dtype=np.int32) - 1)[source],
         columns=columns,
@@ -79,6 +76,11 @@ def to_history(table: Table, layout: Layout) -> tuple[History, Array]:
         filled=filled,
         ahead=copies.ahead,
     )
+    if (plan := table.ahead) and (known := [x for x in layout.known if x in plan.columns]):
+        rows = history.rows_at(plan.series, plan.time)
+        due = (rows >= 0) & history.ahead[rows]
+        for name in known:
+            columns[name][rows[due]] = plan.columns[name].to_numpy()[due]
     return history, ~is_copy if table.weight is None else ~is_copy * table.weight[source]
 
 
@@ -99,16 +101,6 @@ def _copies(table: Table, layout: Layout) -> _Copies:
     source = np.repeat(np.arange(len(count)), count)
     steps_on = np.arange(len(source)) - (np.cumsum(count) - count)[source]
     return _Copies(source, steps_on, starts, ahead=last[source] & (steps_on > 0))
-
-
-def _plan(table: Table, layout: Layout, *, series: Array, time: Array) -> dict[str, Array]:
-    """The known columns at these times of these series; NaN where the file has none."""
-    if table.ahead is None or not layout.known:
-        return {}
-    given = table.ahead.columns.reindex(columns=layout.known)
-    given.index = pd.MultiIndex.from_arrays([table.ahead.series, table.ahead.time])
-    wanted = given.reindex(pd.MultiIndex.from_arrays([series, time]))
-    return {name: wanted[name].to_numpy() for name in layout.known}
 
 
 def _filled_forward(*, values: Array, starts: Array) -> Array:

@@ -17,8 +17,6 @@ from pastcast.formats.history import History
 from pastcast.formats.timing import Timing
 from pastcast.trainer.data.table import distinct_times
 
-SAMPLED_ROWS, FEWEST_SAMPLED_SERIES = 500_000, 500
-
 
 def origins_between(
     start: int, end: int, *, history: History, timing: Timing, window: int, whole: bool = True
@@ -37,14 +35,6 @@ def origins_between(
     usable &= on(history.sequence, timing.reach) == on(history.sequence, 0)
     usable &= (on(time, timing.first_lead) >= start) & (on(time, last) < end)
     return np.flatnonzero(usable & ~on(history.ahead, last))
-
-
-def sampled_series(history: History, *, among: Array) -> Array:
-    """The rows of a fixed sample of the series that have any of these rows. among [row]"""
-    series = np.flatnonzero(np.bincount(history.series[among]))
-    each = len(history.time) // len(history.names)
-    chosen = at_random(series, max(SAMPLED_ROWS // each, FEWEST_SAMPLED_SERIES))
-    return np.flatnonzero(np.isin(history.series, chosen))
 
 
 def stride_for(*, least: int, most: int, seasons: list[int]) -> int:

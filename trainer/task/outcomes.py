@@ -10,8 +10,10 @@ from pastcast.arrays import Array
 from pastcast.forecasting.decoding import to_change
 from pastcast.formats.history import History
 from pastcast.formats.manifest import Plan
+from pastcast.trainer.task.origins import at_random
 
 FLAT_ROWS = 16
+SAMPLED_ROWS, FEWEST_SAMPLED_SERIES = 500_000, 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,22 +84,48 @@ def group_means(totals: Array, weights: Array, *, group: Array, groups: int) -> 
 
 @dataclass(frozen=True, eq=False)
 class Actuals:
-    """The targets' values up to some time, row by row as in a history.
+    """The targets' values, row by row as in a history, and what each row counts for.
 
     Methods take origins as [origin] rows, and steps as [origin, step], by default all.
     """
 
-    history: History  # only for its rows' times and series
+    history: History
     plan: Plan
-    values: Array  # [row, target]; NaN from `end` on
-    row_weights: Array  # [row, target]; 0 where a row is filled, ineligible, or from `end` on
-    naive_error: Array  # [series, target]
-    end: int
+    row_weights: Array  # [row, target]; 0 where a row is filled, ineligible or a spike
+    training: Array  # [row]; whether it lies in the training period of a series to learn from
 
-    def before(self, end: int) -> "Actuals":
-        later = self.history.time[:, None] >= end
-        values, weights = np.where(later, np.nan, self.values), self.row_weights * ~later
-        return replace(self, values=values, row_weights=weights, end=min(end, self.end))
+    def part(self, rows: Array) -> "Actuals":
+        if (history := self.history.part(rows)) is self.history:
+            return self
+        return Actuals(history, self.plan, self.row_weights[rows], self.training[rows])
+
+    def sample(self) -> "Actuals":
+        """Of the series that stand for all in learning. Unless they are very many, that is all."""
+        if not (history := self.history).is_large:
+            return self
+        count = SAMPLED_ROWS * len(history.last_rows) // len(history.time)
+        series = np.unique(history.series[self.row_weights.any(axis=1)])
+        chosen = at_random(series, max(count, FEWEST_SAMPLED_SERIES))
+        return self.part(np.flatnonzero(np.isin(history.series, chosen)))
+
+    @cached_property
+    def values(self) -> Array:
+        """[row, target]"""
+        return np.column_stack([self.history.columns[name] for name in self.plan.targets])
+
+    @cached_property
+    def end(self) -> int:
+        """Just after its last row."""
+        return int(self.history.time[self.history.last_rows].max()) + 1
+
+    @cached_property
+    def naive_error(self) -> Array:
+        """[series, target]: the mean change in training."""
+        history, values = self.history, self.values
+        rows = np.flatnonzero(self.training & (history.position > 0))
+        weights = self.row_weights[rows]
+        sizes = np.nan_to_num(np.abs(values[rows] - values[rows - 1])) * weights
+        return group_means(sizes, weights, group=history.series[rows], groups=len(history.names))
 
     def rows_forecast(self, origins: Array, steps: Array | None = None) -> Array:
         leads = self.plan.timing.leads

@@ -68,13 +68,14 @@ def choose_periods(table: Table, config: Config) -> Periods:
 def choose_window(table: Table, config: Config) -> int:
     """The window that a run would use, also for a file that cannot be split."""
     try:
-        return make_plan(table, config, choose_periods(table, config)).window
+        periods = choose_periods(table, config)
+        return make_plan(table.before(periods.test_start), config, periods).window
     except UserError:
         return config.forecast.window or USUAL_WINDOW
 
 
 def make_plan(table: Table, config: Config, periods: Periods) -> Plan:
-    """The plan, but for its default features, which `features.choice.with_features` adds."""
+    """From the rows before the test. `features.choice.with_features` adds the default features."""
     forecast = config.forecast
     if config.data.lookahead and forecast.horizon != 1:
         raise UserError("A label column has one value a row. Remove forecast.horizon.")
@@ -146,8 +147,7 @@ def _choose_transform(
 ) -> Transform:
     if config.data.lookahead:
         return "standard"
-    before_test = (table.time >= periods.train_start) & (table.time < periods.test_start)
-    values = table.columns[table.targets].to_numpy()[before_test]
+    values = table.columns[table.targets].to_numpy()[table.time >= periods.train_start]
     changes = np.diff(values[-ROWS_TO_JUDGE_SEASONS:], axis=0)
     # Signs, so that neither a bad tick nor a dear series decides.
     signs = np.sign(np.nan_to_num(changes))

@@ -20,11 +20,10 @@ from pastcast.trainer.task.origins import (
     at_random,
     origins_between,
     runs,
-    sampled_series,
     stride_for,
     thinned,
 )
-from pastcast.trainer.task.outcomes import Actuals, Outcomes, group_means
+from pastcast.trainer.task.outcomes import Actuals, Outcomes
 from pastcast.trainer.task.planning import make_plan
 
 FEWEST_ORIGINS: dict[Split, int] = {"train": 8, "validation": 2, "test": 2}
@@ -34,29 +33,52 @@ MOST_OUTPUTS = 100_000  # steps times targets
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """All that a fit may learn from. It gives no outcome of the test period."""
+    """All that a fit may learn from. It holds no row of the test period."""
 
     plan: Plan
     layout: Layout
     periods: Periods
-    history: History
-    actuals: Actuals
-    training_rows: Array  # [row]; whether it lies in the training period of a series to learn from
+    everyone: Actuals
+    actuals: Actuals  # of the sample of series that models are trained and validated on
     origins: dict[Split, Array]  # of training, which may be few or none, and of validation
     stride: int = 1  # between the times of validation's origins
-    population: "Population | None" = None  # where the history is a sample of many series
+
+    @classmethod
+    def of(cls, everyone: Actuals, layout: Layout, periods: Periods) -> "Task":
+        actuals = everyone.sample()
+        history, plan = actuals.history, actuals.plan
+        train = scored_origins(actuals, *periods.bounds("train"))
+        validation = _held_back_origins(actuals, *periods.bounds("validation"))
+        validation, stride = _affordable(plan, history, validation)
+        origins: dict[Split, Array] = {"train": train, "validation": validation}
+        return cls(plan, layout, periods, everyone, actuals, origins, stride)
+
+    @classmethod
+    def of_all_rows(cls, actuals: Actuals, layout: Layout, *, start: int) -> "Task":
+        """Every row from `start` trains, and nothing is left to validate."""
+        end = actuals.end
+        training = (actuals.history.time >= start) & actuals.row_weights.any(axis=1)
+        periods = Periods(train_start=start, validation_start=end, test_start=end, test_end=end)
+        return cls.of(replace(actuals, training=training), layout, periods)
+
+    @property
+    def history(self) -> History:
+        return self.actuals.history
+
+    @property
+    def training_rows(self) -> Array:
+        return self.actuals.training
+
+    @property
+    def sampled_series(self) -> int | None:
+        """How many series the sample has, where that is not all."""
+        return None if self.actuals is self.everyone else len(self.history.last_rows)
 
     def every_series(self) -> Iterator["Task"]:
         """For what is fitted to each series by itself: tasks that have them all, but no origins."""
-        if self.population is None:
-            yield self
-            return
-        for bounds in self.population.history.part_bounds:
-            part = self.population.part(np.arange(*bounds))
-            actuals = part.learnable(part.actuals())
-            yield Task(
-                self.plan, self.layout, self.periods, part.history, actuals, part.training, {}
-            )
+        for rows in self.everyone.history.parts:
+            part = self.everyone.part(np.arange(rows.start, rows.stop))
+            yield replace(self, actuals=part, origins={})
 
     @cached_property
     def validation(self) -> Outcomes:
@@ -76,58 +98,22 @@ class Task:
 
     def require_training(self) -> None:
         if not self.can_train:
-            raise UserError(_too_little(self, "train"))
+            raise UserError(_too_little(self, "train", self.history))
 
     def learning_from(self, actuals: Actuals) -> "Task":
-        """The task of a refit: every row of `actuals` trains, and nothing is left to validate."""
-        start, end, history = self.periods.train_start, actuals.end, actuals.history
-        rows = (history.time >= start) & (history.time < end) & actuals.row_weights.any(axis=1)
-        return replace(
-            self,
-            periods=Periods(train_start=start, validation_start=end, test_start=end, test_end=end),
-            history=history,
-            actuals=actuals,
-            training_rows=rows,
-            population=None,
-            origins={"train": scored_origins(actuals, start, end), "validation": np.empty(0, int)},
-        )
+        """The task of a refit."""
+        actuals = replace(actuals, plan=self.plan)
+        return Task.of_all_rows(actuals, self.layout, start=self.periods.train_start)
 
 
 @dataclass(frozen=True, eq=False)
 class Holdout:
     """The test period. Only the call that scores it gets this."""
 
-    actuals: Actuals  # of the task's series, in all periods
+    history: History  # of every series, in all periods; the outcomes' origins are its rows
     outcomes: Outcomes
-    history: History  # of every series; the outcomes' origins are its rows
     stride: int
-
-
-@dataclass(frozen=True, eq=False)
-class Population:
-    """Some series, and what each of their rows is for."""
-
-    plan: Plan
-    periods: Periods
-    history: History
-    weight: Array  # [row]
-    withheld: Array  # [row]; whether its series is held out
-    training: Array  # [row]
-    spikes: Array  # [row, target]
-
-    def part(self, rows: Array) -> "Population":
-        by_row = (x[rows] for x in (self.weight, self.withheld, self.training, self.spikes))
-        return Population(self.plan, self.periods, self.history.part(rows), *by_row)
-
-    def actuals(self) -> Actuals:
-        actuals = make_actuals(
-            self.history, self.plan, self.weight, training=self.training, skipped=self.spikes
-        )
-        return replace(actuals, end=self.periods.test_end)
-
-    def learnable(self, actuals: Actuals) -> Actuals:
-        weights = actuals.row_weights * ~self.withheld[:, None]
-        return replace(actuals, row_weights=weights).before(self.periods.test_start)
+    actuals: Actuals  # of a sample of those series, for the forecast ahead to learn from
 
 
 def prepare(
@@ -142,61 +128,41 @@ def prepare(
 
     Unless `tested`, the test period may be empty.
     """
-    plan = make_plan(table, config, periods)
+    past = table.before(periods.test_start)
+    plan = make_plan(past, config, periods)
     _check_horizon(plan, table)
     layout = layout_of(table, plan, config.data)
-    history, weight = to_history(table.before(periods.test_end), layout)
-    withheld = np.isin(history.series, held_out)
-    training = (history.time >= periods.train_start) & (history.time < periods.validation_start)
-    training &= ~withheld & ~history.ahead
-    spikes = _spikes(history, plan, training)
-    learnt = everyone = Population(plan, periods, history, weight, withheld, training, spikes)
-    actuals = all_actuals = everyone.actuals()
-    test = _held_back_origins(all_actuals, *periods.bounds("test"))
-    # After a halt, an origin could precede validation rows that shaped its forecast.
-    earlier = (history.time < periods.test_start) & ~history.ahead
-    latest = history.time.max(where=earlier, initial=-(2**62))
-    test = test[(history.time[test] >= latest) & (withheld[test] == bool(held_out))]
-    if history.part_bounds:
-        learnt = everyone.part(sampled_series(history, among=earlier & ~withheld))
-        actuals = learnt.actuals()
-    task = replace(
-        _task(learnt, actuals, layout), population=None if learnt is everyone else everyone
-    )
-    test, stride = _affordable(plan, history, test)
+    before, spikes = _without_spikes(actuals_of(past, layout, plan, periods, held_out))
+    before.row_weights[np.isin(before.history.series, held_out)] = 0
+    task = Task.of(before, layout, periods)
+    # Nothing is learnt from an origin whose last value is a spike.
+    history, train = task.history, task.origins["train"]
+    last_observed = np.maximum.accumulate(np.arange(len(history.time)) * history.observed.any(1))
+    is_spike = np.isin(last_observed[train], history.rows_at(*spikes[:2]))
+    task.origins["train"] = train[~is_spike]
     if len(task.origins["validation"]) < FEWEST_ORIGINS["validation"]:
-        raise UserError(_too_little(task, "validation"))
+        raise UserError(_too_little(task, "validation", task.history))
+
+    actuals = actuals_of(table.before(periods.test_end), layout, plan, periods, held_out)
+    history = actuals.history
+    actuals.row_weights[history.rows_at(*spikes[:2]), spikes[2]] = 0
+    test = _held_back_origins(actuals, *periods.bounds("test"))
+    # After a halt, an origin could precede validation rows that shaped its forecast.
+    test = test[history.time[test] >= before.end - 1]
+    test = test[np.isin(history.series[test], held_out) == bool(held_out)]
+    test, stride = _affordable(plan, history, test)
     if tested and len(test) < FEWEST_ORIGINS["test"]:
-        raise UserError(_too_little(task, "test"))
-    return task, Holdout(actuals, all_actuals.after(test, stride=stride), history, stride)
+        raise UserError(_too_little(task, "test", history))
+    return task, Holdout(history, actuals.after(test, stride=stride), stride, actuals.sample())
 
 
-def _task(population: Population, actuals: Actuals, layout: Layout) -> Task:
-    history, periods, spikes = population.history, population.periods, population.spikes
-    learnable = population.learnable(actuals)
-    train = scored_origins(learnable, *periods.bounds("train"))
-    last_observed = np.maximum.accumulate(np.arange(len(spikes)) * history.observed.any(axis=1))
-    train = train[~spikes[last_observed[train]].any(axis=1)]
-    validation = _held_back_origins(learnable, *periods.bounds("validation"))
-    validation, stride = _affordable(population.plan, history, validation)
-    origins: dict[Split, Array] = {"train": train, "validation": validation}
-    rows = history, learnable, population.training
-    return Task(population.plan, layout, periods, *rows, origins, stride)
-
-
-def make_actuals(
-    history: History, plan: Plan, weight: Array, *, training: Array, skipped: Array | bool = False
+def actuals_of(
+    table: Table, layout: Layout, plan: Plan, periods: Periods, held_out: tuple[int, ...] = ()
 ) -> Actuals:
-    """weight and training are [row], and skipped is [row, target]."""
-    values = np.column_stack([history.columns[name] for name in plan.targets])
-    weights = np.multiply(history.observed & np.logical_not(skipped), weight[:, None], dtype=float)
-    rows = np.flatnonzero(training & (history.position > 0))
-    sizes = np.nan_to_num(np.abs(values[rows] - values[rows - 1])) * weights[rows]
-    naive_error = group_means(
-        sizes, weights[rows], group=history.series[rows], groups=len(history.names)
-    )
-    end = int(history.time[~history.ahead].max()) + 1
-    return Actuals(history, plan, values, weights, naive_error, end)
+    history, weight = to_history(table, layout)
+    training = (history.time >= periods.train_start) & (history.time < periods.validation_start)
+    training &= ~np.isin(history.series, held_out) & ~history.ahead
+    return Actuals(history, plan, history.observed * weight[:, None].astype(float), training)
 
 
 def training_spikes(values: Array, *, series: Array, training: Array) -> Array:
@@ -207,16 +173,18 @@ def training_spikes(values: Array, *, series: Array, training: Array) -> Array:
     return spikes
 
 
-def _spikes(history: History, plan: Plan, training: Array) -> Array:
-    """[row, target]. A known input may be what caused one, and then it is there to be learnt."""
-    if plan.known:
-        return np.zeros_like(history.observed)
-    return np.column_stack(
-        [
-            training_spikes(history.columns[name], series=history.series, training=training & seen)
-            for name, seen in zip(plan.targets, history.observed.T, strict=True)
-        ]
-    )
+def _without_spikes(actuals: Actuals) -> tuple[Actuals, tuple[Array, Array, Array]]:
+    """Also gives each spike's series, time and target.
+
+    A known input may be what caused one, and then it is there to be learnt.
+    """
+    history, spikes = actuals.history, np.zeros(actuals.row_weights.shape, bool)
+    for k, name in enumerate([] if actuals.plan.known else actuals.plan.targets):
+        seen = actuals.training & history.observed[:, k]
+        spikes[:, k] = training_spikes(history.columns[name], series=history.series, training=seen)
+    rows, targets = np.nonzero(spikes)
+    cleared = replace(actuals, row_weights=actuals.row_weights * ~spikes)
+    return cleared, (history.series[rows], history.time[rows], targets)
 
 
 def scored_origins(actuals: Actuals, start: int, end: int, *, whole: bool = True) -> Array:
@@ -247,12 +215,16 @@ def _affordable(plan: Plan, history: History, origins: Array) -> tuple[Array, in
     return thinned(origins, time=history.time, stride=stride), stride
 
 
-def _check_horizon(plan: Plan, table: Table) -> None:
+def check_outputs(plan: Plan) -> None:
     if plan.horizon * len(plan.targets) > MOST_OUTPUTS:
         raise UserError(
             f"{plan.horizon:,} steps of {len(plan.targets):,} targets are over the limit of "
             f"{MOST_OUTPUTS:,} values a forecast. Lower forecast.horizon, or name fewer targets."
         )
+
+
+def _check_horizon(plan: Plan, table: Table) -> None:
+    check_outputs(plan)
     if plan.horizon > (times := len(distinct_times(table.time))):
         raise UserError(
             f"Too little data. forecast.horizon is {plan.horizon:,}, and the file has only "
@@ -260,8 +232,8 @@ def _check_horizon(plan: Plan, table: Table) -> None:
         )
 
 
-def _too_little(task: Task, split: Split) -> str:
-    plan, history = task.plan, task.history
+def _too_little(task: Task, split: Split, history: History) -> str:
+    plan = task.plan
     needed = {name: fewest + plan.timing.reach - 1 for name, fewest in FEWEST_ORIGINS.items()}
     needed["train"] += plan.window
     roomy = needed["train"] + 2 * (needed["test"] + 3)
@@ -270,7 +242,7 @@ def _too_little(task: Task, split: Split) -> str:
     time = history.time[~history.ahead]
     held = len(distinct_times(time[(time >= start) & (time < end)]))
     if not task.can_train and split != "train" and held >= needed[split]:
-        return _too_little(task, "train")  # no window fits before it
+        return _too_little(task, "train", history)  # no window fits before it
     cause = "" if held < needed[split] else ", but gaps or ineligible rows break them up"
     longer = ' Irregular rows need a longer step, such as data.step="1w" with data.aggregate.'
     return (

@@ -48,6 +48,7 @@ class Experiment:
     methods: dict[str, Method]
     fits: dict[str, Fit]  # calibrated on validation; in the order of fitting, baselines first
     validation: dict[str, Assessment]
+    conformity: dict[str, Conformity]  # on validation, of those that are calibrated
 
     @property
     def task(self) -> Task:
@@ -153,19 +154,14 @@ class Experiment:
         forecasters = with_members(self.forecasters, self.fits if only is None else only)
         if task.plan.refit == "always":
             forecasters = self.refitted(forecasters, task.learning_from(task.actuals))
+        task.history.memo.clear()
         assessments, conformity, count = {}, {}, calibration.remembered(task.validation)
-        earlier = {
-            name: Conformity.of(self.fits[name].forecaster, task.history, task.validation)
-            for name in forecasters
-            if self.fits[name].calibrates
-        }
-        if task.population:
+        if task.sampled_series:
             count = max(count, len(outcomes.origins))  # as long a time, for all the series
-            task.history.memo.clear()
-        blended = with_members(forecasters, self.networks)
+        needed = with_members(self.forecasters, [*self.networks, self.point_baseline])
         for name, forecaster in forecasters.items():
-            if name in earlier:
-                scores = earlier.pop(name).then(Conformity.of(forecaster, history, outcomes))
+            if name in self.conformity:
+                scores = self.conformity[name].then(Conformity.of(forecaster, history, outcomes))
                 conformity[name] = scores.latest(count, by=scores.known_at[-1])
                 forecasters[name] = forecaster = calibration.refreshed(
                     forecaster,
@@ -175,10 +171,8 @@ class Experiment:
                     count=count,
                 )
             assessments[name] = _assess(name, forecaster, history, outcomes, "test", record)
-            if name not in blended:
+            if name not in needed:
                 forecaster.forget(history, outcomes.origins)
-        for name in blended.keys() - self.networks:
-            forecasters[name].forget(history, outcomes.origins)
         return Tested(forecasters, assessments, history, conformity)
 
 
@@ -192,7 +186,7 @@ def run_experiment(
     task, models = dataset.task, as_methods(chosen_models(config, dataset))
     methods = chosen_baselines(config.forecast.baselines, task) | models
     fits: dict[str, Fit] = {}
-    validation = {}
+    validation, conformity = {}, {}
     for name, method in methods.items():
         others = {other: fit.forecaster for other, fit in fits.items()}
         with watch(name) if name in models else nullcontext(Hooks()) as hooks:
@@ -203,11 +197,14 @@ def run_experiment(
         if fit.calibrates:
             forecaster = calibration.calibrated(fit.forecaster, task.history, task.validation)
             fit = replace(fit, forecaster=forecaster)
+            conformity[name] = Conformity.of(forecaster, task.history, task.validation)
         fits[name] = fit
         validation[name] = _assess(
             name, fit.forecaster, task.history, task.validation, "validation", record
         )
-    return Experiment(dataset, config.train, methods, fits, validation)
+        if name not in models:
+            fit.forecaster.forget(task.history, task.validation.origins)
+    return Experiment(dataset, config.train, methods, fits, validation, conformity)
 
 
 def refit(

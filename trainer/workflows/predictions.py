@@ -1,27 +1,28 @@
 """Scored forecasts as the rows of `predictions.parquet`."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from pastcast.clock import Clock
 from pastcast.forecasting.decoding import QUANTILE_NAMES
 from pastcast.forecasting.forecaster import Forecast
 from pastcast.formats.manifest import Split
+from pastcast.formats.run import predictions_schema
 from pastcast.trainer.task.outcomes import Outcomes
 
 ENTRIES_PER_ROW_GROUP = 500_000
 
 
-def write_predictions(
-    writer: pq.ParquetWriter,
+def prediction_rows(
     clock: Clock,
     names: list[str],
     model: str,
     split: Split,
     forecast: Forecast,
     outcomes: Outcomes,
-) -> None:
+) -> Iterator[pa.Table]:
     """A row for each scored forecast. `names` are those of the series."""
     at_once = max(ENTRIES_PER_ROW_GROUP // forecast.point[0].size, 1)
     for start in range(0, len(outcomes.origins), at_once):
@@ -41,4 +42,4 @@ def write_predictions(
         bands = None if forecast.quantiles is None else forecast.quantiles[scored]
         for level, name in enumerate(QUANTILE_NAMES):
             columns[name] = pa.nulls(len(step), pa.float64()) if bands is None else bands[:, level]
-        writer.write_table(pa.table(columns, schema=writer.schema))
+        yield pa.table(columns, schema=predictions_schema(clock))

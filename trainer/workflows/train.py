@@ -1,10 +1,10 @@
 """The train stage: from a config to a run directory."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
+from typing import Any
 
 import numpy as np
 import tomli_w
@@ -39,7 +39,7 @@ from pastcast.trainer.workflows.experiment import (
     run_experiment,
 )
 from pastcast.trainer.workflows.living.going_live import go_live, learnt_from_all_rows
-from pastcast.trainer.workflows.predictions import write_predictions
+from pastcast.trainer.workflows.predictions import prediction_rows
 from pastcast.trainer.workflows.progress import watch
 from pastcast.trainer.workflows.ranges import ranges_of
 from pastcast.trainer.workflows.results import model_records, recorder
@@ -68,7 +68,7 @@ class Prepared:
         config.site.units_of(task.plan.targets)
         dataset = Dataset.of(task, config.forecast)
         taken = [*BASELINES, *DEFAULT_KINDS, *config.models]
-        everyone = replace(task, history=holdout.history)
+        everyone = replace(task, actuals=replace(holdout.actuals, history=holdout.history))
         rivals = {
             name: Contest.of(name, rival, task, holdout)
             for name, rival in read_rivals(config, table, everyone, taken=taken).items()
@@ -97,9 +97,9 @@ class Prepared:
             f"{plan.window:,} rows of {len(self.dataset.past)} inputs. "
             f"Training, validation and test origins: {' / '.join(counts)}."
         )
-        if task.population:
+        if task.sampled_series:
             log(
-                f"The models learn from {len(task.history.last_rows):,} of the "
+                f"The models learn from {task.sampled_series:,} of the "
                 f"{len(task.history.names):,} series, drawn at random, and are tested on all."
             )
         for period, stride in {"validation": task.stride, "test": self.holdout.stride}.items():
@@ -136,7 +136,11 @@ def write_run(prepared: Prepared, out: Path) -> None:
     with staged(out / "run") as folder:
         run, clock = Run(folder), task.layout.clock
         with run.predictions_writer(clock) as writer:
-            write = partial(write_predictions, writer, clock, task.history.names)
+
+            def write(*scored: Any) -> None:
+                for rows in prediction_rows(clock, task.history.names, *scored):
+                    writer.write_table(rows)
+
             record = recorder(prepared.rivals, write)
             experiment = run_experiment(
                 dataset, config, watch=lambda name: watch(name, checkpoints[name]), record=record
@@ -181,7 +185,7 @@ def write_run(prepared: Prepared, out: Path) -> None:
             inputs=[reading.name for reading in dataset.past],
             columns=prepared.columns,
             scored_every=holdout.stride,
-            sampled_series=len(task.history.last_rows) if task.population else None,
+            sampled_series=task.sampled_series,
             scope=scope,
             audit=prepared.table.audit,
             headline=experiment.headline,
@@ -213,11 +217,11 @@ def _write_forecasters(
             forecaster.save(run.folder / edition / name)
     checked = evenly(np.arange(len(origins)), CHECKS)
     outputs = {
-        x: tested.forecasters[x].outputs(history, origins)[checked] for x in experiment.networks
+        x: tested.forecasters[x].outputs(history, origins).values[checked]
+        for x in experiment.networks
     }
-    if experiment.task.population:  # nothing that they remember is needed again
-        history.memo.clear()
-        experiment.task.history.memo.clear()
+    for forecaster in tested.forecasters.values():
+        forecaster.forget(history, origins)
     kept, rows = kept_history(history, [*tested.forecasters.values(), *newest.values()], origins)
     kept.save(run.history_path)
     run.write_test_origins(ScoredOrigins(np.searchsorted(rows, origins), holdout.outcomes.weights))

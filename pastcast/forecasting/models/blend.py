@@ -23,7 +23,6 @@ class Blend(Model):
         return self.forecasters
 
     def outputs(self, feed: Feed, origins: Array) -> Array:
-        # In place, since with many series each copy takes hundreds of megabytes.
         values = np.zeros((len(origins), *feed.output_shape, STATISTICS))
         point, bands, banded = values[..., :1], values[..., 1:], 0.0
         for name, weight in self.weights.items():
@@ -34,7 +33,6 @@ class Blend(Model):
             if forecast.quantiles is not None:
                 bands += weight * (forecast.quantiles - forecast.point[..., None])
                 banded += weight
-            del forecast
         bands /= banded
         bands += point
         return feed.framing(origins).to_outputs(values)

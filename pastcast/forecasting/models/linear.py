@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -16,7 +16,6 @@ ENTRIES_AT_ONCE = 100_000
 
 @dataclass(frozen=True, eq=False)
 class Linear(Model):
-    is_costly: ClassVar[bool] = False
     bias: Array  # [step, target]
     origin_weights: Array  # [target, input, step]
     step_weights: Array  # [target, input]

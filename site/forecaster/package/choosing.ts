@@ -1,8 +1,8 @@
 /** Which forecaster serves a series, or why none can. Mirrors `pastcast/forecasting/ahead.py`. */
 
-import { type Clock, spell } from "../calendar";
+import { type Clock, laterTime, spell } from "../calendar";
 import type { History } from "../history";
-import type { Candidate, Layout } from "../records";
+import type { Candidate, Layout, PackageIndex } from "../records";
 import { timingOf } from "../timing";
 
 /** The last row before the rows ahead. */
@@ -10,8 +10,28 @@ export function endOf(history: History, layout: Layout): number {
   return history.time.length - 1 - timingOf(layout).rowsAhead;
 }
 
+/** For each history, the first candidate that can forecast it, or else the reason that none can. */
+export function choose(
+  histories: History[],
+  { layout, candidates, endedAfter }: PackageIndex,
+  clock: Clock,
+): (Candidate | string)[] {
+  const ends = histories.map((history) => history.time[endOf(history, layout)]);
+  const latest = ends.reduce((a, b) => Math.max(a, b));
+  return histories.map((history, series) => {
+    if (endedAfter !== null && laterTime(clock, ends[series], endedAfter) < latest) {
+      return `It ended at ${spell(clock, ends[series])}.`;
+    }
+    const gap = planGap(history, layout, clock);
+    // Only a series that lags the others may go without a plan.
+    if (gap && ends[series] === latest) throw new Error(gap);
+    const obstacles = candidates.map((candidate) => gap ?? obstacle(candidate, history, layout));
+    return candidates[obstacles.indexOf(undefined)] ?? obstacles.at(-1);
+  });
+}
+
 /** What the plan lacks, if anything. */
-export function planGap(history: History, layout: Layout, clock: Clock): string | undefined {
+function planGap(history: History, layout: Layout, clock: Clock): string | undefined {
   const first = endOf(history, layout) + timingOf(layout).firstLead;
   for (const [name, values] of history.columns) {
     const times = history.time.slice(first).filter((_, step) => Number.isNaN(values[first + step]));
@@ -23,11 +43,7 @@ export function planGap(history: History, layout: Layout, clock: Clock): string 
 }
 
 /** Why this candidate cannot forecast from the end of the history, if it cannot. */
-export function obstacle(
-  candidate: Candidate,
-  history: History,
-  layout: Layout,
-): string | undefined {
+function obstacle(candidate: Candidate, history: History, layout: Layout): string | undefined {
   const { fewestRows, window, learntUntil } = candidate;
   const { name } = history;
   const { delay } = timingOf(layout);

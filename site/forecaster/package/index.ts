@@ -4,13 +4,12 @@ import { loadFromMemory } from "../../runtime/index";
 import { type Clock, spell } from "../calendar";
 import { expected, type Forecast, QUANTILE_NAMES } from "../decoding";
 import { Forecaster } from "../forecaster";
-import type { History } from "../history";
 import { fromBase64 } from "../packing";
 import { toHistory } from "../reading/filling";
 import type { Candidate } from "../records";
 import { sharedAcross } from "../rows";
 import { timingOf } from "../timing";
-import { endOf, obstacle, planGap } from "./choosing";
+import { choose, endOf } from "./choosing";
 import { files, index } from "./contents.js";
 import { readRows } from "./rows";
 import type * as Public from "./types";
@@ -57,17 +56,19 @@ async function tabulate<Figures>(
 ): Promise<(Public.Subject & Figures)[]> {
   const table = readRows(rows, index, clock, instrument);
   let histories = table.series.map((series) => toHistory(series, table, layout, clock));
-  const chosen = choose(histories, onSkipped);
-  const forecasters = new Map<Candidate | null, Forecaster>();
+  const chosen = choose(histories, index, clock);
+  if (chosen.every((reason) => typeof reason === "string")) throw new Error(chosen[0]);
+  const forecasters = new Map<Candidate | string, Forecaster>();
   for (const candidate of new Set(chosen)) {
-    if (!candidate) continue;
+    if (typeof candidate === "string") continue;
     const forecaster = await forecasterOf(candidate);
     forecasters.set(candidate, forecaster);
     for (const { features } of forecaster.parts) histories = sharedAcross(histories, features);
   }
   return chosen.flatMap((candidate, series) => {
     const forecaster = forecasters.get(candidate);
-    if (!candidate || !forecaster) return [];
+    if (typeof candidate === "string") onSkipped(histories[series].name, candidate);
+    if (typeof candidate === "string" || !forecaster) return [];
     // A copy, so that its features are freed before the next series' are computed.
     const history = { ...histories[series] };
     const end = endOf(history, layout);
@@ -84,25 +85,6 @@ async function tabulate<Figures>(
       ...row,
     }));
   });
-}
-
-/** For each history, the first candidate that can forecast it. */
-function choose(histories: History[], onSkipped: typeof warn): (Candidate | null)[] {
-  const ends = histories.map((history) => history.time[endOf(history, layout)]);
-  const latest = ends.reduce((a, b) => Math.max(a, b));
-  const skipped: [string, string][] = [];
-  const chosen = histories.map((history, series) => {
-    const gap = planGap(history, layout, clock);
-    // Only a series that has ended may go without a plan.
-    if (gap && ends[series] === latest) throw new Error(gap);
-    const obstacles = candidates.map((candidate) => gap ?? obstacle(candidate, history, layout));
-    const candidate = candidates[obstacles.indexOf(undefined)] ?? null;
-    if (!candidate) skipped.push([history.name, obstacles.at(-1) ?? ""]);
-    return candidate;
-  });
-  if (skipped.length === histories.length) throw new Error(skipped[0][1]);
-  for (const [name, reason] of skipped) onSkipped(name, reason);
-  return chosen;
 }
 
 function warn(instrument: string, reason: string): void {

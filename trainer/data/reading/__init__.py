@@ -28,7 +28,7 @@ from pastcast.trainer.data.reading.regularising import regularise
 from pastcast.trainer.data.reading.reshaping import lengthen
 from pastcast.trainer.data.table import Rows, Table
 
-__all__ = ["find_column", "read_table"]
+__all__ = ["find_column", "read_table", "series_columns_of"]
 
 
 def read_table(
@@ -62,6 +62,11 @@ def read_table(
     message = f"{request} This audit describes {table.targets[0]}."
     unclear = Finding(kind="unclear-target", time=None, message=message)
     return replace(table, findings=[unclear, *table.findings])
+
+
+def series_columns_of(frame: pd.DataFrame, data: DataConfig) -> list[str]:
+    """Of a long table. A sample of its rows is enough."""
+    return decide_layout(Sheet("data", frame_cells(frame)), data, None).series
 
 
 def _read_rows(

@@ -36,7 +36,7 @@ class Learning:
             count = max(SAMPLED_OUTCOMES // (task.plan.horizon * len(task.plan.targets)), 16)
             chosen = {split: at_random(origins, count) for split, origins in task.origins.items()}
             samples = {
-                k: (at, fit.forecaster.outputs(task.history, at)) for k, at in chosen.items()
+                k: (at, fit.forecaster.outputs(task.history, at).values) for k, at in chosen.items()
             }
         origins = {split: sample[0] for split, sample in samples.items()}
         outputs = {split: sample[1] for split, sample in samples.items()}

@@ -49,6 +49,8 @@ def _unsuited(task: Task) -> set[str]:
     if plan.transform == "seasonal":  # their bands lie about the last value
         unsuited |= {"ewma", "garch"}
     wanders = plan.transform in ("log-return", "difference")
-    if not plan.prices and (not wanders or len(task.history.names) > MOST_GARCH_SERIES):
+    if not plan.prices and (
+        not wanders or len(task.everyone.history.last_rows) > MOST_GARCH_SERIES
+    ):
         unsuited.add("garch")
     return unsuited

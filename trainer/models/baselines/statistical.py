@@ -79,7 +79,7 @@ class SmoothingMethod(Method):
                 for target, choice in enumerate(choices)
             ]
             for part in task.every_series()
-            for rows in (stretches if part is task else _training_stretches(part))
+            for rows in _training_stretches(part)
             for series in [int(part.history.series[rows[0]])]
         }
         model = Smoothing(

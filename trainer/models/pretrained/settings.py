@@ -157,7 +157,7 @@ def best_effects(dataset: Dataset) -> list[Effect | None]:
         [fit_effect(dataset, target, multiplies=multiplies) for target in signals.targets]
         for multiplies in (True, False)
     )
-    if not any(shifts):
+    if not any(shifts) or not any(map(len, task.origins.values())):
         return []
     network = shipped_network()
 

@@ -8,13 +8,13 @@ from pastcast.forecasting.forecaster import Forecaster, with_members
 from pastcast.formats.live import LiveState
 from pastcast.formats.manifest import NO_CHANGE, Manifest
 from pastcast.formats.record import Record
+from pastcast.reporting.forecast import log_skipped
 from pastcast.terminal import log
 from pastcast.trainer.models.defaults import chosen_models
 from pastcast.trainer.task.task import Holdout
 from pastcast.trainer.workflows.experiment import Experiment, Tested
 from pastcast.trainer.workflows.living import recording
 from pastcast.trainer.workflows.living.live import Living
-from pastcast.trainer.workflows.predict import log_skipped
 from pastcast.trainer.workflows.table_summary import TableSummary
 
 

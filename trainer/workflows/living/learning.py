@@ -11,9 +11,9 @@ from pastcast.trainer.evaluation.calibration import FEWEST_REMEMBERED, Conformit
 from pastcast.trainer.models.baselines import BASELINES
 from pastcast.trainer.models.defaults import as_methods
 from pastcast.trainer.models.method import Method
-from pastcast.trainer.task.origins import at_random, sampled_series
+from pastcast.trainer.task.origins import at_random
 from pastcast.trainer.task.outcomes import Actuals
-from pastcast.trainer.task.task import Task, make_actuals, scored_origins
+from pastcast.trainer.task.task import Task, scored_origins
 from pastcast.trainer.workflows import identity
 from pastcast.trainer.workflows.experiment import refit as refit_all
 from pastcast.trainer.workflows.living.live import Living
@@ -23,18 +23,14 @@ MOST_ROWS, MOST_STEPS, FEWEST_ORIGINS = 200_000, 50_000, 64
 
 
 def actuals_of(living: Living) -> Actuals:
-    """Rows count only from where a forecast of them has all that it reads.
-
-    Of many series, they are a sample's.
-    """
+    """Rows count only from where a forecast of them has all that it reads."""
     history, plan = living.history, living.state.plan
-    if history.part_bounds:
-        history = history.part(sampled_series(history, among=~history.ahead))
     reach = max(forecaster.lookback.state for forecaster in living.forecasters.values())
     usable_from = np.zeros(len(history.names), int)
     usable_from[history.series[history.state_rows]] = history.state_rows + reach
     usable = np.arange(len(history.time)) >= usable_from[history.series] + plan.timing.rows_ahead
-    return make_actuals(history, plan, usable * 1.0, training=usable & ~history.ahead)
+    weights = history.observed * usable[:, None] * 1.0
+    return Actuals(history, plan, weights, training=usable & ~history.ahead).sample()
 
 
 def recalibrated(living: Living, actuals: Actuals, *, since: dict[str, int]) -> Living:
@@ -73,9 +69,7 @@ def refitted(living: Living, actuals: Actuals) -> Living:
     if learnt == history.last_times:
         log("The model has learnt from all these rows already.")
         return living
-    rows = actuals.history
-    task = Task(state.plan, living.layout, state.periods, rows, actuals, ~rows.ahead, {})
-    task = task.learning_from(actuals)
+    task = Task.of_all_rows(actuals, living.layout, start=state.periods.train_start)
     if not task.can_train:
         log("There are too few rows to train further on.")
         return living

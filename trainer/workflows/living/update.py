@@ -15,6 +15,7 @@ from pastcast.forecasting.keeping import columns_read
 from pastcast.formats.history import History
 from pastcast.formats.live import Live
 from pastcast.formats.record import Record
+from pastcast.reporting.forecast import log_skipped
 from pastcast.terminal import log
 from pastcast.trainer.task.continuation import Continuation
 from pastcast.trainer.task.rereading import read_like
@@ -22,7 +23,6 @@ from pastcast.trainer.workflows.living import recording
 from pastcast.trainer.workflows.living.arrivals import Arrivals
 from pastcast.trainer.workflows.living.learning import actuals_of, recalibrated, refitted
 from pastcast.trainer.workflows.living.live import Living
-from pastcast.trainer.workflows.predict import log_skipped
 
 
 def update(out: Path, live: Live, data: "pd.DataFrame | str", *, refit: bool) -> None:

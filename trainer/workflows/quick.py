@@ -1,0 +1,91 @@
+"""Forecasts by the pretrained network, with no training, no split and no folder."""
+
+import numpy as np
+import pandas as pd
+
+from pastcast.config import Config
+from pastcast.config.loading import with_settings
+from pastcast.errors import UserError
+from pastcast.forecasting.ahead import Ahead, Candidates, is_ready
+from pastcast.forecasting.forecaster import Forecaster
+from pastcast.formats.lineup import Lineup
+from pastcast.formats.manifest import Periods
+from pastcast.trainer.data.table import Table, distinct_times
+from pastcast.trainer.features.dataset import Dataset
+from pastcast.trainer.features.scaling import TrainingScaler
+from pastcast.trainer.features.signals import Signals
+from pastcast.trainer.models.pretrained.description import described, untuned
+from pastcast.trainer.models.pretrained.settings import Pretrained, best_effects
+from pastcast.trainer.task.history import layout_of
+from pastcast.trainer.task.planning import make_plan
+from pastcast.trainer.task.task import Task, actuals_of, check_outputs
+
+NAME = "pretrained"
+
+
+def forecast(table: Table, config: Config) -> Ahead:
+    if config.split.test_end is not None:
+        table = table.before(table.clock.parse(config.split.test_end, setting="split.test_end"))
+    task = _task(table, _with_horizon(table, config))
+    candidates = Candidates.of(Lineup(models=[NAME]), {NAME: _fitted(task)})
+    return Ahead.of(task.everyone.history, candidates).required()
+
+
+def cross_validate(table: Table, config: Config, *, folds: int, step: int | None) -> pd.DataFrame:
+    """From the last `folds` origins, `step` rows apart, that have a horizon of rows after them."""
+    import pyarrow as pa
+
+    from pastcast.trainer.workflows.predictions import prediction_rows
+
+    config, times = _with_horizon(table, config), distinct_times(table.time)
+    horizon = config.forecast.horizon
+    places = len(times) - 1 - horizon - (step or horizon) * np.arange(folds)
+    if min(folds, step or 1) < 1 or places[-1] < 0:
+        raise UserError(
+            f"{folds} folds of {horizon} steps do not fit in {len(times):,} rows. Ask for at least "
+            "one fold, and no more than fit."
+        )
+    task = _task(table.before(times[places[-1] + 1]), config)
+    forecaster = _fitted(task)
+    actuals = actuals_of(table, task.layout, task.plan, task.periods)
+    history = actuals.history
+    origins = np.flatnonzero(np.isin(history.time, times[places]) & ~history.ahead)
+    origins = origins[is_ready(forecaster, history, origins)]
+    origins = origins[history.start[origins + horizon] == history.start[origins]]
+    if not len(origins):
+        raise UserError("No series is long enough for these folds. Lower folds or the horizon.")
+    scored = forecaster.forecast(history, origins), actuals.after(origins)
+    rows = prediction_rows(table.clock, history.names, NAME, "test", *scored)
+    return pa.concat_tables(rows).to_pandas()
+
+
+def _periods(table: Table, config: Config) -> Periods:
+    """Every row is learnt from."""
+    start, end = table.span[0], table.span[1] + 1
+    if config.split.train_start is not None:
+        start = table.clock.parse(config.split.train_start, setting="split.train_start")
+    return Periods(train_start=start, validation_start=end, test_start=end, test_end=end)
+
+
+def _with_horizon(table: Table, config: Config) -> Config:
+    """Where none is set, it is as long as the file's plan, or else one season."""
+    if "horizon" in config.forecast.model_fields_set or config.data.lookahead:
+        return config
+    if table.known and table.ahead:
+        horizon = len(distinct_times(table.ahead.time[table.ahead.time > table.span[1]]))
+    else:
+        horizon = min(make_plan(table, config, _periods(table, config)).cycles, default=1)
+    return with_settings(config, {"forecast.horizon": max(horizon, 1)})
+
+
+def _task(table: Table, config: Config) -> Task:
+    periods = _periods(table, config)
+    check_outputs(plan := make_plan(table, config, periods))
+    layout = layout_of(table, plan, config.data)
+    return Task.of(actuals_of(table, layout, plan, periods), layout, periods)
+
+
+def _fitted(task: Task) -> Forecaster:
+    dataset = Dataset(task, Signals(task.plan, task.layout, TrainingScaler(task)))
+    Pretrained(kind=NAME).check(dataset, NAME)
+    return untuned(described(dataset.signals, best_effects(dataset)))
