@@ -11,9 +11,9 @@ from typing import Any
 import jinja2
 
 from pastcast.conversion.graph import to_graph
+from pastcast.conversion.keras_file import load_model
 from pastcast.errors import UserError
 from pastcast.exporter.browser_code import ASSETS, LICENCES, require_built
-from pastcast.exporter.conversion.keras_file import load_model
 from pastcast.exporter.conversion.onnx_writer import write_onnx
 from pastcast.exporter.conversion.probes import DEFAULT_STEPS, Arrays, keras_outputs, probe_inputs
 from pastcast.exporter.conversion.tfjs import write_tfjs

@@ -10,8 +10,8 @@ import tensorflow as tf
 from keras import layers as L
 
 from pastcast.conversion.graph import to_graph
+from pastcast.conversion.keras_file import SAME_ACTIVATIONS, load_model
 from pastcast.errors import UserError
-from pastcast.exporter.conversion.keras_file import SAME_ACTIVATIONS, load_model
 from pastcast.exporter.conversion.probes import keras_outputs, probe_inputs, worst_gap
 from tests.conversion.lab import chain, randomised, wired
 from tests.conversion.zoo import CUSTOM, STOCK, side_by_side

@@ -6,7 +6,7 @@ import pytest
 from keras import layers as L
 
 from pastcast.conversion.graph.registry import RULES
-from pastcast.exporter.conversion.keras_file import load_model
+from pastcast.conversion.keras_file import load_model
 from pastcast.exporter.conversion.onnx_writer import write_onnx
 from tests.conversion.lab import chain, randomised, with_long_memory
 from tests.conversion.zoo import CUSTOM, STOCK
