@@ -5,6 +5,7 @@ import sys
 
 # `page` measures the Bitcoin site that `recipes` builds.
 ARGUMENTS = {
+    "quick": [],
     "judge": [],
     "audit": [],
     "runtime": [],

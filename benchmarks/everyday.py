@@ -1,11 +1,14 @@
-"""Eight everyday tasks, by their scaled quantile loss over that of zero-shot Chronos-2.
+"""Sixteen everyday tasks, by their scaled quantile loss over that of zero-shot Chronos-2.
 
-python -m benchmarks.everyday [TASK]... [--no-training] [--out FOLDER]
+python -m benchmarks.everyday [TASK]... [--ways forecast build released] [--out FOLDER]
+
+`forecast` trains nothing, `build` has default settings, and `released` is the last release's build.
 """
 
 import argparse
 import json
 import os
+import shutil
 import time
 from pathlib import Path
 from typing import Any
@@ -13,76 +16,80 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.processes import measure
+from benchmarks.processes import measure, released_tree
 from benchmarks.shared import DATA
-from pastcast.config import load_source
+from pastcast import api
 from pastcast.forecasting.decoding import QUANTILE_NAMES
-from pastcast.formats.run import Run
 from pastcast.trainer.metrics import pinball_losses
-from pastcast.trainer.workflows.train import Prepared
 
-TASKS = Path(os.environ.get("PASTCAST_EVERYDAY", DATA.parent / "everyday"))
+TASKS = Path(os.environ.get("PASTCAST_EVERYDAY", DATA.parent / "everyday")).absolute()
+WAYS = ["forecast", "build", "released"]
 CHRONOS_2 = {
+    "trips": 0.556,
+    "tourism-quarterly": 1.105,
     "airline": 0.378,
     "fuel": 0.540,
-    "trips": 0.556,
+    "drugs": 0.524,
+    "m3-monthly": 0.576,
     "groceries": 0.552,
     "transit": 0.382,
+    "flights": 0.662,
+    "city-bikes": 0.403,
     "bikes": 0.343,
     "power-prices": 0.195,
+    "north-prices": 0.359,
     "m4-hourly": 0.393,
+    "load": 0.340,
+    "no2": 0.696,
 }
 
 
+def read_tasks() -> dict[str, dict[str, Any]]:
+    if not (TASKS / "tasks.json").exists():
+        raise SystemExit("Set PASTCAST_EVERYDAY to a folder that holds tasks.json and its files.")
+    tasks = json.loads((TASKS / "tasks.json").read_text(encoding="utf-8"))
+    return {name: task | {"file": TASKS / f"{name}.csv.gz"} for name, task in tasks.items()}
+
+
+def table_of(task: dict[str, Any]) -> pd.DataFrame:
+    table = pd.read_csv(task["file"], dtype={"series": str})
+    return table.assign(time=pd.to_datetime(table.time, utc=True))
+
+
 def settings_of(task: dict[str, Any]) -> list[str]:
-    settings = [f"forecast.horizon={task['horizon']}", f"split.test_start={task['test_start']}"]
-    return [
-        *settings,
-        "data.instrument=series",
-        *[f"data.known={task['known']}"] * bool(task["known"]),
-    ]
+    known = [f"data.known={task['known']}"] * bool(task["known"])
+    return [f"forecast.horizon={task['horizon']}", "data.instrument=series", *known]
 
 
-def with_defaults(file: Path, task: dict[str, Any], out: Path) -> tuple[pd.DataFrame, float, str]:
-    """The headline's test forecasts, the CPU seconds of `pastcast train`, and the headline."""
-    options = (f"--set={setting}" for setting in settings_of(task))
-    usage = measure("-m", "pastcast", "train", file, f"--out={out}", *options)
-    headline = Run.open(out).manifest.headline
+def built(task: dict[str, Any], out: Path, tree: Path | None = None) -> tuple[pd.DataFrame, float]:
+    """The headline's test forecasts, and the CPU seconds of `pastcast build`."""
+    shutil.rmtree(out, ignore_errors=True)
+    settings = [*settings_of(task), f"split.test_start={task['test_start']}"]
+    options = [f"--out={out.absolute()}", *(f"--set={setting}" for setting in settings)]
+    usage = measure("-m", "pastcast", "build", task["file"], *options, tree=tree)
+    headline = json.loads((out / "run" / "run.json").read_bytes())["headline"]
     chosen = [("model", "==", headline), ("split", "==", "test")]
-    rows = pd.read_parquet(out / "run" / "predictions.parquet", filters=chosen)
-    return rows.rename(columns={"instrument": "series"}), usage.cpu_seconds, headline
+    return pd.read_parquet(out / "run" / "predictions.parquet", filters=chosen), usage.cpu_seconds
 
 
-def with_no_training(file: Path, task: dict[str, Any]) -> tuple[pd.DataFrame, float, str]:
-    """The shipped network at the task's origins, uncalibrated, and the CPU seconds of that."""
-    from pastcast.trainer.models.pretrained.description import zero_shot
-
-    run = Prepared.of(load_source(file, settings=settings_of(task)))
-    history, horizon = run.dataset.task.history, task["horizon"]
-    forecaster = zero_shot(run.dataset.task.layout, run.dataset.task.plan.cycles)
-    times = pd.to_datetime(history.time, unit="us")
-    origins = np.flatnonzero(times.isin(pd.to_datetime(task["origins"])))
-    start = time.process_time()
-    quantiles = np.asarray(forecaster.forecast(history, origins).quantiles)
-    seconds = time.process_time() - start
-    rows = pd.DataFrame(quantiles.reshape(-1, len(QUANTILE_NAMES)), columns=QUANTILE_NAMES)
-    rows["series"] = np.array(history.names)[history.series[origins]].repeat(horizon)
-    rows["origin"] = times[origins].repeat(horizon)
-    rows["time"] = times[(origins[:, None] + np.arange(1, horizon + 1)).ravel()]
-    return rows, seconds, "pretrained"
+def forecast(task: dict[str, Any]) -> tuple[pd.DataFrame, float]:
+    """`api.forecast` on the rows up to each origin and their plan, and its CPU seconds."""
+    table, start, forecasts = table_of(task), time.process_time(), []
+    for origin in pd.to_datetime(task["origins"], utc=True):
+        plan = table[table.time > origin].groupby("series").head(task["horizon"]).assign(y=np.nan)
+        rows = pd.concat([table[table.time <= origin], *[plan] * bool(task["known"])])
+        forecasts.append(api.forecast(rows, settings=settings_of(task)).table)
+    return pd.concat(forecasts), time.process_time() - start
 
 
-def score(rows: pd.DataFrame, file: Path, task: dict[str, Any]) -> tuple[float, float]:
+def score(rows: pd.DataFrame, task: dict[str, Any]) -> tuple[float, float]:
     """The scaled quantile loss at the task's origins, and the share in the 90% band."""
-    table = pd.read_csv(file, usecols=["series", "time", "y"], dtype={"series": str})
-    table["time"] = pd.to_datetime(table.time, utc=True)
-    rows = rows.assign(
-        **{name: pd.to_datetime(rows[name], utc=True) for name in ("origin", "time")}
-    )
-    rows = rows[rows.origin.isin(pd.to_datetime(task["origins"], utc=True))]
-    rows = rows.astype({"series": str}).merge(table)
+    table = table_of(task)[["series", "time", "y"]]
+    times = {name: pd.to_datetime(rows[name], utc=True) for name in ("origin", "time")}
+    rows = rows.assign(series=rows.instrument.astype(str), **times)
+    rows = rows[rows.origin.isin(pd.to_datetime(task["origins"], utc=True))].merge(table)
     if len(rows) != table.series.nunique() * len(task["origins"]) * task["horizon"]:
-        raise SystemExit(f"Some of the forecasts of {file.name} are missing.")
+        raise SystemExit(f"Some of the forecasts of {task['file'].name} are missing.")
     past = table[table.time < pd.Timestamp(task["test_start"], tz="UTC")]
     scale = past.groupby("series").y.diff(task["season"]).abs().groupby(past.series).mean()
     losses = pinball_losses(actual=rows.y.to_numpy(), quantiles=rows[QUANTILE_NAMES].to_numpy())
@@ -93,29 +100,23 @@ def score(rows: pd.DataFrame, file: Path, task: dict[str, Any]) -> tuple[float, 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", default=list(CHRONOS_2))
-    parser.add_argument("--no-training", action="store_true", help="skip the default builds")
+    parser.add_argument("--ways", nargs="+", choices=WAYS, default=WAYS)
     parser.add_argument("--out", type=Path, default=Path("out/everyday"))
-    options = parser.parse_args()
-    if not (TASKS / "tasks.json").exists():
-        raise SystemExit("Set PASTCAST_EVERYDAY to a folder that holds tasks.json and its files.")
-    tasks = json.loads((TASKS / "tasks.json").read_text(encoding="utf-8"))
-    print("| Task | Model | Loss | Over Chronos-2 | 90% band | CPU seconds |\n" + "|---" * 6 + "|")
-    for trains in (False,) if options.no_training else (False, True):
+    options, tasks = parser.parse_args(), read_tasks()
+    print("| Task | Way | Loss | Over Chronos-2 | 90% band | CPU seconds |\n" + "|---" * 6 + "|")
+    for way in options.ways:
         ratios, total = [], 0.0
+        tree = released_tree() if way == "released" else None
         for name in options.tasks:
-            file, task = TASKS / f"{name}.csv.gz", tasks[name]
-            rows, seconds, model = (
-                with_defaults(file, task, options.out / name)
-                if trains
-                else with_no_training(file, task)
-            )
-            loss, coverage = score(rows, file, task)
+            task, out = tasks[name], options.out / way / name
+            rows, seconds = forecast(task) if way == "forecast" else built(task, out, tree)
+            loss, coverage = score(rows, task)
             ratios.append(loss / CHRONOS_2[name])
             total += seconds
-            cells = [name, model, f"{loss:.3f}", f"{ratios[-1]:.2f}", f"{coverage:.1%}"]
+            cells = [name, way, f"{loss:.3f}", f"{ratios[-1]:.2f}", f"{coverage:.1%}"]
             print("|", " | ".join(cells), f"| {seconds:.1f} |", flush=True)
-        way, mean = "Defaults" if trains else "No training", np.exp(np.log(ratios).mean())
-        print(f"| **{way}** | | | {mean:.3f} | | {total:.1f} |", flush=True)
+        mean = np.exp(np.log(ratios).mean())
+        print(f"| **All** | {way} | | {mean:.3f} | | {total:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

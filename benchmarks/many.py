@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.processes import HERE, measure, peer_python
+from benchmarks.processes import HERE, measure, peer_python, released_tree
 from benchmarks.sales import DAYS, HORIZON, sales
 from benchmarks.shared import print_table
 from pastcast.arrays import Array
@@ -34,7 +34,10 @@ def figures(count: int, folder: Path) -> dict[str, str]:
     data, ahead, out = folder / "sales.csv", folder / "ahead.csv", folder / "out"
     measure("-m", "benchmarks.sales", count, data)
     horizon = f"--set=forecast.horizon={HORIZON}"
-    build = measure("-m", "pastcast", "build", data, horizon, f"--out={out}")
+    build, released = (
+        measure("-m", "pastcast", "build", data, horizon, f"--out={place}", tree=tree)
+        for place, tree in ((out, None), (folder / "released", released_tree()))
+    )
     with ahead.open("wb") as file:
         predict = measure("-m", "pastcast", "predict", out, f"--data={data}", stdout=file)
     sample = evenly(np.arange(count), PEER_SAMPLE)
@@ -49,6 +52,8 @@ def figures(count: int, folder: Path) -> dict[str, str]:
         "Build: minutes": f"{build.seconds / 60:.1f}",
         "CPU minutes": f"{build.cpu_seconds / 60:.1f}",
         "Peak GB": f"{build.gigabytes:.2f}",
+        "CPU time over the last release's": f"{build.cpu_seconds / released.cpu_seconds:.2f}",
+        "Memory over its": f"{build.gigabytes / released.gigabytes:.2f}",
         "The site's files": f"{len(sizes)}",
         "Its MB, and its largest file's": f"{sum(sizes) / 1e6:.0f}, {max(sizes) / 1e6:.1f}",
         "`predict`: seconds": f"{predict.seconds:.1f}",
@@ -65,7 +70,7 @@ def main() -> None:
     parser.add_argument("counts", nargs="*", type=int, default=[3000, 30_000])
     parser.add_argument("--out", type=Path, default=Path("out/many"))
     options = parser.parse_args()
-    columns = [figures(count, options.out / str(count)) for count in options.counts]
+    columns = [figures(count, options.out.absolute() / str(count)) for count in options.counts]
     head, *rows = ([name, *(column[name] for column in columns)] for name in columns[0])
     print_table(head, rows)
 
