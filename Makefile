@@ -1,5 +1,5 @@
 # make train export site [CONFIG=source] [DATA=path] [OUT=folder] [SET="train.epochs=1 ..."]
-.PHONY: all train export site serve setup test quick check bench pretrain
+.PHONY: all train export site serve setup test quick lowest check bench pretrain
 .NOTPARALLEL:
 
 PYTHON ?= python3
@@ -15,7 +15,13 @@ export CONFIG DATA OUT
 FOLDER := "$$($(BIN)/python -m pastcast.cli.make_folder)"
 ASSETS := exporter/assets/.built
 SITE_SOURCES := $(shell find site -name generated -prune -o -type f -print)
-NETWORK_SOURCES := $(wildcard trainer/models/pretrained/*.*)
+NETWORK_SOURCES := $(shell find trainer/models/pretrained -name __pycache__ -prune -o -type f -print)
+LOWEST := .venv-lowest
+# The tests that start neither Keras nor a browser.
+QUICK_TESTS := tests/forecasting tests/data --ignore tests/data/test_fetch.py \
+	tests/core/test_config.py tests/core/test_judge.py tests/core/test_metrics.py
+SMALL_BUILD := split.train_start=2012-07-15 split.validation_start=2012-09-01 split.test_end=2012-09-25 \
+	train.epochs=1 models.pretrained.batches=3 models.lstm.units=[8] models.blend={}
 
 # The environment is made afresh if it is broken or was moved, or if another Python is asked for.
 # One that never finished installing follows the default Python too.
@@ -55,10 +61,17 @@ test: check
 	command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-# The tests that start neither Keras nor a browser.
 quick: $(VENV)/.developing
-	$(BIN)/pytest --numprocesses 2 --quiet tests/forecasting tests/data --ignore tests/data/test_fetch.py \
-		tests/core/test_config.py tests/core/test_judge.py tests/core/test_metrics.py
+	$(BIN)/pytest --numprocesses 2 --quiet $(QUICK_TESTS)
+
+# The quick tests and a small build, with each dependency at the lowest version that it may have.
+lowest: $(VENV)/.developing $(ASSETS)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct -r pyproject.toml
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --no-deps --editable .
+	$(BIN)/uv pip install --quiet --python $(LOWEST) hypothesis pytest-xdist
+	$(LOWEST)/bin/pytest --numprocesses 2 --quiet $(QUICK_TESTS)
+	$(LOWEST)/bin/pastcast build bikes --out $(LOWEST)/out $(addprefix --set ,$(SMALL_BUILD))
 
 bench: $(VENV)/.developing $(ASSETS)
 	$(BIN)/python -m benchmarks $(ONLY)

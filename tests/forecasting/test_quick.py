@@ -1,4 +1,4 @@
-"""`pastcast forecast`, `api.forecast`, `api.cross_validate` and `api.load`."""
+"""`pastcast forecast`, `api.forecast` and `api.cross_validate`."""
 
 import os
 import subprocess
@@ -13,22 +13,9 @@ from hypothesis import strategies as st
 
 from pastcast import api
 from pastcast.errors import UserError
+from tests.shops import WEEK, shops
 
-WEEK = np.array([1.0, 0.9, 1.0, 1.1, 1.3, 1.8, 0.6])
 KNOWN = {"data.known": ["promo"]}
-
-
-def shops(count=3, days=140, *, start="2024-01-01", freq="D", lift=0.0, planned=0):
-    """In Nixtla's layout. Shop n sells 100 (n + 1) times the weekday's share."""
-    random, frames = np.random.default_rng(0), []
-    for number in range(count):
-        promo = (random.random(days + planned) < 0.15) * 1.0
-        mean = 100 * (number + 1) * np.resize(WEEK, len(promo)) * (1 + lift * promo)
-        y = np.where(np.arange(len(promo)) < days, mean * random.normal(1, 0.02, len(mean)), np.nan)
-        ds = pd.date_range(start, periods=len(promo), freq=freq)
-        frame = pd.DataFrame({"unique_id": f"shop {number}", "ds": ds, "y": y})
-        frames.append(frame.assign(promo=promo) if lift else frame)
-    return pd.concat(frames, ignore_index=True)
 
 
 def beside(table, frame):
@@ -122,39 +109,6 @@ def test_no_later_value_changes_a_fold(day):
     assert early.any() and (one.forecast[early] == two.forecast[early]).all()
 
 
-def test_a_small_build_and_all_that_follows_it_never_start_keras(tmp_path):
-    shops(2, 100).to_csv(tmp_path / "old.csv", index=False)
-    folds = api.cross_validate(shops(2, 100), horizon=3, folds=13, step=1)
-    folds.to_parquet(tmp_path / "folds.parquet")
-    shops(2, 103).to_csv(tmp_path / "new.csv", index=False)
-    script = """
-import sys
-from pastcast import api
-api.forecast("old.csv").plot("plot.png")
-out = api.build("old.csv", settings=["forecast.horizon=3", "rivals.quick.path=folds.parquet"])
-api.update(out, "new.csv")
-assert len(api.load(out).forecast("new.csv").table) == 6
-assert "quick" in api.report(out)["models"]
-assert not {"keras", "tensorflow"} & sys.modules.keys()
-"""
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
-
-
-def test_a_loaded_forecaster_gives_predicts_rows_with_real_times(trained):
-    frame, forecaster = pd.read_csv(trained.parent / "series.csv"), api.load(trained)
-    for rows in (frame, frame[frame.time < frame.time.iloc[-5]], frame):
-        table, texts = forecaster.forecast(rows).table, api.predict(trained, rows)
-        times = {name: pd.to_datetime(texts[name]) for name in ("origin", "time")}
-        pd.testing.assert_frame_equal(table, texts.assign(**times), check_dtype=False)
-
-
-def test_a_series_that_has_ended_is_left_out_by_predict_as_on_the_site(trained):
-    frame = pd.read_csv(trained.parent / "series.csv")
-    ahead = api.load(trained).forecast(frame[:-11])
-    assert set(ahead.table.instrument) == {"AAA"} and "It ended at" in ahead.skipped["BBB"]
-    assert not api.load(trained).forecast(frame[:-10]).skipped
-
-
 def test_a_pipe_gets_csv_and_a_terminal_a_table(tmp_path):
     shops(1).to_csv(tmp_path / "sales.csv", index=False)
     command = [sys.executable, "-m", "pastcast", "forecast", "sales.csv", "--horizon=2"]
@@ -167,17 +121,3 @@ def test_a_pipe_gets_csv_and_a_terminal_a_table(tmp_path):
     shown = os.read(screen, 10_000).decode()
     assert "2024-05-21" in shown and "95%" in shown and "pretrained," not in shown
     assert (tmp_path / "sales.png").read_bytes().startswith(b"\x89PNG")
-
-
-def test_a_dask_frame_is_forecast_on_its_cluster():
-    import dask.dataframe as dd
-    from distributed import Client, get_task_stream
-
-    frame = shops(5)
-    by_time = dd.from_pandas(frame.sort_values("ds", ignore_index=True), npartitions=3)
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with Client(n_workers=2, **options), get_task_stream() as tasks:
-        table = api.forecast(by_time, horizon=7).table
-    assert sum("on_partition" in str(task["key"]) for task in tasks.data) == 3
-    table = table.sort_values(["instrument", "step"], ignore_index=True)
-    pd.testing.assert_frame_equal(table, api.forecast(frame, horizon=7).table, rtol=1e-5)
