@@ -115,7 +115,7 @@ def test_the_sales_walkthrough_shows_its_config_whole():
     assert shown == (ROOT / "docs/examples/shops.toml").read_text()
 
 
-@pytest.mark.parametrize("name", [name for name in api.__all__ if name != "UserError"])
+@pytest.mark.parametrize("name", [name for name in api.__all__ if name.islower()])
 def test_every_parameter_of_the_api_is_documented(name):
     functions, meanings = (ROOT / "docs/python.md").read_text().split("## Parameters")
     parameters = inspect.signature(getattr(api, name)).parameters.values()
