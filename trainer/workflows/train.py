@@ -29,6 +29,7 @@ from pastcast.trainer.models.baselines import BASELINES, chosen_baselines
 from pastcast.trainer.models.defaults import as_methods, chosen_models
 from pastcast.trainer.rivals.reading import read_rivals
 from pastcast.trainer.rivals.scoring import Contest
+from pastcast.trainer.task.categories import without_later_names
 from pastcast.trainer.task.origins import evenly
 from pastcast.trainer.task.planning import choose_periods
 from pastcast.trainer.task.task import Holdout, prepare
@@ -64,7 +65,9 @@ class Prepared:
         config = source.config
         chosen_baselines(config.forecast.baselines)
         table = read_table(config.data, frame=source.frame)
-        task, holdout = prepare(table, config, choose_periods(table, config))
+        periods = choose_periods(table, config)
+        shown = table if config.site.ahead else without_later_names(table, periods.test_end)
+        task, holdout = prepare(shown, config, periods)
         config.site.units_of(task.plan.targets)
         dataset = Dataset.of(task, config.forecast)
         taken = [*BASELINES, *DEFAULT_KINDS, *config.models]
