@@ -11,6 +11,10 @@ class UserError(Exception):
     """A mistake in a file, a setting or a command. The message gives the cause and the fix."""
 
 
+class AlertError(Exception):
+    """An update did all its work, and some series' outcomes lie far outside their bands."""
+
+
 @contextmanager
 def reading_stored(path: Path, *, fix: str) -> Iterator[None]:
     """Blames a failure inside on `path`, which pastcast wrote. So keep only its reading inside."""

@@ -23,7 +23,7 @@ from pastcast.exporter.ahead.latest import Latest, rounded
 from pastcast.exporter.ahead.table import MOST_SERIES, table_of
 from pastcast.exporter.bundle.folder import Bundle, Holdings
 from pastcast.formats.manifest import Manifest
-from pastcast.formats.record import KEY, Record, Summary
+from pastcast.formats.record import Record, Summary
 from pastcast.formats.staging import staged
 
 
@@ -34,8 +34,11 @@ def export_ahead(out: Path, summarise: Callable[[Manifest], Summary]) -> None:
     if not live or AheadFolder(out / "ahead").shows(stamp := stamp_of(out)):
         return
     manifest, skipped = bundle.contents.manifest, live.state.skipped
-    entries = _entries(Record(out), manifest)
-    latest = Latest.of(live, entries)
+    record = Record(out)
+    entries = record.current(manifest.plan.targets).drop(
+        columns=["scale", "outcome_time", "is_corrected"]
+    )
+    latest = Latest.of(live, record.forecasts)
     with staged(out / "ahead") as folder:
         files = Bundle(folder)
         files.downloads.mkdir()
@@ -56,15 +59,6 @@ def export_ahead(out: Path, summarise: Callable[[Manifest], Summary]) -> None:
             downloads.write_csv(pd.DataFrame(columns=downloads.COLUMNS), folder / STABLE)
         (folder / CONTENTS).write_text(contents.model_dump_json(), encoding="utf-8")
         AheadFolder(folder).stamp_path.write_bytes(stamp.encode())
-
-
-def _entries(record: Record, manifest: Manifest) -> pd.DataFrame:
-    """Each forecast with its outcome. Those of a build for other data stay private."""
-    issued = record.forecasts
-    is_current = issued["target"].isin(manifest.plan.targets)
-    issued = issued[is_current & issued["every"].isin(issued["every"][-1:])]
-    outcomes = record.outcomes.drop_duplicates(KEY)[[*KEY, "actual"]]
-    return issued.merge(outcomes, on=KEY, how="left")
 
 
 def _write_issue(latest: Latest, bundle: Bundle, files: Bundle) -> Issue:

@@ -114,7 +114,7 @@ def _fill(sheet: Any, table: pd.DataFrame) -> None:
 
 def write_record(entries: pd.DataFrame, folder: Path) -> tuple[list[Download], int]:
     """One CSV file where that is small, or else Parquet files. Also gives their number of rows."""
-    about = "Each forecast as issued, with its outcome"
+    about = "Each forecast that counts, as issued, with its outcome"
     if len(entries) <= MOST_CSV_ROWS and len(parts := _csv_parts(entries)) == 1:
         (folder / "record.csv").write_bytes(parts[0])
         return _listed([folder / "record.csv"], about), len(entries)

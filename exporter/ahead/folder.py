@@ -15,7 +15,7 @@ from pastcast.formats.live import Live
 from pastcast.formats.record import Summary
 from pastcast.formats.staging import check_whole, read_ledger
 
-FORMAT = 1
+FORMAT = 2
 PATH = "latest"  # of the source, the table and the skipped series
 STABLE = "stable"  # its files lie at the site's root, under the same names in every build
 CONTENTS = "ahead.json"

@@ -30,12 +30,12 @@ class Latest:
 
     @classmethod
     def of(cls, live: Live, entries: pd.DataFrame) -> "Latest | None":
-        """None where no series has a forecast. `entries` are those of the record."""
+        """None where no series has a forecast. `entries` are the record's forecasts."""
         steps, totals = live.table("steps"), live.table("totals")
         if steps is None or totals is None:
             return None
         key = [*SERIES_KEY, "origin", "step"]
-        mine = entries[entries["model_id"] == live.state.model_id].drop_duplicates(key)
+        mine = entries[entries["model_id"] == live.state.model_id].drop_duplicates(key, keep="last")
         return cls(live, steps, totals, steps[key].astype({"origin": str}).merge(mine, "left", key))
 
     @cached_property

@@ -5,13 +5,21 @@ from datetime import datetime
 from pastcast.clock import Clock
 from pastcast.exporter.site import words
 from pastcast.exporter.site.plot import Axis, Mark, Plot
-from pastcast.formats.record import Promise, Trace, Track
+from pastcast.formats.record import Promise, Summary, Trace, Track
+from pastcast.wording import BASELINES
 
 
 def dated(moment: str) -> str:
     """The day of a time of issue, which is in UTC."""
     stamp = datetime.fromisoformat(moment)
     return f"{stamp.day} {stamp:%b %Y}"
+
+
+def baselines_of(record: Summary) -> str:
+    """The baselines that its skill is measured against, each with what it is."""
+    tracks = filter(None, (record.live, record.backfill))
+    names = dict.fromkeys(x for track in tracks for x in track.skill.baseline.split(" or "))
+    return " or ".join(f"{name} ({BASELINES.get(name, 'a baseline')})" for name in names)
 
 
 def against_outcomes(trace: Trace, clock: Clock) -> Plot:

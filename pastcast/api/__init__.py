@@ -5,9 +5,10 @@ from pastcast.api.data import audit, fetch, init
 from pastcast.api.forecasts import Prediction, cross_validate, forecast, load, predict
 from pastcast.api.stages import build, export, report, show, site, train, update
 from pastcast.api.studies import backtest, sweep
-from pastcast.errors import UserError
+from pastcast.errors import AlertError, UserError
 
 __all__ = [
+    "AlertError",
     "Prediction",
     "UserError",
     "audit",

@@ -36,6 +36,15 @@ def open_live(out: Path) -> "Live":
     )
 
 
+def open_manifest(out: str | Path) -> "Manifest":
+    """The run's, or else the public one of the bundle."""
+    from pastcast.exporter.bundle.folder import Bundle
+
+    if Path(out, "run").is_dir() or not Path(out, "bundle").is_dir():
+        return open_run(out).manifest
+    return Bundle.open(Path(out)).contents.manifest
+
+
 def record_summary(out: str | Path, manifest: "Manifest") -> "Summary":
     from pastcast.formats.record import Record
     from pastcast.trainer.evaluation.track import summarise

@@ -3,12 +3,19 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pastcast.api.runs import open_live, open_run, record_summary
+from pastcast.api.runs import open_live, open_manifest, open_run, record_summary
 from pastcast.config import Data, Settings, load_source
-from pastcast.formats.staging import check_replaceable, locked
+from pastcast.errors import AlertError, UserError
+from pastcast.formats.staging import check_replaceable, check_whole, locked
 
 if TYPE_CHECKING:
     from pastcast.api.notebook import NotebookView
+    from pastcast.trainer.task.orders.pieces import Wish
+
+RESTORE_BUNDLE = (
+    "If git changed its line ends, commit a .gitattributes with the line `* -text` beside it, and "
+    "check it out again. Or else restore it from git, or build again."
+)
 
 
 def train(
@@ -94,26 +101,51 @@ def report(out: str | Path) -> dict[str, Any]:
     """What `pastcast report --json` prints."""
     from pastcast.reporting.run import report_json
 
-    manifest = open_run(out).manifest
+    manifest = open_manifest(out)
     return report_json(manifest) | {"record": record_summary(out, manifest).model_dump(mode="json")}
 
 
-def update(out: str | Path, data: "Data", *, refit: bool = False) -> Path:
+def update(
+    out: str | Path,
+    data: "Data",
+    *,
+    refit: bool = False,
+    append: bool = False,
+    revise: bool = False,
+    fail_on_alert: bool = False,
+) -> Path:
     """Scores the forecasts whose outcomes `data` brings, issues the next, and rebuilds the site.
 
-    `data` is the whole newer file, or only its new rows. With `refit` the model trains further
-    first. Returns the output folder.
+    `data` is the whole newer file, or only its new rows. Where its orders could be either, `append`
+    adds them to the stored ones and `revise` replaces those. `revise` also accepts a file that does
+    not seem to belong. With `refit` the model trains further first. With `fail_on_alert`, any alert
+    in `report(out)["record"]` raises `AlertError` once all is done. Returns the output folder.
     """
+    bring_in(Path(out), data, refit=refit, append=append, revise=revise)
+    if fail_on_alert and (alerts := record_summary(out, open_manifest(out)).alerts):
+        raise AlertError(" ".join(alert.message for alert in alerts))
+    return Path(out)
+
+
+def bring_in(out: Path, data: "Data", *, refit: bool, append: bool, revise: bool) -> dict[str, int]:
+    """The work of `update`. Gives the counts of what it added."""
+    from pastcast.formats.live import keep_line_ends
     from pastcast.trainer.workflows.living.update import update
 
-    folder = Path(out)
-    with locked(folder):
-        check_replaceable(folder / "site", writes=["index.html"])
-        update(
-            folder, open_live(folder), str(data) if isinstance(data, Path) else data, refit=refit
-        )
-        _refresh_site(folder)
-    return folder
+    if append and revise:
+        raise UserError("A file either adds rows or replaces them: pass --append or --revise.")
+    with locked(out):
+        check_replaceable(out / "site", writes=["index.html"])
+        live = open_live(out)
+        if not (out / "run").is_dir():  # so the bundle cannot be made again
+            open_manifest(out)
+            check_whole(out / "bundle", fix=RESTORE_BUNDLE)
+        data = str(data) if isinstance(data, Path) else data
+        wish: Wish = "add" if append else "replace" if revise else None
+        added = update(out, live, data, refit=refit, wish=wish)
+        keep_line_ends(out)
+        _refresh_site(out)
+    return added
 
 
 def show(out: str | Path, *, height: int = 480) -> "NotebookView":

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from pastcast.api import stages
-from pastcast.api.runs import open_run, record_summary
+from pastcast.api.runs import open_manifest, open_run, record_summary
 from pastcast.cli.options import (
     DataOption,
     FolderArgument,
@@ -100,7 +100,7 @@ def report(folder: FolderArgument = None, as_json: JsonOption = False) -> None:
     if as_json:
         print(json.dumps(stages.report(output_folder(folder)), indent=2))
     else:
-        manifest = open_run(output_folder(folder)).manifest
+        manifest = open_manifest(output_folder(folder))
         reporting.print_summary(manifest)
         reporting.print_details(manifest)
         study_reporting.print_diagnosis(manifest)
@@ -112,13 +112,34 @@ def update(
     data: Annotated[Path, typer.Option(help="The whole newer file, or only its new rows.")],
     folder: FolderArgument = None,
     refit: Annotated[bool, typer.Option("--refit", help="Train further first.")] = False,
+    append: Annotated[
+        bool, typer.Option("--append", help="In doubt, add its orders to the stored ones.")
+    ] = False,
+    revise: Annotated[
+        bool,
+        typer.Option("--revise", help="In doubt, let it replace stored rows, whatever it holds."),
+    ] = False,
+    as_json: JsonOption = False,
+    fail_on_alert: Annotated[
+        bool,
+        typer.Option("--fail-on-alert", help="Exit 3, when all is done, if a series has an alert."),
+    ] = False,
 ) -> None:
     """Score earlier forecasts, issue the next one, and rebuild the site."""
-    from pastcast.exporter.bundle.folder import Bundle
     from pastcast.reporting.record import print_record
 
-    folder = stages.update(output_folder(folder), data, refit=refit)
-    print_record(record_summary(folder, Bundle.open(folder).contents.manifest))
+    folder = output_folder(folder)
+    added = stages.bring_in(folder, data, refit=refit, append=append, revise=revise)
+    record = record_summary(folder, open_manifest(folder))
+    if as_json:
+        summary = record.model_dump(mode="json")
+        print(
+            json.dumps({"added": added, "alerts": summary["alerts"], "record": summary}, indent=2)
+        )
+    else:
+        print_record(record)
+    if fail_on_alert and record.alerts:
+        raise typer.Exit(3)
 
 
 def _print_summary(folder: Path) -> None:

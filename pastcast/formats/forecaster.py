@@ -44,6 +44,10 @@ class Layout(BaseModel, frozen=True):
         return self.reading.absent_is_zero(bars=bool(self.roles))
 
     @property
+    def is_aggregated(self) -> bool:
+        return bool(self.reading.step or self.reading.aggregate)
+
+    @property
     def timing(self) -> Timing:
         return Timing.of(horizon=self.horizon, lookahead=self.lookahead)
 

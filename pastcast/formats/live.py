@@ -16,8 +16,10 @@ from pastcast.errors import UserError, reading_stored
 from pastcast.formats.files import load_arrays, save_arrays
 from pastcast.formats.forecaster import ForecasterFolder
 from pastcast.formats.history import History
+from pastcast.formats.intake import Intake, Tallies
 from pastcast.formats.lineup import Lineup
 from pastcast.formats.manifest import Periods, Plan
+from pastcast.formats.staging import write_whole
 
 FORMAT = 2
 RESTORE = "Restore it from git, or build again, which keeps the record."
@@ -38,7 +40,7 @@ class LiveState(BaseModel, frozen=True):
     learnt_until: int | None = None
     skipped: dict[str, str] = {}  # by series, why it has no forecast ahead
     checksums: dict[str, int] = {}  # by series, of all its rows so far, to notice a revision
-    last_file: str = ""  # the fingerprint of the data last brought in
+    intake: Intake = Intake()
 
     @property
     def headline(self) -> str:
@@ -81,6 +83,14 @@ class Live:
         with reading_stored(path, fix=RESTORE):
             return pd.read_parquet(path) if path.exists() else None
 
+    def tallies(self) -> Tallies | None:
+        cells, traffic = self.table("tallies"), self.table("traffic")
+        return None if cells is None or traffic is None else Tallies(cells, traffic)
+
+    def write_tallies(self, tallies: Tallies) -> None:
+        self.write_table("tallies", tallies.cells)
+        self.write_table("traffic", tallies.traffic)
+
     def write_state(self, state: LiveState) -> None:
         self.state_path.write_bytes(state.model_dump_json(indent=1).encode())
 
@@ -92,3 +102,11 @@ class Live:
 
     def write_table(self, name: str, table: pd.DataFrame) -> None:
         table.to_parquet(self.folder / f"{name}.parquet", index=False, compression="zstd")
+
+
+def keep_line_ends(out: Path) -> None:
+    """Tells git to store the output folder's files as they are, since their sizes are checked."""
+    path, rule = out / ".gitattributes", b"* -text"
+    lines = path.read_bytes().splitlines() if path.exists() else []
+    if rule not in lines:  # a later line wins, so the user's own still hold
+        write_whole(path, b"".join(line + b"\n" for line in [rule, *lines]))

@@ -1,9 +1,10 @@
-"""The record: each forecast as it was issued, and each outcome as it first arrived.
+"""The record: each forecast as it was issued, and each outcome as it arrived or was corrected.
 
 It is the one folder that cannot be made again. So an entry is a file of its own, which appears
 whole and is never touched afterwards.
 """
 
+import itertools
 import json
 import os
 from datetime import UTC, datetime
@@ -33,10 +34,11 @@ COLUMNS: dict[Kind, dict[str, pa.DataType]] = {
     | _KEY
     | {"time": pa.string(), "backfilled": pa.bool_()}
     | dict.fromkeys(_FIGURES, pa.float64())
-    | {"baseline": pa.string()},
+    | {"baseline": pa.string(), "scale": pa.float64()},
     "outcomes": {"recorded": pa.string()} | _KEY | {"time": pa.string(), "actual": pa.float64()},
     "notes": dict.fromkeys(["recorded", "kind", "message"], pa.string()),
 }
+_OPTIONAL = {"scale"}
 # A spreadsheet runs a cell that starts as a formula does, unless a quote comes first.
 _USERS_TEXT = {"model", "instrument", "target", "message"}
 
@@ -63,6 +65,33 @@ class Record:
     @cached_property
     def notes(self) -> pd.DataFrame:
         return self._read("notes")
+
+    @cached_property
+    def counted(self) -> pd.DataFrame:
+        """Of the forecasts that share a key, the last live one, or else the last.
+
+        Each has its latest `actual`, or NaN, that row's `outcome_time`, and `is_corrected`.
+        """
+        issued = self.forecasts.sort_values("backfilled", ascending=False, kind="stable")
+        issued = issued.drop_duplicates(KEY, keep="last").sort_index()
+        lines = self.outcomes.rename(columns={"time": "outcome_time"})
+        lines["is_corrected"] = lines.groupby(KEY)["actual"].transform("first") != lines["actual"]
+        lines = lines.drop(columns="recorded").drop_duplicates(KEY, keep="last")
+        rows = issued.merge(lines, on=KEY, how="left")
+        return rows.assign(
+            outcome_time=rows["outcome_time"].where(rows["actual"].notna(), rows["time"]),
+            is_corrected=rows["is_corrected"].eq(True),
+        )
+
+    def current(self, targets: list[str]) -> pd.DataFrame:
+        """Those `counted` that are of these targets, at the step between rows last used."""
+        rows = self.counted
+        return rows[rows["target"].isin(targets) & rows["every"].isin(self.forecasts["every"][-1:])]
+
+    def set_aside(self) -> Path:
+        """Moves the whole record to a folder beside it, which is returned."""
+        names = (self.folder.with_name(f"record-set-aside-{n}") for n in itertools.count(1))
+        return self.folder.rename(next(path for path in names if not path.exists()))
 
     def check(self) -> None:
         """Raises now what reading it would raise later."""
@@ -113,15 +142,17 @@ class Record:
         options = {
             "read_options": csv.ReadOptions(use_threads=False),
             "parse_options": csv.ParseOptions(newlines_in_values=True),
-            "convert_options": csv.ConvertOptions(column_types=columns, include_columns=columns),
+            "convert_options": csv.ConvertOptions(column_types=columns),
         }
         tables = [pa.schema(columns).empty_table()]
         for path in self._entries(kind):
             with reading_stored(path, fix=RESTORE):
                 if not (content := path.read_bytes()).endswith(b"\n"):
                     raise ValueError("its last line is not whole")
-                tables.append(csv.read_csv(pa.BufferReader(content), **options))
-        rows = pa.concat_tables(tables).combine_chunks().to_pandas()
+                table = csv.read_csv(pa.BufferReader(content), **options)
+                held = [x for x in columns if x not in _OPTIONAL or x in table.column_names]
+                tables.append(table.select(held))
+        rows = pa.concat_tables(tables, promote_options="default").combine_chunks().to_pandas()
         return rows.assign(**{x: rows[x].str.removeprefix("'") for x in _USERS_TEXT & set(rows)})
 
 
@@ -171,12 +202,22 @@ class Note(BaseModel):
     message: str
 
 
+class Alert(BaseModel):
+    """A series whose latest outcomes lie far outside its bands."""
+
+    instrument: str
+    target: str
+    message: str
+
+
 class Summary(BaseModel):
-    """`record` in `report --json`. Its counts are of forecast rows; the last two may overlap."""
+    """`record` in `report --json`. Its counts are of the forecast rows that count, and overlap."""
 
     issued: int
     scored: int
     backfilled: int
+    corrected: int
+    alerts: list[Alert]  # the worst first
     first_issued: str | None
     last_issued: str | None
     promised: Promise

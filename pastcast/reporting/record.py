@@ -11,6 +11,8 @@ def print_record(record: Summary) -> None:
     results.print(
         f"Forecasts in the record: {record.issued:,}. With their outcome: {record.scored:,}. "
         f"Backfilled, which is to say issued after their time: {record.backfilled:,}."
+        + f" Outcomes corrected: {record.corrected:,}."
+        * bool(record.corrected)
     )
     tracks = {name: x for name, x in (("live", record.live), ("backfilled", record.backfill)) if x}
     if not tracks:
@@ -28,3 +30,5 @@ def print_record(record: Summary) -> None:
     for name, track in tracks.items():
         for warning in track.warnings:
             results.print(f"Warning, on the {name} forecasts. {warning}")
+    for alert in record.alerts:
+        results.print(f"Alert. {alert.message}")

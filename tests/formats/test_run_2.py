@@ -57,7 +57,23 @@ def test_an_update_goes_on_with_its_record(out, monkeypatch, has_run):
     assert entries(OLD / "out").items() < entries(out).items()
     published = pd.read_csv(next(out.glob("site/*/downloads/record.csv")))
     assert (len(published), published["actual"].count()) == (18, 12)
+    orders = pd.read_csv(OLD / "later.csv").groupby(["shop", "date"])["units"].sum()
+    scored = published.dropna(subset="actual").set_index(["instrument", "time"])["actual"]
+    assert list(scored) == list(orders[scored.index])
+    assert "1 outcome was corrected" in " ".join(
+        (out / "site/index.html").read_text("utf-8").split()
+    )
     ahead, expected = pd.read_csv(out / "site/forecast.csv"), predicted().loc["later.csv", "blend"]
     assert list(ahead["time"]) == list(expected["time"])
     # The file is rounded, and the update has calibrated the bands again.
     assert list(ahead["forecast"]) == pytest.approx(list(expected["forecast"]), abs=0.01)
+
+
+def test_orders_in_pieces_go_on_from_its_totals(out, monkeypatch):
+    monkeypatch.setattr(api.stages, "_refresh_site", lambda folder: None)
+    orders = pd.read_csv(OLD / "later.csv")
+    is_late = (orders["shop"] == "South") & (orders["date"] == "2024-07-20")
+    api.update(out, orders[is_late | (orders["date"] > "2024-07-20")])
+    scored = record.Record(out).counted.dropna(subset="actual").set_index(["instrument", "time"])
+    totals = orders.groupby(["shop", "date"])["units"].sum()
+    assert len(scored) == 12 and list(scored["actual"]) == list(totals[scored.index])

@@ -41,6 +41,7 @@ def contents(folder):
     return {x.relative_to(folder): x.read_bytes() for x in folder.rglob("*") if x.is_file()}
 
 
+UNTRAINED = ["models.net={kind = 'pretrained', fine_tune = false}"]
 SETTINGS = [
     *tiny("mlp"),
     "data.known=offer",

@@ -7,11 +7,14 @@ import pandas as pd
 import pytest
 
 from pastcast.clock import DAY, HOUR, MONTH, WEEK, Clock
+from pastcast.config import DataConfig
 from pastcast.forecasting.decoding import NORMAL_QUANTILES, QUANTILE_NAMES
+from pastcast.formats.forecaster import Layout
 from pastcast.formats.record import KEY, Record
 from pastcast.formats.run import Run
 from pastcast.trainer.evaluation.track import summarise
-from pastcast.trainer.workflows.living.recording import _has_ended, times_of
+from pastcast.trainer.task.ending import Present
+from pastcast.trainer.workflows.living.recording import times_of
 
 
 @pytest.mark.parametrize(
@@ -29,8 +32,9 @@ from pastcast.trainer.workflows.living.recording import _has_ended, times_of
 def test_a_forecast_is_backfilled_from_the_end_of_its_period(clock, time, ends):
     clock, end = Clock(kind="continuous", **clock), datetime.fromisoformat(ends).replace(tzinfo=UTC)
     times = times_of(clock, pd.Series([time]))
-    assert _has_ended(clock, times, by=end).all()
-    assert not _has_ended(clock, times, by=end - pd.Timedelta(seconds=1)).any()
+    layout = Layout(reading=DataConfig(), clock=clock, targets=[], horizon=1, longest_gap=0)
+    assert Present(end, layout, None).has_ended(times).all()
+    assert not Present(end - pd.Timedelta(seconds=1), layout, None).has_ended(times).any()
 
 
 def warnings_of(manifest, folder, *, seed, noise=1.0, bias=0.0):
@@ -44,6 +48,7 @@ def warnings_of(manifest, folder, *, seed, noise=1.0, bias=0.0):
         target="orders",
         step=1,
         backfilled=False,
+        scale=1.0,
         last_value=np.roll(actual, 1),
         baseline="ridge",
         baseline_forecast=actual - noise * rng.normal(size=120) / (1 - promised),

@@ -122,14 +122,14 @@ def test_a_revision_is_reported_once_and_rewrites_nothing(out, bring, row):
         note["kind"] == "revision" and "north" in note["message"] and "south" not in note["message"]
     )
     assert before.items() < contents(out / "record").items()
-    assert not any(b"12345.0" in text for text in contents(out / "record").values())
+    assert (12345 in Record(out).counted["actual"].array) == (row == DAYS)
 
 
 @pytest.mark.parametrize(
     ("frame", "message"),
     [
         (file_of(DAYS - 5), "older than the forecast"),
-        (file_of(DAYS + 5).replace({"north": "A", "=south": "B"}), "shares no series"),
+        (file_of(DAYS + 5, since=DAYS).replace({"north": "A", "=south": "B"}), "shares no series"),
         (file_of(DAYS + 5).dropna(), "offer is known ahead"),
     ],
 )
@@ -215,9 +215,14 @@ def test_sessions_are_matched_by_step_and_rows_after_the_test_wait_for_an_update
 def test_a_tills_new_rows_count_the_sales_that_they_omit_as_zero(tmp_path, monkeypatch):
     monkeypatch.setattr(api.stages, "_refresh_site", lambda folder: None)
     days = pd.date_range("2024-01-01", periods=207)
+    slow = np.flatnonzero(np.random.default_rng(0).random(200) < 0.6)
     sold = pd.concat(
         pd.DataFrame({"day": days, "item": name, "units": np.arange(207) % 3 + 1})[kept]
-        for name, kept in {"tea": slice(None), "jam": np.r_[:200, 205], "ink": slice(200)}.items()
+        for name, kept in {
+            "tea": np.r_[:207],
+            "jam": np.r_[slow, 205],
+            "ink": slow,
+        }.items()
         for kept in [np.isin(np.arange(207), np.arange(207)[kept])]
     )
     settings = [

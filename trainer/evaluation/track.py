@@ -7,8 +7,9 @@ from pastcast.arrays import Array
 from pastcast.forecasting.decoding import QUANTILE_NAMES
 from pastcast.forecasting.forecaster import Forecast
 from pastcast.formats.manifest import Manifest, Plan, Skill
-from pastcast.formats.record import KEY, Note, Promise, Record, Running, Summary, Trace, Track
+from pastcast.formats.record import Note, Promise, Record, Running, Summary, Trace, Track
 from pastcast.judge import judge, margin_of_mean, totals_by_time
+from pastcast.trainer.evaluation.alerts import alerts_of
 from pastcast.trainer.evaluation.scores import assess
 from pastcast.trainer.task.origins import evenly
 from pastcast.trainer.task.outcomes import Outcomes
@@ -20,19 +21,21 @@ FEWEST_TIMES = 10
 
 
 def summarise(record: Record, manifest: Manifest) -> Summary:
-    issued, test = record.forecasts, manifest.models[manifest.headline].test
-    outcomes = record.outcomes.drop_duplicates(KEY)[[*KEY, "time", "actual"]]
-    scored = issued.drop(columns="time").merge(outcomes, on=KEY)
+    issued, counted, test = (
+        record.forecasts,
+        record.counted,
+        manifest.models[manifest.headline].test,
+    )
     promised = Promise(skill=test.skill, coverage=test.coverage)
-    # A folder may have been built for other data before.
-    current = scored[
-        scored["target"].isin(manifest.plan.targets) & scored["every"].isin(issued["every"][-1:])
-    ]
-    live, backfill = (current[current["backfilled"] == late] for late in (False, True))
+    scored = record.current(manifest.plan.targets).dropna(subset="actual")
+    scored = scored.assign(time=scored["outcome_time"])
+    live, backfill = (scored[scored["backfilled"] == late] for late in (False, True))
     return Summary(
-        issued=len(issued),
-        scored=len(scored),
-        backfilled=int(issued["backfilled"].sum()),
+        issued=len(counted),
+        scored=int(counted["actual"].count()),
+        backfilled=int(counted["backfilled"].sum()),
+        corrected=int(counted["is_corrected"].sum()),
+        alerts=alerts_of(scored.assign(order=_in_order(scored["time"]))) if len(scored) else [],
         first_issued=issued["issued"].iloc[0] if len(issued) else None,
         last_issued=issued["issued"].iloc[-1] if len(issued) else None,
         promised=promised,
@@ -125,7 +128,9 @@ def _band_warning(inside: Array, outcomes: Outcomes, promised: Promise) -> str |
     margin = margin_of_mean((hits - seen * counts) / counts.mean(), outcomes.overlap)
     # The test's own coverage is a sample too, so anything between it and 90% is as promised.
     nearest = np.median([seen, promised.coverage, 0.9])
-    if abs(seen - nearest) <= LOOKED_AT_OFTEN * max(least, 2 * least if margin is None else margin):
+    # A break widens the record's own margin, and must not excuse itself by that.
+    margin = np.clip(np.inf if margin is None else margin, least, 2 * least)
+    if abs(seen - nearest) <= LOOKED_AT_OFTEN * margin:
         return None
     return (
         f"The 90% band has been too {'narrow' if seen < nearest else 'wide'}, by more than chance "

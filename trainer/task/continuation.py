@@ -10,8 +10,6 @@ from pastcast.arrays import Array
 from pastcast.forecasting.calendar import absent_rows
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
-from pastcast.trainer.data.reading.absent import with_zeros
-from pastcast.trainer.data.reading.rows import take_rows
 from pastcast.trainer.data.table import RowsAhead, Table, series_slices
 from pastcast.trainer.task.history import to_history
 
@@ -51,18 +49,13 @@ class Continuation:
             return False
         before, now = self.stored.time[kept], self.table.time[rows]
         if now[0] > before[-1]:
-            # A till's file covers a slow seller from its own start, and not from the first sale.
-            first = self.table.span[0] if self.layout.absent_is_zero else now[0]
-            return self._adjoins(before[-1], first)
+            pair = np.array([before[-1], now[0]])
+            absent = absent_rows(self.layout.clock, series=np.zeros(2, int), time=pair)
+            return bool(absent[1] <= self.layout.longest_gap)
         _, there, here = np.intersect1d(before, now, assume_unique=True, return_indices=True)
         old, new = self._stored_targets[kept[there]], self._file_targets[rows][here]
         same = np.isclose(old, new, rtol=1e-6, atol=0)[np.isfinite(old) & np.isfinite(new)]
         return bool(len(same) and same.mean() >= AGREEMENT)
-
-    def _adjoins(self, last: int, first: int) -> bool:
-        pair = np.array([last, max(first, last + 1)])
-        absent = absent_rows(self.layout.clock, series=np.zeros(2, int), time=pair)
-        return bool(absent[1] <= self.layout.longest_gap)
 
     def has_all_of(self, series: int) -> bool:
         """Whether the file reaches back to the first row of a series that the run knows."""
@@ -96,7 +89,6 @@ class Continuation:
         for series, rows in self._file_rows.items():
             kept, now = self.kept_rows(series), self.table.time[rows]
             before = stored.time[kept]
-            # Prices that were adjusted for a split do not join on to those that were not.
             replaces = len(kept) and now[0] <= before[0] and not self.continues(series)
             resumes = len(kept) and not replaces and not self.has_all_of(series)
             others = kept[~np.isin(before, now) if resumes else before > now[-1]]
@@ -133,26 +125,7 @@ class Continuation:
             weight=None,
             ahead=self._plan(names, plan),
         )
-        if self.layout.absent_is_zero and is_stored.any():
-            joined = self._with_zeros(joined)
         return self._with_states(to_history(joined, self.layout)[0], parts)
-
-    def _with_zeros(self, joined: Table) -> Table:
-        """A series that the file omits, at first or altogether, sold nothing meanwhile."""
-        table, ends, count = self.table, self.stored.last_times, len(joined.time)
-        joined, rows = with_zeros(
-            replace(joined, choices=[]), np.arange(count), empty=np.empty(0, int)
-        )
-        series, time = joined.series[rows], joined.time[rows]
-        since = np.array([ends.get(name, table.span[1]) for name in joined.series_names])
-        if not self._adjoins(max(ends.values()), table.span[0]):  # some upload was missed
-            since = np.maximum(since, table.span[0] - 1)
-        # From its first row on, the reader has filled in the file's series already.
-        firsts = {table.series_names[n]: table.time[x.start] for n, x in self._file_rows.items()}
-        until = np.array([firsts.get(name, table.span[1] + 1) for name in joined.series_names])
-        return take_rows(
-            joined, rows[(rows < count) | ((time > since[series]) & (time < until[series]))]
-        )
 
     def _plan(self, names: list[str], stored_rows: Array | None) -> RowsAhead | None:
         stored, ahead, index = self.stored, self.table.ahead, pd.Index(names)

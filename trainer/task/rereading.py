@@ -1,5 +1,6 @@
 """Reads a newer file as the run read its own."""
 
+import hashlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,10 +12,14 @@ from pastcast.errors import UserError
 from pastcast.formats.forecaster import Layout
 from pastcast.trainer.data.reading import find_column, read_table
 from pastcast.trainer.data.table import Table
+from pastcast.trainer.task.categories import recoded
 
 
 def read_like(layout: Layout, columns: list[str], data: "pd.DataFrame | str") -> Table:
-    """A file's table with these columns of a run, under the run's names and category codes."""
+    """A file's table with these columns of a run, under the run's names and category codes.
+
+    Where the run aggregates rows or adds zeros, only its `entries` count: see `orders/`.
+    """
     unused = dict.fromkeys(("rivals", "weight", "eligible"))
     path, frame = (None, data) if isinstance(data, pd.DataFrame) else (Path(data), None)
     config = layout.reading.model_copy(update=unused | {"target": layout.targets, "path": path})
@@ -41,8 +46,33 @@ def read_like(layout: Layout, columns: list[str], data: "pd.DataFrame | str") ->
         }
         return pd.DataFrame(coded, copy=False)
 
+    if table.entries:
+        entries = replace(
+            table.entries,
+            clock=layout.clock,
+            columns=as_the_run(table.entries.columns),
+            targets=layout.targets,
+            roles=layout.roles,
+            known=[name for name in layout.known if name in columns],
+            static=layout.static,
+            categories=layout.categories,
+        )
+        return replace(entries, entries=entries, findings=table.findings)
     ahead = table.ahead and replace(table.ahead, columns=as_the_run(table.ahead.columns))
     return replace(table, columns=as_the_run(table.columns), targets=layout.targets, ahead=ahead)
+
+
+def fingerprint(data: "pd.DataFrame | str | Path") -> str:
+    """The same for the same file, folder of files or DataFrame."""
+    if isinstance(data, pd.DataFrame):
+        # An index of plain row numbers is no part of the data.
+        rows = pd.util.hash_pandas_object(data, index=data.index.dtype.kind != "i")
+        return hashlib.sha256(rows.to_numpy().tobytes()).hexdigest()[:16]
+    digest = hashlib.sha256()
+    for path in filter(Path.is_file, [Path(data), *sorted(Path(data).glob("*"))]):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:16]
 
 
 def _recoded(values: pd.Series, name: str, categories: list[str] | None, layout: Layout) -> Array:
@@ -55,5 +85,4 @@ def _recoded(values: pd.Series, name: str, categories: list[str] | None, layout:
     known = pd.Index(layout.categories[name])
     if categories is None:  # a few rows of a text column can all be empty, or look like numbers
         return np.asarray(known.get_indexer(values.map("{:g}".format).replace("nan", "")), float)
-    codes = np.append(known.get_indexer(categories), np.nan)
-    return np.asarray(codes[values.fillna(-1).astype(int)])
+    return recoded(values, categories, layout.categories[name])

@@ -1,13 +1,22 @@
 """What a run needs of the user's table at its end, so that the table itself can be let go."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
+import numpy as np
+
+from pastcast.config import Source
+from pastcast.formats import record
 from pastcast.formats.audit import Audit
+from pastcast.formats.intake import Tallies
 from pastcast.trainer.data.audit import audit_table
+from pastcast.trainer.data.reading.rows import take_rows
 from pastcast.trainer.data.table import Table, series_slices
+from pastcast.trainer.task.categories import with_categories
+from pastcast.trainer.task.orders.pieces import Pieces
+from pastcast.trainer.task.rereading import fingerprint
 from pastcast.trainer.task.task import Task
 from pastcast.trainer.workflows.identity import data_fingerprint
-from pastcast.trainer.workflows.living.live import table_checksums
 
 
 @dataclass(frozen=True)
@@ -16,21 +25,34 @@ class TableSummary:
     series_noun: str
     audit: Audit
     seen_until: dict[str, int]  # by series, its last time
-    # Of the rows before the end of the test period.
-    used_fingerprint: str
-    used_checksums: dict[str, int]
+    read_at: datetime
+    has_zone: bool
+    # Of the rows before the end of the test period, with which `live/` starts.
+    files: list[str]  # the file's fingerprint, if those are all its rows
+    tallies: Tallies | None
+    open_from: int  # a period that they leave unfinished, or else a later time
 
     @classmethod
-    def of(cls, table: Table, task: Task) -> "TableSummary":
-        used, fingerprint = table.before(task.periods.test_end), data_fingerprint(table)
+    def of(cls, table: Table, task: Task, source: Source) -> "TableSummary":
+        end, tallies, starts = task.periods.test_end, None, []
+        is_whole = table.span[1] < end
+        if table.entries and task.layout.is_aggregated:
+            entries = with_categories(table.entries, task.layout.categories)
+            entries = take_rows(entries, np.flatnonzero(is_whole | (entries.time < end)))
+            pieces = Pieces(entries, task.layout)
+            tallies, starts = pieces.tallies, list(pieces.open_from.values())
+        data = source.config.data.path if source.frame is None else source.frame
         ends = [rows.stop - 1 for rows in series_slices(table.series)]
         return cls(
-            fingerprint,
+            data_fingerprint(table),
             _series_noun(table),
             audit_table(table, periods=task.periods, window=task.plan.window),
             {table.series_names[table.series[row]]: int(table.time[row]) for row in ends},
-            used_fingerprint=fingerprint if used is table else data_fingerprint(used),
-            used_checksums=table_checksums(used),
+            record.now(),
+            table.has_zone,
+            files=[fingerprint(data)] if is_whole and data is not None else [],
+            tallies=tallies,
+            open_from=min(starts, default=end),
         )
 
 

@@ -77,7 +77,7 @@ class Prepared:
             for name, rival in read_rivals(config, table, everyone, taken=taken).items()
         }
         uses = columns.column_uses(table, dataset, config.forecast)
-        prepared = cls(source, TableSummary.of(table, task), dataset, holdout, uses, rivals)
+        prepared = cls(source, TableSummary.of(table, task, source), dataset, holdout, uses, rivals)
         prepared._check_plan(table)
         return prepared
 
@@ -202,7 +202,7 @@ def write_run(prepared: Prepared, out: Path) -> None:
             update={"run_id": identity.digest(manifest.model_dump_json())}
         )
         run.write_manifest(manifest, experiment.lineup)
-    go_live(out, manifest, config, prepared.table, experiment, tested, newest, model_id=fit_id[:8])
+    go_live(out, manifest, source, prepared.table, experiment, tested, newest, model_id=fit_id[:8])
     for checkpoint in checkpoints.values():
         checkpoint.unlink(missing_ok=True)
 

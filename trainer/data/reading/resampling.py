@@ -100,7 +100,9 @@ def aggregate(
         take_rows(rows, np.flatnonzero(is_last)),
         time=starts[is_last],
         entries=rows,
-        columns=rows.columns.copy() if is_last.all() else aggregated(rows, period, rules),
+        columns=rows.columns.copy()
+        if is_last.all()
+        else aggregated(rows.columns, period, rules, categories=rows.categories),
         weight=None
         if rows.weight is None
         else np.bincount(period, rows.weight) / np.bincount(period),
@@ -144,11 +146,19 @@ def column_rules(table: Table, rule: str) -> dict[str, str]:
     return rules | dict.fromkeys(table.rivals, rules[table.targets[0]])
 
 
-def aggregated(rows: Table, period: Array, rules: dict[str, str]) -> pd.DataFrame:
+def aggregated(
+    rows: pd.DataFrame,
+    period: Array,
+    rules: dict[str, str],
+    *,
+    categories: dict[str, list[str]],
+    counts: "pd.Series | int" = 1,
+) -> pd.DataFrame:
+    """counts: how many of a file's rows each of these stands for."""
     columns = {}
     for name, rule in rules.items():
-        column = rows.columns[name]
-        if rows.categories.get(name, [None])[0] == "":  # an event on any day marks its week
+        column = rows[name]
+        if categories.get(name, [None])[0] == "":  # an event on any day marks its week
             columns[name] = column.mask(column == 0).groupby(period).last().fillna(0)
         elif rule == "sum":
             total = column.groupby(period).sum(min_count=1)
@@ -156,6 +166,9 @@ def aggregated(rows: Table, period: Array, rules: dict[str, str]) -> pd.DataFram
             columns[name] = total.mask(
                 np.isclose(total, total.round(6), rtol=1e-14, atol=0), total.round(6)
             )
+        elif rule == "mean":
+            weights = (column.notna() * counts).groupby(period).sum()
+            columns[name] = (column * counts).groupby(period).sum() / weights
         else:
             columns[name] = column.groupby(period).agg(rule)
     return pd.DataFrame(columns).reset_index(drop=True)

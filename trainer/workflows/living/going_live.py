@@ -3,18 +3,25 @@
 import os
 from pathlib import Path
 
-from pastcast.config import Config
+from pastcast.config import Source
 from pastcast.forecasting.forecaster import Forecaster, with_members
-from pastcast.formats.live import LiveState
+from pastcast.formats.forecaster import Layout
+from pastcast.formats.history import History
+from pastcast.formats.intake import Intake
+from pastcast.formats.live import LiveState, keep_line_ends
 from pastcast.formats.manifest import NO_CHANGE, Manifest
 from pastcast.formats.record import Record
 from pastcast.reporting.forecast import log_skipped
 from pastcast.terminal import log
 from pastcast.trainer.models.defaults import chosen_models
+from pastcast.trainer.task.ending import Present, local_zone
+from pastcast.trainer.task.orders.traffic import Habits
 from pastcast.trainer.task.task import Holdout
 from pastcast.trainer.workflows.experiment import Experiment, Tested
 from pastcast.trainer.workflows.living import recording
 from pastcast.trainer.workflows.living.live import Living
+from pastcast.trainer.workflows.living.stored import Stored
+from pastcast.trainer.workflows.living.succession import inherited
 from pastcast.trainer.workflows.table_summary import TableSummary
 
 
@@ -45,7 +52,7 @@ def learnt_from_all_rows(
 def go_live(
     out: Path,
     manifest: Manifest,
-    config: Config,
+    source: Source,
     table: TableSummary,
     experiment: Experiment,
     tested: Tested,
@@ -53,7 +60,7 @@ def go_live(
     *,
     model_id: str,
 ) -> None:
-    task, history = experiment.task, tested.history
+    config, task, history = source.config, experiment.task, tested.history
     forecasters = _needed(experiment, tested) | newest
     settings = {
         name: model.model_dump(exclude_unset=True) | {"kind": Path(model.kind).name}
@@ -74,13 +81,23 @@ def go_live(
         if shares_drive
         else None,
         learnt_until=max(history.last_times.values()) if manifest.headline in newest else None,
-        checksums=table.used_checksums,
-        last_file=table.used_fingerprint,
     )
-    living = Living(
-        state, forecasters, {x: tested.conformity[x] for x in state.lineup.models}, history
-    )
+    conformity = {name: tested.conformity[name] for name in state.lineup.models}
+    data = _first_data(inherited(out, source, history, task.layout), table, history, task.layout)
+    living = Living(state, forecasters, conformity, history, None).with_data(data)
     living.save(out)
-    recording.settle(Record(out), history, task.layout)
-    recording.issue(Record(out), living, seen_until=table.seen_until)
+    keep_line_ends(out)
+    recording.issue(Record(out), living, living.steps, seen_until=table.seen_until)
+    recording.settle(Record(out), data, known_until={})
     log_skipped(living.ahead.skipped)
+
+
+def _first_data(intake: Intake, table: TableSummary, history: History, layout: Layout) -> Stored:
+    zone = None if table.has_zone else local_zone()
+    ends, present = history.last_times, Present(table.read_at, layout, zone)
+    start = min(present.open_from(history.time[~history.ahead]), table.open_from)
+    open_from = {name: start for name, end in ends.items() if end >= start or table.tallies}
+    if layout.absent_is_zero:
+        open_from |= Habits(history, layout.targets, layout.clock.step).late_from()
+    changes = {"zone": zone, "files": table.files, "open_from": open_from}
+    return Stored(layout, history, table.tallies, intake.model_copy(update=changes), {})

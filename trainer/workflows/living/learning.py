@@ -84,7 +84,7 @@ def refitted(living: Living, actuals: Actuals) -> Living:
     changed = {name for name in after if after[name] is not living.forecasters[name]}
     if not changed:
         return living
-    model_id = identity.digest(state.model_id, state.last_file)[:8]
+    model_id = identity.digest(state.model_id, state.checksums)[:8]
     identified = {"model_id": model_id, "learnt_until": actuals.end - 1}
     return replace(
         living,

@@ -1,22 +1,22 @@
 """The living forecast: its models and latest rows, and the forecast that they give."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from pastcast.arrays import Array
 from pastcast.forecasting.ahead import Ahead, Candidates
 from pastcast.forecasting.forecaster import Forecaster, load_forecasters
 from pastcast.forecasting.keeping import kept_history
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
+from pastcast.formats.intake import OWN_COLUMNS, SERIES, TIME, Tallies
 from pastcast.formats.live import Live, LiveState
 from pastcast.formats.staging import staged
-from pastcast.trainer.data.table import Table
 from pastcast.trainer.evaluation.calibration import Conformity
+from pastcast.trainer.workflows.living.stored import Stored, checksums
 
 ORIGINS_KEPT = 64  # beyond those still open, so that a refit on new rows alone has some to learn
 
@@ -27,6 +27,7 @@ class Living:
     forecasters: dict[str, Forecaster]
     conformity: dict[str, Conformity]  # of those that issue forecasts
     history: History
+    tallies: Tallies | None
 
     @classmethod
     def load(cls, live: Live) -> "Living":
@@ -36,11 +37,36 @@ class Living:
             forecasters=load_forecasters(state.models, live.folder / "models"),
             conformity={name: Conformity(**live.conformity(name)) for name in state.lineup.models},
             history=live.history(),
+            tallies=live.tallies(),
         )
 
     @property
     def layout(self) -> Layout:
         return self.forecasters[self.state.headline].description.layout
+
+    @property
+    def stored(self) -> Stored:
+        sums = checksums(self.history, self.layout.targets)
+        earlier = {x: total - sums.get(x, 0) for x, total in self.state.checksums.items()}
+        return Stored(self.layout, self.history, self.tallies, self.state.intake, earlier)
+
+    def with_data(self, data: Stored) -> "Living":
+        state = self.state.model_copy(update={"intake": data.intake, "checksums": data.checksums})
+        return replace(self, state=state, history=data.history, tallies=data.tallies)
+
+    def is_like(self, other: "Living") -> bool:
+        """Whether it would be stored as another was, but for the list of files."""
+        intake = self.state.intake.model_copy(update={"files": other.state.intake.files})
+        tallies = [x and x.cells.set_index(SERIES) for x in (self.latest_tallies, other.tallies)]
+        rows = [
+            pd.DataFrame(x.columns, x.time).assign(**{SERIES: x.series})
+            for x in (self.latest_rows, other.history)
+        ]
+        return (
+            self.state.model_copy(update={"intake": intake}) == other.state
+            and _are_close(*rows)
+            and _are_close(*tallies)
+        )
 
     @cached_property
     def ahead(self) -> Ahead:
@@ -57,6 +83,17 @@ class Living:
         earliest = np.maximum(ends - self.layout.timing.reach - ORIGINS_KEPT, beginnings)
         return kept_history(history, self.forecasters.values(), earliest)[0]
 
+    @property
+    def latest_tallies(self) -> Tallies | None:
+        """Of the latest rows and their columns, and of any period after them."""
+        if not self.tallies:
+            return None
+        rows, cells = self.latest_rows, self.tallies.cells
+        firsts = pd.Series(rows.time).groupby(pd.Index(rows.names)[rows.series]).min()
+        columns = [x for x in cells if x in rows.columns or x in OWN_COLUMNS]
+        is_older = cells[TIME] < firsts.reindex(cells[SERIES]).to_numpy()
+        return replace(self.tallies, cells=cells.loc[~is_older, columns])
+
     def save(self, out: Path) -> None:
         with staged(out / "live") as folder:
             live = Live(folder)
@@ -65,23 +102,17 @@ class Living:
             for name, scores in self.conformity.items():
                 live.write_conformity(name, vars(scores))
             live.write_history(self.latest_rows)
+            if tallies := self.latest_tallies:
+                live.write_tallies(tallies)
             if self.steps is not None:
                 live.write_table("steps", self.steps)
                 live.write_table("totals", self.ahead.totals())
             live.write_state(self.state.model_copy(update={"skipped": self.ahead.skipped}))
 
 
-def checksums(names: list[str], *, series: Array, time: Array, values: Array) -> dict[str, int]:
-    """By series, a sum to which rows can be added. values [row, target]"""
-    # Single precision, since a file that is saved again may differ in its last digits.
-    cells = pd.DataFrame(values.astype(np.float32) + 0).assign(time=time)
-    hashes = pd.util.hash_pandas_object(cells, index=False).to_numpy() >> np.uint64(40)
-    sums = np.bincount(series, hashes * np.isfinite(values).any(axis=1), len(names))
-    return dict(zip(names, map(int, sums), strict=True))
-
-
-def table_checksums(table: Table, rows: Array | slice = slice(None)) -> dict[str, int]:
-    values = table.columns[table.targets].to_numpy()[rows]
-    return checksums(
-        table.series_names, series=table.series[rows], time=table.time[rows], values=values
-    )
+def _are_close(one: pd.DataFrame | None, other: pd.DataFrame | None) -> bool:
+    """Sums that were taken in another order differ in their last digits."""
+    if one is None or other is None:
+        return one is other
+    is_aligned = one.index.equals(other.index) and set(one) == set(other)
+    return is_aligned and np.allclose(one, other[list(one)], rtol=1e-13, atol=0, equal_nan=True)

@@ -1,21 +1,26 @@
-"""Adds to the record: the outcomes that have arrived, and the forecast that is issued now."""
-
-from datetime import datetime
+"""Adds to the record: the outcomes that have arrived or changed, and the forecast issued now."""
 
 import numpy as np
 import pandas as pd
 
 from pastcast.arrays import Array
-from pastcast.clock import DAY, WEEK, Clock
+from pastcast.clock import Clock
 from pastcast.forecasting.ahead import is_ready
+from pastcast.forecasting.calendar import later_times
+from pastcast.forecasting.decoding import QUANTILE_NAMES
 from pastcast.forecasting.tables import spelt
 from pastcast.formats import record as records
-from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
 from pastcast.formats.manifest import NO_CHANGE
 from pastcast.formats.record import KEY, Record
-from pastcast.trainer.data.calendar import describe, later_times, weekday
+from pastcast.trainer.data.calendar import describe
+from pastcast.trainer.task.ending import Present
+from pastcast.trainer.workflows.living.kinship import SERIES, by_name, values_at
 from pastcast.trainer.workflows.living.live import Living
+from pastcast.trainer.workflows.living.stored import Stored
+
+ROUNDING = 5e-3  # how far a value may move by being rescaled and rounded again
+SPLIT = 1.2  # a price that is revised by more has been rescaled
 
 
 def times_of(clock: Clock, texts: pd.Series) -> Array:
@@ -30,70 +35,119 @@ def every(clock: Clock) -> str:
     return describe(clock).partition(", ")[0]
 
 
-def settle(record: Record, history: History, layout: Layout) -> int:
-    """Records the outcomes that a history holds of open forecasts, and gives their number."""
-    clock, issued = layout.clock, record.forecasts.drop_duplicates(KEY)
-    settled = pd.MultiIndex.from_frame(issued[KEY]).isin(
-        pd.MultiIndex.from_frame(record.outcomes[KEY])
+def settle(
+    record: Record, stored: Stored, *, known_until: dict[str, int], older: History | None = None
+) -> tuple[int, int]:
+    """Records each outcome that is new, or is no longer what the record has. Gives both counts.
+
+    Up to `known_until`, by series, one that the history lacks is taken back. `older` may have rows
+    from before the history.
+    """
+    history, layout, clock = stored.history, stored.layout, stored.layout.clock
+    entries = record.counted
+    entries = entries[(entries["every"] == every(clock)) & entries["target"].isin(layout.targets)]
+    due = entries.assign(
+        instrument=entries["instrument"].replace(stored.intake.renamed),
+        origin=times_of(clock, entries["origin"]),
+        time=times_of(clock, entries["outcome_time"]),
     )
-    due = issued[
-        ~settled & (issued["every"] == every(clock)) & issued["target"].isin(layout.targets)
-    ]
-    rows = _rows_forecast(due, history, layout)
-    target = pd.Index(layout.targets).get_indexer(due["target"])
-    arrived = (rows >= 0) & history.observed[rows, target]
-    rows, target = rows[arrived], target[arrived]
-    values = np.column_stack([history.columns[name] for name in layout.targets])
-    outcomes = due[arrived].assign(
+    series = pd.Index(history.names).get_indexer(due["instrument"])
+    origins = history.rows_at(series, due["origin"].to_numpy())
+    due["time"] = _outcome_times(due, origins, stored)
+    value = values_at(history, layout.targets, due)
+    is_stored = due["time"] >= history.time[np.searchsorted(history.series, series)]
+    if older:
+        value = value.where(is_stored, values_at(older, layout.targets, due))
+    value = value.mask(due["time"] >= by_name(due, stored.intake.open_from))
+    factor = _into_units_of_issue(due, value, stored)
+    actual, recorded = value * factor, due["actual"]
+    differs = ~np.isclose(actual, recorded, rtol=np.where(factor == 1, 1e-6, ROUNDING), atol=0)
+    is_changed = actual.notna() & differs
+    # Without its origin, nothing tells the units of a forecast that bears no scale.
+    is_changed &= recorded.isna() | due["scale"].notna() | (origins >= 0)
+    was_known = is_stored & (due["time"] <= by_name(due, known_until))
+    is_changed |= recorded.notna() & actual.isna() & was_known
+    outcomes = entries[is_changed].assign(
         recorded=records.now().isoformat(),
-        time=spelt(clock, history.time[rows]).astype(str),
-        actual=values[rows, target],
+        time=spelt(clock, due["time"][is_changed].to_numpy()).astype(str),
+        actual=actual[is_changed],
     )
     record.append("outcomes", outcomes)
-    return len(outcomes)
+    corrected = int(recorded[is_changed].count())
+    return len(outcomes) - corrected, corrected
 
 
-def _rows_forecast(due: pd.DataFrame, history: History, layout: Layout) -> Array:
-    """-1 where the history has no such row."""
-    clock, series = layout.clock, pd.Index(history.names).get_indexer(due["instrument"])
-
-    def row_at(column: str) -> Array:
-        rows = history.rows_at(series, times_of(clock, due[column]))
-        return np.where(history.ahead[rows], -1, rows)
-
-    if clock.kind != "sessions" and not clock.only_orders:
-        return row_at("time")
-    # The third session ahead is the third that took place, whatever closure came between.
-    origins = row_at("origin")
-    later = np.minimum(
-        origins + layout.timing.first_lead + due["step"].to_numpy() - 1, len(history.time) - 1
-    )
+def _outcome_times(due: pd.DataFrame, origins: Array, stored: Stored) -> Array:
+    """The third session ahead is the third that took place, whatever closure came between."""
+    history, layout = stored.history, stored.layout
+    if layout.clock.kind != "sessions" and not layout.clock.only_orders:
+        return np.asarray(due["time"])
+    later = origins + layout.timing.first_lead + due["step"].to_numpy() - 1
+    later = np.minimum(later, len(history.time) - 1)
     in_step = (origins >= 0) & (history.start[later] == history.start[origins])
-    return np.where(in_step, later, row_at("time"))
+    for after, before in stored.intake.holes:
+        in_step &= (history.time[later] <= after) | (history.time[origins] >= before)
+    return np.asarray(np.where(in_step, history.time[later], due["time"]))
 
 
-def issue(record: Record, living: Living, *, seen_until: dict[str, int]) -> int:
-    """Records the forecast ahead, but for what this model has issued already; gives the rows added.
+def _into_units_of_issue(due: pd.DataFrame, value: pd.Series, stored: Stored) -> pd.Series:
+    """What today's values are multiplied by, to compare them with each forecast."""
+    factor = due["scale"].fillna(1) / stored.intake.scales_of(due)
+    at_origin = values_at(stored.history, stored.layout.targets, due.assign(time=due["origin"]))
+    ratio = (due["last_value"] / at_origin).where(at_origin * due["last_value"] > 0)
+    if stored.layout.timing.delay:
+        return factor
+    # The rows may have come in today's unit before the older ones were rescaled to match.
+    is_unchanged = pd.Series(np.isclose(ratio, 1, rtol=1e-6), due.index)
+    factor = factor.mask(is_unchanged, 1)
+    # A forecast with no scale has one if all before it changed too, and by a ratio that recurs.
+    old = due.assign(ratio=ratio, is_unchanged=is_unchanged)[due["scale"].isna() & ratio.notna()]
+    origins = old.sort_values("origin")
+    outcomes = old.assign(origin=old["time"], ratio=old["actual"] / value)
+    seen = pd.concat([origins, outcomes], ignore_index=True).round({"ratio": 3})
+    recurs = seen.groupby([*SERIES, "ratio"])["origin"].transform("nunique")[: len(origins)] > 1
+    is_split = ~origins["ratio"].between(1 / SPLIT, SPLIT) & bool(stored.layout.roles)
+    is_rescaled = (is_split | recurs.to_numpy()) & ~origins.groupby(SERIES)["is_unchanged"].cummax()
+    factor.update(origins["ratio"][is_rescaled])
+    return factor
+
+
+def issue(
+    record: Record, living: Living, steps: pd.DataFrame | None, *, seen_until: dict[str, int]
+) -> int:
+    """Records the forecast ahead, but for what was last issued just so. Gives the rows added.
 
     seen_until: by series, the last time at which the user's file had a value.
     """
-    state, clock, steps = living.state, living.layout.clock, living.steps
     if steps is None:
         return 0
-    issued_at, before = records.now(), record.forecasts
-    rows = steps.astype({"origin": str, "time": str}).assign(
-        issued=issued_at.isoformat(), model_id=state.model_id, every=every(clock)
+    state, layout, clock, before = (
+        living.state,
+        living.layout,
+        living.layout.clock,
+        record.forecasts,
     )
-    rows = rows.join(_beside(living), on=["instrument", "target", "step"])
-    times = times_of(clock, rows["time"])
-    known_at = later_times(clock, time=times, steps=np.array(living.layout.timing.delay))
-    was_seen = known_at <= rows["instrument"].map(seen_until).to_numpy()
-    key = pd.MultiIndex.from_frame(rows[KEY])
-    was_seen |= key.isin(pd.MultiIndex.from_frame(record.outcomes[KEY]))
-    rows["backfilled"] = was_seen | _has_ended(clock, known_at, by=issued_at)
-    mine = before[before["model_id"] == state.model_id]
-    rows = rows[~key.isin(pd.MultiIndex.from_frame(mine[KEY]))]
-    if len(rows) and len(before) and before["model_id"].iloc[-1] != state.model_id:
+    present = Present(records.now(), layout, state.intake.zone)
+    rows = steps.astype({"origin": str, "time": str}).assign(
+        issued=present.moment.isoformat(),
+        model_id=state.model_id,
+        every=every(clock),
+        scale=state.intake.scales_of(steps),
+    )
+    figures = ["forecast", *QUANTILE_NAMES]
+    last = rows[KEY].merge(before.drop_duplicates(KEY, keep="last"), how="left")
+    is_same = np.isclose(rows[figures], last[figures], rtol=1e-6, equal_nan=True).all(axis=1)
+    is_same &= last["model_id"] == state.model_id
+    if is_same.all():
+        return 0
+    known_at = later_times(
+        clock, time=times_of(clock, rows["time"]), steps=np.array(layout.timing.delay)
+    )
+    was_seen = known_at <= by_name(rows, seen_until)
+    was_seen |= rows[KEY].merge(record.counted, how="left")["actual"].notna().to_numpy()
+    rows["backfilled"] = was_seen | present.has_ended(known_at)
+    rows = rows.join(_beside(living), on=["instrument", "target", "step"])[~is_same]
+    if len(before) and before["model_id"].iloc[-1] != state.model_id:
         old, new = before.iloc[-1], f"{state.headline} ({state.model_id})"
         record.note("model", f"The model changed from {old['model']} ({old['model_id']}) to {new}.")
     record.append("forecasts", rows)
@@ -119,19 +173,3 @@ def _beside(living: Living) -> pd.DataFrame:
         "baseline": np.where(ready, name, NO_CHANGE).repeat(last[0].size),
     }
     return pd.DataFrame(columns, index.swaplevel())
-
-
-def _has_ended(clock: Clock, times: Array, *, by: datetime) -> Array:
-    """Whether the period of each row was over. Step numbers say nothing about that."""
-    if clock.kind == "steps":
-        return np.zeros(len(times), bool)
-    if not clock.dates_only:
-        return np.asarray(times + clock.step <= clock.parse(by, setting="The time"))
-    # A week or a month may be dated by its last day. In doubt it is, so that none passes for live.
-    if clock.months or clock.month_days:
-        starts_period = np.asarray(clock.stamps(times).day <= 4)
-    else:
-        starts_period = (weekday(times) == 0) & (clock.step >= WEEK)
-    ends = np.where(starts_period, later_times(clock, time=times, steps=np.array(1)), times + DAY)
-    local = pd.Timestamp(by).tz_convert(clock.timezone)
-    return np.asarray(ends <= clock.parse(local, setting="The time"))
