@@ -33,7 +33,12 @@ jobs:
       - name: Install
         env:
           PASTCAST: ${{ vars.PASTCAST }}
-        run: pip install "pastcast[crypto] @ $PASTCAST"
+        # The first run pins every version. To upgrade, delete constraints.txt.
+        run: |
+          touch constraints.txt
+          pip install --constraint constraints.txt "pastcast[crypto] @ $PASTCAST"
+          pip list --format freeze --exclude pastcast --exclude pip > constraints.txt
+          git add constraints.txt
       - name: Fetch
         run: pastcast fetch BTC/USD --exchange coinbaseexchange --start "$(date -u -d '90 days ago' +%F)" --out btc.csv
       - name: Update
@@ -50,3 +55,6 @@ jobs:
           path: ${{ env.FOLDER }}/site
       - id: deploy
         uses: actions/deploy-pages@v5
+      - name: Fail on an alert
+        # Now that the site is published. The same file again changes nothing.
+        run: pastcast update "$FOLDER" --data btc.csv --fail-on-alert

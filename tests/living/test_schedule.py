@@ -48,7 +48,9 @@ def test_the_workflow_keeps_a_record_from_a_fresh_checkout_each_day(tmp_path, mo
         if x.get("name", "Install") != "Install"
     ]
     remote, home = tmp_path / "remote.git", tmp_path / "home"
-    (tmp_path / "git-config").write_text("[user]\nname = A user\nemail = user@example.org\n")
+    (tmp_path / "git-config").write_text(
+        "[user]\nname = A user\nemail = user@example.org\n[core]\nautocrlf = true\n"
+    )
     for name, value in (
         workflow["env"] | {"GIT_CONFIG_GLOBAL": str(tmp_path / "git-config")}
     ).items():
@@ -77,12 +79,12 @@ def test_the_workflow_keeps_a_record_from_a_fresh_checkout_each_day(tmp_path, mo
         shell(f"git init --bare --initial-branch main {remote}")
         for line in re.findall(r"^   ((?:git|echo) .*)", (DOCS / "updating.md").read_text(), re.M):
             shell(line.replace("REPOSITORY", str(remote)))
-        # The last day runs twice, as when someone repeats a run.
+        # The last day runs twice, and then fetches another span with no new row.
         for number, day in enumerate([*range(1, DAYS + 1), DAYS]):
             shell(f"git clone {remote} {tmp_path}/{number}")
             wake(day, tmp_path / str(number))
             for step in steps:
-                run(step)
+                run(step.replace("90 days", f"{90 - number} days"))
     out = Path(workflow["env"]["FOLDER"])
     assert len(shell("git log --oneline").splitlines()) == 1 + DAYS
     assert set(shell(f"git log --format= --name-status {out}/record").split()[::2]) == {"A"}
