@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pastcast.api.stages import export, predict
+from pastcast.api import export, predict
 from pastcast.conversion.networks import keras_model
 from pastcast.errors import UserError
 from pastcast.exporter.bundle.package import packaged_candidates, write_package
