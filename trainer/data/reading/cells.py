@@ -75,7 +75,11 @@ def matches(cells: pd.DataFrame, pattern: str) -> Array:
 
 
 def rows_matching(cells: pd.DataFrame, pattern: str) -> Array:
-    return np.asarray(matches(cells, pattern).any(axis=1))
+    """[row]. The first column settles most rows, which spares a look at hundreds more."""
+    found = np.asarray(matches(cells.iloc[:, :1], pattern).any(axis=1))
+    if not found.all():
+        found[~found] = matches(cells.iloc[~found, 1:], pattern).any(axis=1)
+    return found
 
 
 def spread(column: pd.Series, size: int) -> pd.Series:

@@ -1,5 +1,6 @@
 """Joins the files of a folder into one set of rows."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate
 
@@ -24,7 +25,7 @@ def merged(files: list[Rows]) -> Rows:
         raise UserError("Some files have dates and others step numbers. Keep one kind in a folder.")
     if any(rows.clock != first.clock for rows in others):
         raise UserError("The files' headers name different time zones. Export them in one.")
-    files = _spelt_alike(files)
+    files = list(_spelt_alike(files))
     columns = pd.concat([rows.columns for rows in files], ignore_index=True)
     categories = {}
     # A column is text if one file says so. Another may have only numbers in it.
@@ -36,6 +37,7 @@ def merged(files: list[Rows]) -> Rows:
     starts = accumulate((len(rows.time) for rows in files), initial=0)
     findings = [one for rows in files for one in rows.findings]
     unread = dict.fromkeys(name for rows in files for name in rows.text_columns)
+    are_alike = all(rows.file_layout == first.file_layout for rows in others)
     return replace(
         first,
         series_names=series_names,
@@ -52,9 +54,7 @@ def merged(files: list[Rows]) -> Rows:
         text_columns=[name for name in unread if name not in columns],
         choices=list(dict.fromkeys(choice for rows in files for choice in rows.choices)),
         findings=first_few(findings, of=len(findings), counting="files"),
-        file_layout=None
-        if any(x.file_layout != first.file_layout for x in others)
-        else first.file_layout,
+        file_layout=first.file_layout if are_alike else None,
     )
 
 
@@ -70,30 +70,22 @@ def check_shared_columns(files: list[Rows]) -> None:
 
 
 def _text(rows: Rows, name: str) -> pd.Series:
-    column = rows.columns[name]
-    return as_text(
-        column.map(dict(enumerate(rows.categories[name]))) if name in rows.categories else column
-    )
+    column, texts = rows.columns[name], dict(enumerate(rows.categories.get(name, [])))
+    return as_text(column.map(texts) if texts else column)
 
 
-def _spelt_alike(files: list[Rows]) -> list[Rows]:
+def _spelt_alike(files: list[Rows]) -> Iterator[Rows]:
     """Each column under its name in the first file that has such a column."""
     measured = [rows.columns.columns.difference(list(rows.categories)) for rows in files]
     # Exports of one series each, such as FRED's, name their only column after the series.
     are_lone = all(len(x) == 1 for x in measured) and len({x[0].casefold() for x in measured}) > 1
     first: dict[str, str] = {}
-    result = []
     for rows, own in zip(files, measured, strict=True):
         roles = {found[0]: role for role, found in names.role_columns(list(rows.columns)).items()}
         common = {x: first.setdefault(roles.get(x, x.casefold()), x) for x in rows.columns}
         spelt = {x: x if name in rows.columns else name for x, name in common.items()}
         spelt |= dict.fromkeys(own, "value") if are_lone else {}
-        result.append(
-            replace(
-                rows,
-                columns=rows.columns.rename(columns=spelt),
-                categories={spelt[name]: texts for name, texts in rows.categories.items()},
-                bad_cells=[bad._replace(column=spelt[bad.column]) for bad in rows.bad_cells],
-            )
-        )
-    return result
+        categories = {spelt[name]: texts for name, texts in rows.categories.items()}
+        bad_cells = [bad._replace(column=spelt[bad.column]) for bad in rows.bad_cells]
+        columns = rows.columns.rename(columns=spelt)
+        yield replace(rows, columns=columns, categories=categories, bad_cells=bad_cells)

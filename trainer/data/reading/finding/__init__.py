@@ -54,9 +54,7 @@ def find_tables(data: DataConfig) -> Iterator[Sheet]:
         raise UserError(f"{path} does not exist. Check data.path, or pass --data.")
     paths = [path]
     if path.is_dir():
-        paths = sorted(file for file in path.iterdir() if file.is_file() and _is_data(file))
-        # Beside tables, JSON describes them.
-        paths = [file for file in paths if not _is_json(file.name)] or paths
+        paths = _data_among(sorted(filter(Path.is_file, path.iterdir())), SUFFIXES)
     if not paths:
         raise UserError(f"The folder {path} holds no CSV, TSV, JSON, Parquet or Excel file.")
     budget = Budget(size_on_disk=sum(file.stat().st_size for file in paths))
@@ -73,8 +71,10 @@ def find_tables(data: DataConfig) -> Iterator[Sheet]:
                 yield replace(sheet, one_of_many=path.is_dir() or sheet.file != file.name)
 
 
-def _is_data(path: PurePath) -> bool:
-    return path.suffix.lower() in SUFFIXES and not path.name.lower().startswith(NOT_DATA)
+def _data_among(paths: list[Path], suffixes: set[str]) -> list[Path]:
+    paths = [x for x in paths if x.suffix.lower() in suffixes]
+    paths = [x for x in paths if not x.name.lower().startswith(NOT_DATA)]
+    return [x for x in paths if not _is_json(x.name)] or paths  # beside tables, JSON describes them
 
 
 def _is_json(name: str) -> bool:
@@ -133,22 +133,16 @@ def _read_archive(path: Path, sheet: str | None, budget: Budget) -> Iterator[She
             yield read_workbook(path, sheet, budget)
             return
         budget.check(size=size)
-        members = [
-            member
-            for member in archive.infolist()
-            if _is_data(name := PurePath(member.filename))
-            and name.suffix.lower() in {".csv", ".tsv", ".txt", *JSON_SUFFIXES}
-        ]
-        members = [member for member in members if not _is_json(member.filename)] or members
+        paths = {Path(name): name for name in archive.namelist()}
+        members = _data_among(list(paths), {".csv", ".tsv", ".txt", *JSON_SUFFIXES})
         if not members:
             raise UserError(
                 "It holds no CSV, TSV or JSON file. Unpack it, or save a spreadsheet as .xlsx."
             )
         for member in members:
             try:
-                archive.open(member).close()
+                archive.open(paths[member]).close()
             except RuntimeError:
                 raise UserError("It has a password or a rare compression. Unpack it.") from None
-            file = PurePath(member.filename).name if len(members) > 1 else path.name
-            found = _read_text(member.filename, partial(archive.open, member), budget)
-            yield replace(found, file=file)
+            found = _read_text(member.name, partial(archive.open, paths[member]), budget)
+            yield found if members[1:] else replace(found, file=path.name)

@@ -76,7 +76,8 @@ def _cut_date(header: Row, first: Row, separator: str) -> slice | None:
 
 
 def _split(line: str, separator: str) -> Row:
-    return next(csv.reader([line.strip(" \n")], delimiter=separator, skipinitialspace=True), [])
+    line = line[: csv.field_size_limit()].strip(" \n")  # a quote left open may make it longer
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
 def _separator(lines: list[str]) -> str:
@@ -144,10 +145,7 @@ def _read_rows(
     cells.index = lines.delete(np.array(list(uneven)) - lines.start)
     values = table.num_rows * width + sum(text.count(separator) + 1 for text in uneven.values())
     check_density(cells=len(lines) * width, values=values)
-    # With a quote left open, the text may be longer than `csv` allows a cell to be.
-    rows = {
-        line: _split(text[: csv.field_size_limit()], separator) for line, text in uneven.items()
-    }
+    rows = {line: _split(text, separator) for line, text in uneven.items()}
     _refuse_shifted_rows(rows, separator, width)
     fitted = [row[:width] + [""] * (width - len(row)) for row in rows.values()]
     return pd.concat([cells, pd.DataFrame(fitted, list(uneven), columns, TEXT)]).sort_index()

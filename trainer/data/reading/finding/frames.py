@@ -1,6 +1,5 @@
 """The cells of a Parquet file or a DataFrame, whose columns have types."""
 
-from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -33,18 +32,14 @@ def read_parquet(path: Path, budget: Budget) -> pd.DataFrame:
     batches = []
     with parquet.ParquetFile(path, read_dictionary=packed) as file:
         for batch in file.iter_batches(256 if is_delta else 2**20, columns=flat):
-            batches.append(
-                pa.table([_unpacked(one, budget) for one in batch.columns], batch.schema.names)
-            )
+            columns = [_unpacked(one, budget) for one in batch.columns]
+            batches.append(pa.table(columns, batch.schema.names))
         notes = file.schema_arrow.metadata  # pandas' index and header
     if not batches:
         return pd.DataFrame()
     table = pa.concat_tables(batches).replace_schema_metadata(notes)
-    return frame_cells(
-        table.to_pandas(
-            date_as_object=False, types_mapper={pa.string(): TEXT, pa.large_string(): TEXT}.get
-        )
-    )
+    texts_as = {pa.string(): TEXT, pa.large_string(): TEXT}
+    return frame_cells(table.to_pandas(date_as_object=False, types_mapper=texts_as.get))
 
 
 def _unpacked(column: pa.Array, budget: Budget) -> pa.Array:
@@ -81,11 +76,8 @@ def _plain_column(column: pd.Series) -> pd.Series:
         return column.dt.start_time
     if not is_text(column):
         column = pd.Series(np.asarray(column), column.index).infer_objects()
-    if column.dtype.kind != "O":
-        return column
-    first = None if is_text(column) else next(iter(column.dropna()), None)
-    if isinstance(first, bytes):
-        column = column.str.decode("utf-8", "replace")
-    return (
-        column.astype("float64") if isinstance(first, Decimal) else column.astype(TEXT).fillna("")
-    )
+    kind = pd.api.types.infer_dtype(column)
+    if kind == "decimal" or column.dtype.kind != "O":
+        return column.astype("float64") if kind == "decimal" else column
+    text = column.str.decode("utf-8", "replace") if kind == "bytes" else column
+    return text.astype(TEXT).fillna("")

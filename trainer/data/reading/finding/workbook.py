@@ -1,7 +1,6 @@
 """Finds the table in an Excel workbook, and keeps what its typed cells say."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime, timedelta
@@ -14,7 +13,6 @@ import pandas as pd
 from pastcast.errors import UserError, did_you_mean
 from pastcast.trainer.data.reading.cells import TEXT, Sheet, without_mark
 from pastcast.trainer.data.reading.finding import header
-from pastcast.trainer.data.reading.finding.header import HEAD_ROWS, Row
 from pastcast.trainer.data.reading.limits import MAX_COLUMNS, Budget, check_density
 
 _DAY_AND_MONTH = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d\d")
@@ -77,20 +75,15 @@ def _head(sheet: Any) -> list[header.Row]:
 
 def _cells(sheet: Any, place: header.Place, budget: Budget) -> pd.DataFrame:
     """The rows that hold something, by line number. Empty cells cost nothing until the end."""
-    width = len(place.header)
-    columns: dict[int, dict[int, object]] = defaultdict(dict)
-    lines = []
+    width, filled = len(place.header), {}
     rows = sheet.iter_rows(min_row=place.start + 1, max_col=width, values_only=True)
     for line, row in enumerate(rows, place.start + 1):
         budget.spend(rows=1, size=width)
         if row.count(None) < len(row):
-            lines.append(line)
-            for position, cell in enumerate(row):
-                if cell is not None:
-                    columns[position][line] = cell
-                    budget.spend(size=len(cell) if isinstance(cell, str) else 0)
-    check_density(cells=len(lines) * width, values=sum(map(len, columns.values())))
-    return pd.DataFrame(columns, index=lines, columns=range(width), dtype=object)
+            filled[line] = {at: cell for at, cell in enumerate(row) if cell is not None}
+            budget.spend(size=sum(len(cell) for cell in row if isinstance(cell, str)))
+    check_density(cells=len(filled) * width, values=sum(map(len, filled.values())))
+    return pd.DataFrame(list(filled.values()), list(filled), range(width), dtype=object)
 
 
 def _refuse_swapped_dates(column: pd.Series) -> None:
@@ -114,8 +107,8 @@ def cell_text(cell: object) -> str:
     return "" if pd.isna(cell) else str(cell).strip()
 
 
-def head_text(cells: pd.DataFrame) -> list[Row]:
-    return [list(map(cell_text, row)) for row in cells.iloc[:HEAD_ROWS].to_numpy().tolist()]
+def head_text(cells: pd.DataFrame) -> list[header.Row]:
+    return [list(map(cell_text, row)) for row in cells.iloc[: header.HEAD_ROWS].to_numpy().tolist()]
 
 
 def typed_column(column: pd.Series) -> pd.Series:

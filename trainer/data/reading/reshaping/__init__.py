@@ -27,7 +27,6 @@ from pastcast.trainer.data.reading.limits import check_rows
 from pastcast.trainer.data.reading.numbers import looks_like_number, number_formats
 from pastcast.trainer.data.reading.reshaping import shapes
 from pastcast.trainer.data.reading.reshaping.clock_changes import NO_TIME, DayGrid, place_hours
-from pastcast.trainer.data.reading.reshaping.shapes import header_run, part_of_year
 from pastcast.trainer.data.reading.reshaping.totals import SAYS_TOTAL, total_rows
 from pastcast.trainer.data.reading.times import read_times
 
@@ -39,7 +38,7 @@ def lengthen(sheet: Sheet, data: DataConfig) -> Sheet:
     """A table that is long already stays as it is."""
     cells = sheet.cells
     named = names.named_by(data, "target", "known") - {"value"} | {"y", "target", "close"}
-    run = header_run(list(cells))
+    run = shapes.header_run(list(cells))
     if not run or any(name.casefold() in named for name in cells):
         return sheet
     if _holds_words(cells.iloc[:, min(run.labels)]):  # as the series' names do, under `V1`
@@ -47,7 +46,7 @@ def lengthen(sheet: Sheet, data: DataConfig) -> Sheet:
     across = cells.columns[list(run.labels)]
     if _holds_words(cells[across[0]]):
         return sheet
-    cells = cells[_has_digits(cells[across])]  # unlike notes and units
+    cells = cells[rows_matching(cells[across], r"\d")]  # unlike notes and units
     labels = cells.drop(columns=across)
     when = _time_columns(labels, data)
     keys = [name for name in labels if name not in when and _is_label(labels[name])]
@@ -80,14 +79,6 @@ def lengthen(sheet: Sheet, data: DataConfig) -> Sheet:
     )
 
 
-def _has_digits(cells: pd.DataFrame) -> Array:
-    """[row]. The first column settles most rows, which spares a look at hundreds more."""
-    found = matches(cells.iloc[:, :1], r"\d")[:, 0]
-    if not found.all():
-        found[~found] = rows_matching(cells[~found], r"\d")
-    return found
-
-
 def _holds_words(column: pd.Series) -> bool:
     return mostly(column, lambda cell: not looks_like_number(cell.split()[0]))
 
@@ -101,12 +92,8 @@ def _time_columns(labels: pd.DataFrame, data: DataConfig) -> list[str]:
     """The columns that say when each row is, if any do."""
     has_year = any(names.key_of(name) in names.YEAR for name in labels)
     for at, (name, column) in enumerate(labels.items()):
-        are_years = (
-            at == 0
-            and mostly(joined_text(labels[[name]]), shapes.is_year, 0.9)
-            and column.is_unique
-        )
-        if are_years or (mostly(column, part_of_year, 0.7) and not has_year):
+        are_years = at == 0 and column.is_unique and mostly(column, shapes.is_year, 0.9)
+        if are_years or (mostly(column, shapes.part_of_year, 0.7) and not has_year):
             return [name]
     try:
         numbers = number_formats(labels, separator=",", given=data.decimal)
@@ -129,7 +116,7 @@ def _are_totals(
     is_total = total_rows(naming.apply(as_text), cells, decimal=data.decimal)
     if when:  # a row that has words for its time is one whatever it holds
         is_word = rows_matching(labels[when], ".") & ~rows_matching(labels[when], r"\d")
-        is_total |= is_word & [not part_of_year(cell) for cell in as_text(labels[when[0]])]
+        is_total |= is_word & [not shapes.part_of_year(cell) for cell in as_text(labels[when[0]])]
         is_total |= rows_matching(labels[when], SAYS_TOTAL)
     return is_total
 

@@ -1,7 +1,7 @@
 """Places the cells of a grid of days by hours on the days that have 23 or 25 hours."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,22 +10,21 @@ from pastcast.arrays import Array
 from pastcast.clock import DAY, HOUR, MINUTE
 from pastcast.errors import UserError
 from pastcast.trainer.data.reading import zones
-from pastcast.trainer.data.reading.cells import matches
+from pastcast.trainer.data.reading.cells import matches, rows_matching
 from pastcast.trainer.data.reading.dates import read_clock
 from pastcast.trainer.data.table import NONE
 
 NO_TIME = -1
+_NOT_0 = "[1-9]"  # some exports write 0 for an hour that a day lacks
 
 
-@dataclass(frozen=True)
-class DayGrid:
+class DayGrid(NamedTuple):
     places: list[int]  # of the columns
     minutes: Array  # [row, column], on the wall clock since midnight, or NO_TIME
     remark: str
 
 
-@dataclass(frozen=True)
-class _Columns:
+class _Columns(NamedTuple):
     usual: list[int]  # which cover 24 hours
     extra: list[int]  # for the 25th
     first: int  # the time of day of the first
@@ -45,8 +44,14 @@ def place_hours(
     places, count = columns.usual + columns.extra, len(columns.usual)
     in_an_hour = HOUR // columns.step
     lengths = zones.day_lengths(days, zone or "UTC")
-    has_extra = _has_values(cells.iloc[:, columns.extra]).any(axis=1) & (days != NONE)
-    _refuse_misplaced(cells, columns, has_extra & (lengths <= DAY), days, zone)
+    has_extra = rows_matching(cells.iloc[:, columns.extra], _NOT_0) & (days != NONE)
+    if len(misplaced := np.flatnonzero(has_extra & (lengths <= DAY))):
+        found = f"{cells.columns[columns.extra[0]]} has a value on line {cells.index[misplaced[0]]}"
+        if fitting := not zone and zones.going_back(days[misplaced], None):
+            fix = f'as when clocks go back. Set data.timezone to their zone, such as "{fitting}"'
+        else:
+            fix = f"but clocks in {zone or 'UTC'} do not go back then. Correct data.timezone"
+        raise UserError(f"{found}, for a 25th hour, {fix}, or remove the column.")
     minutes = np.full((len(cells), len(places)), NO_TIME, dtype=np.int16)
     minutes[:, :count] = (columns.first + columns.step * np.arange(count)) // MINUTE
     counts_on, remark = columns.counts_on, ""
@@ -56,7 +61,7 @@ def place_hours(
         rows = np.flatnonzero(days == day)
         usual = cells.iloc[rows, columns.usual]
         # Where a column for the 25th hour shows that clocks change, 0 may stand for no hour.
-        voids = [~matches(usual, r"\d"), *([~_has_values(usual)] if columns.extra else [])]
+        voids = [~matches(usual, r"\d"), *([~matches(usual, _NOT_0)] if columns.extra else [])]
         left = np.ones(len(rows), dtype=bool)
         for void, at in ((void, at) for void in voids for at in (skipped, count - in_an_hour)):
             fits = left & void[:, at : at + in_an_hour].all(axis=1)
@@ -89,13 +94,11 @@ def _sorted_columns(
         return None
     usual = list(times.values())
     extra = [at for at in clocks if at not in usual]
-    if extra and _has_values(cells.iloc[:, extra]).any(axis=1).mean() > 0.5 and len(set(days)) > 1:
+    if extra and rows_matching(cells.iloc[:, extra], _NOT_0).mean() > 0.5 and len(set(days)) > 1:
         return None  # as when readings at 24:00 repeat the next day's first
-    counts_on = (
-        bool(extra) and extra[0] > usual[-1] and clocks[extra[0]] not in map(clocks.get, usual)
-    )
+    counts_on = any(at > usual[-1] and clocks[at] not in map(clocks.get, usual) for at in extra[:1])
     for at in spare:
-        is_filled = _has_values(cells.iloc[:, [at]])[:, 0]
+        is_filled = rows_matching(cells.iloc[:, [at]], _NOT_0)
         if is_filled.all() or not is_filled.any() or not zones.going_back(days[is_filled], zone):
             continue
         if not re.search(r"\d", name := cells.columns[at]):  # it may be a flag
@@ -112,11 +115,6 @@ def _sorted_columns(
     return _Columns(usual, extra, min(times), step, counts_on)
 
 
-def _has_values(cells: pd.DataFrame) -> Array:
-    """Other than 0, which some exports write for an hour that a day lacks."""
-    return matches(cells, "[1-9]")
-
-
 def _walls(day: int, columns: _Columns, zone: str, *, size: int) -> tuple[Array, int]:
     """The minutes that clocks show for each cell of a day, and the first cell after they change."""
     elapsed = columns.step * np.arange(size)
@@ -126,21 +124,3 @@ def _walls(day: int, columns: _Columns, zone: str, *, size: int) -> tuple[Array,
     )
     changed = np.flatnonzero(starts != elapsed)
     return labels // MINUTE, int(changed[0]) if len(changed) else size
-
-
-def _refuse_misplaced(
-    cells: pd.DataFrame, columns: _Columns, misplaced: Array, days: Array, zone: str | None
-) -> None:
-    if not misplaced.any():
-        return
-    found = f"{cells.columns[columns.extra[0]]} has a value on line {cells.index[misplaced][0]}"
-    fitting = zones.going_back(days[misplaced], None)
-    if fitting and not zone:
-        raise UserError(
-            f"{found}, for a 25th hour, as when clocks go back. Set data.timezone to the zone of "
-            f'these times, such as "{fitting}".'
-        )
-    raise UserError(
-        f"{found}, for a 25th hour, but clocks {f'in {zone} ' * bool(zone)}do not go back on that "
-        "day. Set data.timezone to a zone in which they do, or remove the column."
-    )

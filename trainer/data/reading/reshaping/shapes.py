@@ -25,7 +25,7 @@ _NUMBERS_A_TIME = names.WHEN | {"", "h", "he", "hh", "m", "d", "w", "kw", "inter
 # With and without the 25th hour of the day when clocks go back.
 _MINUTES_BY_COUNT = {24: 60, 25: 60, 48: 30, 50: 30, 96: 15, 100: 15}
 _PERIOD_BY_COUNT = {12: "M", 52: "W", 53: "W"}
-is_year = re.compile(YEAR).fullmatch
+is_year = re.compile(rf"{YEAR}(\.0)?").fullmatch
 Kind = Literal["date", "clock", "month", "number"]
 FEWEST: dict[Kind, int] = {"date": 3, "clock": 4, "month": 4, "number": 8}
 # `Y1961`, `FY 2020`, `1975 [YR1975]` and `2023*`
