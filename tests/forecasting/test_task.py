@@ -204,3 +204,43 @@ def test_a_stride_avoids_the_seasons_and_leaves_enough_times(least, most):
     stride = stride_for(least=least, most=most, seasons=[7, 364])
     allowed = [n for n in range(1, max(most, 1) + 1) if n % 2 and n % 7 and n % 13]
     assert stride == min((n for n in allowed if n >= least), default=allowed[-1])
+
+
+def jumping(factor, *, rows=slice(550, None), volume=1):
+    frame = bars()
+    frame.loc[rows, PRICES] *= factor
+    frame.loc[rows.start, "volume"] *= volume
+    return frame
+
+
+@pytest.mark.parametrize("horizon", [1, 5])
+@pytest.mark.parametrize("factor", [1 / 2, 2 / 3, 10])
+def test_no_forecast_across_a_split_is_scored_and_prices_keep_their_units(factor, horizon):
+    frame = jumping(factor)
+    plain, split = (
+        prepared(x, f"forecast.horizon={horizon}").holdout.outcomes for x in (bars(), frame)
+    )
+
+    def scored(outcomes):
+        origin, step, _ = np.nonzero(outcomes.weights)
+        return list(zip(outcomes.origins[origin], outcomes.origins[origin] + step + 1, strict=True))
+
+    assert scored(split) == [(at, row) for at, row in scored(plain) if not at < 550 <= row]
+    assert split.actual[split.weights > 0].tolist() == [frame.close[x] for _, x in scored(split)]
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        jumping(1 / 2, volume=30),
+        jumping(0.58),
+        jumping(1 / 2, rows=slice(550, 550)),
+        jumping(1 / 2).assign(adj_close=lambda x: x.close),
+    ],
+    ids=["a rush to sell", "no round ratio", "a bad tick", "the adjusted close falls too"],
+)
+def test_a_crash_is_scored_and_is_known_only_with_the_row_after_it(frame):
+    outcomes = prepared(frame).holdout.outcomes
+    [at] = np.flatnonzero(outcomes.origins == 549)
+    assert outcomes.weights[at].all()
+    assert outcomes.known_at[at] == outcomes.origin_time[at + 2]

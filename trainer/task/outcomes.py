@@ -8,8 +8,10 @@ import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.forecasting.decoding import to_change
+from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
 from pastcast.formats.manifest import Plan
+from pastcast.trainer.data.splits import SMALLEST_SPLIT, split_rows
 from pastcast.trainer.task.origins import at_random
 
 FLAT_ROWS = 16
@@ -93,11 +95,25 @@ class Actuals:
     plan: Plan
     row_weights: Array  # [row, target]; 0 where a row is filled, ineligible or a spike
     training: Array  # [row]; whether it lies in the training period of a series to learn from
+    splits: Array | None = None  # [row], of a market: how many unadjusted splits lie up to it
+
+    @classmethod
+    def of(
+        cls, history: History, layout: Layout, plan: Plan, *, weights: Array, training: Array
+    ) -> "Actuals":
+        """weights: [row, target], of which those of a split's own row become 0."""
+        if "close" not in layout.roles or layout.roles["close"] not in history.columns:
+            return cls(history, plan, weights, training)
+        is_split = np.zeros(len(history.time), bool)
+        is_split[split_rows(history.columns, layout.roles, series=history.series)] = True
+        splits = np.cumsum(is_split, dtype=np.int32)
+        return cls(history, plan, weights * ~is_split[:, None], training, splits)
 
     def part(self, rows: Array) -> "Actuals":
         if (history := self.history.part(rows)) is self.history:
             return self
-        return Actuals(history, self.plan, self.row_weights[rows], self.training[rows])
+        splits = None if self.splits is None else self.splits[rows]
+        return Actuals(history, self.plan, self.row_weights[rows], self.training[rows], splits)
 
     def sample(self) -> "Actuals":
         """Of the series that stand for all in learning. Unless they are very many, that is all."""
@@ -136,8 +152,12 @@ class Actuals:
         return np.nan_to_num(self.values[self.rows_forecast(origins, steps)])
 
     def weights(self, origins: Array, steps: Array | None = None) -> Array:
-        """[origin, step, target]"""
-        return np.asarray(self.row_weights[self.rows_forecast(origins, steps)])
+        """[origin, step, target]; 0 across a split."""
+        rows = self.rows_forecast(origins, steps)
+        weights: Array = self.row_weights[rows]
+        if self.splits is not None:
+            weights[self.splits[rows] != self.splits[origins, None]] = 0
+        return weights
 
     @cached_property
     def last(self) -> Array:
@@ -149,12 +169,16 @@ class Actuals:
     def after(self, origins: Array, *, stride: int = 1) -> Outcomes:
         history, timing = self.history, self.plan.timing
         earlier = np.maximum(origins - FLAT_ROWS, history.start[origins])
+        known = origins + timing.reach
+        if self.splits is not None:  # only the row after a jump shows whether it was a split
+            now, before = self.values[known], self.values[known - 1]
+            known += (np.abs(now - before) > SMALLEST_SPLIT * np.minimum(now, before)).any(axis=1)
         return Outcomes(
             plan=self.plan,
             origins=origins,
             series=history.series[origins],
             origin_time=history.time[origins],
-            known_at=np.minimum(history.time[origins + timing.reach], self.end - 1),
+            known_at=np.minimum(history.time[known], self.end - 1),
             time=history.time[self.rows_forecast(origins)],
             actual=self.actual(origins),
             weights=self.weights(origins),

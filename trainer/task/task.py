@@ -162,7 +162,8 @@ def actuals_of(
     history, weight = to_history(table, layout)
     training = (history.time >= periods.train_start) & (history.time < periods.validation_start)
     training &= ~np.isin(history.series, held_out) & ~history.ahead
-    return Actuals(history, plan, history.observed * weight[:, None].astype(float), training)
+    weights = history.observed * weight[:, None].astype(float)
+    return Actuals.of(history, layout, plan, weights=weights, training=training)
 
 
 def training_spikes(values: Array, *, series: Array, training: Array) -> Array:
@@ -194,6 +195,8 @@ def scored_origins(actuals: Actuals, start: int, end: int, *, whole: bool = True
     )
     scored_so_far = np.concatenate([[0], np.cumsum(actuals.row_weights.any(axis=1))])
     scored = scored_so_far[rows + timing.rows_ahead + 1] > scored_so_far[rows + timing.first_lead]
+    if actuals.splits is not None:
+        scored &= actuals.splits[rows] == actuals.splits[rows + timing.first_lead]
     return np.asarray(rows[scored & np.isfinite(actuals.last[rows]).all(axis=1)])
 
 

@@ -7,15 +7,11 @@ from pastcast.formats.audit import Finding
 from pastcast.formats.manifest import Periods
 from pastcast.trainer.data.findings import findings_at, first_few
 from pastcast.trainer.data.reading.names import role_columns
-from pastcast.trainer.data.reading.prices import unadjusted_splits
 from pastcast.trainer.data.spikes import spike_mask
+from pastcast.trainer.data.splits import split_rows
 from pastcast.trainer.data.table import Table, series_slices
 
 SHORTEST_FLAT_RUN = 10
-SPLIT_RATIOS = np.array([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 100])
-# The price moves on the day of a split, too.
-SPLIT_TOLERANCE = 0.08
-SPLIT_MOVES = 10
 
 
 def _column(table: Table, name: str) -> Array:
@@ -50,47 +46,23 @@ def spikes(table: Table) -> list[Finding]:
 
 
 def likely_splits(table: Table) -> list[Finding]:
-    if "close" not in table.roles:
+    if not table.is_market:
         return []
-    return _splits_shown_by_adjustment(table) or _round_jumps(table)
-
-
-def _splits_shown_by_adjustment(table: Table) -> list[Finding]:
-    claims = role_columns(list(table.columns))
-    if not {"close", "adjusted"} <= claims.keys():
-        return []
-    close, adjusted = claims["close"][0], claims["adjusted"][0]
-    rows = unadjusted_splits(
-        close=_column(table, close), adjusted=_column(table, adjusted), series=table.series
-    )
-    action = f"{adjusted} is used instead."
-    if table.roles["close"] != adjusted:
-        action = f"It is kept, as data.target asks. {adjusted} would be the better target."
-    return findings_at(table, "split", rows, f"{close} holds an unadjusted split. {action}")
-
-
-def _round_jumps(table: Table) -> list[Finding]:
-    """Lasting jumps of the close by about a round ratio, and far beyond its usual moves."""
-    close = _column(table, table.roles["close"])
-    moves = np.diff(np.log(np.where(close > 0, close, np.nan)), prepend=np.nan)
-    moves[1:][np.diff(table.series) != 0] = np.nan
-    ratios = {}
-    for row in np.flatnonzero(np.abs(moves) > np.log(SPLIT_RATIOS[0]) - SPLIT_TOLERANCE)[:1000]:
-        size, misses = abs(moves[row]), np.abs(np.log(SPLIT_RATIOS) - abs(moves[row]))
-        around = np.abs(moves[max(row - 10, 0) : row + 11])
-        # A spike moves as far again, back.
-        lasts = (np.abs(moves[max(row - 1, 0) : row + 2]) > size / 2).sum() == 1
-        if misses.min() < SPLIT_TOLERANCE and lasts and size > SPLIT_MOVES * np.nanmedian(around):
-            ratios[int(row)] = SPLIT_RATIOS[misses.argmin()]
+    claims, used = role_columns(list(table.columns)), table.roles["close"]
+    close = claims.get("close", [used])[0] if used in claims.get("adjusted", []) else used
+    rows = split_rows(dict(table.columns), table.roles | {"close": close}, series=table.series)
+    values, action = _column(table, close), f"{used} is used instead."
+    if close == used:
+        action = "The prices are kept as they are, and no forecast across it is scored."
 
     def message(row: int) -> str:
+        ratio = values[row] / values[:row][values[:row] > 0][-1]
         return (
-            f"{table.roles['close']} {'falls' if moves[row] < 0 else 'rises'} by a factor of about "
-            f"{ratios[row]:g} and stays there, as at an unadjusted split. It is kept as it is. "
-            "If it is a split, use adjusted prices."
+            f"{close} {'falls' if ratio < 1 else 'rises'} by a factor of about "
+            f"{max(ratio, 1 / ratio):.1f} and stays there, as at an unadjusted split. {action}"
         )
 
-    return findings_at(table, "split", np.array(list(ratios), dtype=int), message)
+    return findings_at(table, "split", rows, message)
 
 
 def non_positive_values(table: Table) -> list[Finding]:

@@ -9,10 +9,11 @@ import pandas as pd
 from pastcast.arrays import Array
 from pastcast.config import DataConfig
 from pastcast.errors import UserError
-from pastcast.trainer.data.reading import names, prices
+from pastcast.trainer.data.reading import names
 from pastcast.trainer.data.reading.cells import is_too_many
 from pastcast.trainer.data.reading.numbers import counts_rows
 from pastcast.trainer.data.reading.rows import in_order
+from pastcast.trainer.data.splits import shown_by_adjustment
 from pastcast.trainer.data.table import Rows, distinct_times
 
 # `NO` is also a gas, `Index` a price, `T` a temperature and `HR` a heart rate.
@@ -106,8 +107,8 @@ def _settle_close(rows: Rows, reason: str, *, is_given: bool) -> Rows:
     roles, columns, targets = dict(rows.roles), rows.columns, rows.targets
     if (adjusted := roles.pop("adjusted", None)) and not is_given:
         order = in_order(series=rows.series, time=rows.time)
-        splits = prices.unadjusted_splits(
-            close=columns[roles["close"]].to_numpy()[order],
+        splits = shown_by_adjustment(
+            columns[roles["close"]].to_numpy()[order],
             adjusted=columns[adjusted].to_numpy()[order],
             series=rows.series[order],
         )
