@@ -89,7 +89,7 @@ def test_several_tables_are_named_as_the_cause(read, text):
         ("Payment,Created,Usage\n", "{n}-1,{day},{y}"),
         ("Version,Created,Usage\n", "1.{y:.0f}.2,{day},{y}"),
         ("Batch No,Created,Usage\n", "B-2024-01-1{y:.0f},{day},{y}"),
-        ("Usage,Created,order_id,invoice_no,Account Number\n", "{y},{day},{n},7{n},9{n}"),
+        ("Usage,Created,order_id,invoice_no,PO Number,EAN\n", "{y},{day},{n},7{n},9{n},4{n}"),
     ],
 )
 def test_a_number_that_names_a_thing_is_neither_the_time_nor_the_target(read, header, row):
@@ -169,12 +169,45 @@ def test_no_week_53_is_lost_from_a_header(read):
 
 
 @pytest.mark.parametrize("order", [1, -1])
-@pytest.mark.parametrize(("name", "last"), [("week", 52), ("week", 53), ("Month", 12)])
+@pytest.mark.parametrize(
+    ("name", "last"),
+    [("week", 52), ("Wk no", 53), ("KW", 52), ("Month", 12), ("Period", 13), ("day", 365)],
+)
 def test_periods_with_no_year_count_on(read, name, last, order):
     periods = [last - 1, last, *range(1, 6)]
     frame = pd.DataFrame({name: periods * 2, "ticker": [*"AAAAAAABBBBBBB"], "y": range(14)})
     table = read(frame[::order])
     assert (labels(table), values(table)) == ([*range(last - 1, last + 6)] * 2, [*range(14)])
+
+
+def test_shops_that_take_turns_share_their_years(read):
+    steps = [(step, shop) for step in range(6, 46) for shop in "AB" if shop == "A" or step > 14]
+    lines = [f"{(step - 1) % 12 + 1},{shop},{step}\n" for step, shop in steps]
+    table = read("month,branch,y\n" + "".join(lines))
+    assert labels(table) == values(table) == [*range(6, 46), *range(15, 46)]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "freq"),
+    [
+        ("Jahr,KW", "{:%G,%V}", "7D"),
+        ("year,day", "{:%Y,%j}", "D"),
+        ("year,julian day,hour", "{:%Y,%j,%H}", "h"),
+    ],
+)
+def test_a_year_may_have_only_weeks_or_days_beside_it(read, header, row, freq):
+    times = pd.date_range("2024-12-30", periods=30, freq=freq)
+    table = read(f"{header},y\n" + "".join(f"{row.format(time)},1.5\n" for time in times))
+    assert table.time.tolist() == times.as_unit("us").asi8.tolist()
+
+
+def test_kilowatts_beside_a_year_are_no_weeks(read):
+    assert values(read("Year,kW\n2021,12.5\n2022,31\n2023,80\n")) == [12.5, 31, 80]
+
+
+def test_an_empty_column_is_named_where_times_repeat(read):
+    with pytest.raises(UserError, match="store is empty"):
+        read("date,store,y\n" + rows("{day},,{y}") + rows("{day},,{n}"))
 
 
 def test_the_next_shops_first_month_is_no_new_year(read):

@@ -131,6 +131,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one_and_as_in_python(text, 
         ("", "{0:%Y-%m-%d},{0:%H:%M},{1}", "h"),
         ("time,y", "{:%Y%m%d%H},{}", "h"),
         ("year,day_of_year,y", "{0.year},{0.day_of_year},{1}", "D"),
+        ("year,day,y", "{0.year},{0.day_of_year},{1}", "D"),
         ("year,month,weekday,day,y", "{0:%Y,%m,%w,%d},{1}", "D"),
         ("date,hour,y", "{0:%F},{0.hour},{1}", "h"),
     ],
@@ -166,6 +167,16 @@ def test_amounts_are_read_as_accounts_show_them(form, negative, read, in_python)
     assert_pythons(series, in_python(text))
 
 
+@pytest.mark.parametrize(("form", "zero"), [(" $ {} ", " $ -   "), ("{} €", "- €")])
+def test_a_dash_beside_a_currency_is_zero(form, zero, read, in_python):
+    values = [x * (row % 7 != 3) for row, x in enumerate(VALUES)]
+    series = read(
+        text := written("{:%F},{}", values=[form.format(x) if x else zero for x in values])
+    )
+    assert series["values"] == values
+    assert_pythons(series, in_python(text))
+
+
 @pytest.mark.parametrize("stacked", [False, True])
 @pytest.mark.parametrize(
     ("header", "labels"),
@@ -186,7 +197,7 @@ def test_each_of_several_series_can_be_chosen(header, labels, stacked, read, in_
 
 
 @pytest.mark.parametrize("order", [1, -1])
-@pytest.mark.parametrize(("name", "round"), [("week", 52), ("Week", 53), ("month", 12)])
+@pytest.mark.parametrize(("name", "round"), [("wk", 52), ("KW", 53), ("month", 12)])
 def test_numbers_that_start_again_keep_their_order(name, round, order, read, in_python):
     steps = (np.arange(29, 70) % round + 1).tolist()
     series = read(text := written("{},{}", f"{name},y", steps[:-1][::order], VALUES[::order]))

@@ -6,6 +6,7 @@ import { type Cell, cellsOf, quoted, Refusal, type Sheet, textsOf } from "./shee
 const EMPTY = /^([.…:?–—-]*|#?n[/.]?a\.?|nan|null|none)$/i;
 const FLAGS = new Map(Object.entries({ true: 1, yes: 1, false: 0, no: 0 }));
 const DECORATION = /(US|[RCA])?\p{Sc}|USD|EUR|GBP|CHF|kr\.?|zł|[%'’]|(?<=\d)\s(?=\d{3}(\D|$))/gu;
+const ACCOUNTS_ZERO = /^\s*([$€£¥₹]\s*-|-\s*[$€£¥₹])\s*$/;
 const WITH_POINT = /^[+-]? ?(?=\.?\d)([1-9]\d{0,2}(,\d\d\d?)*,\d{3}|\d*)(\.\d*)?(e[+-]?\d+)?$/i;
 const USUAL_CODES = [-99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999];
 const POSSIBLE_CODES = [
@@ -18,6 +19,7 @@ const EARLY_ROWS = 100;
 function withPoint(cell: Cell): number {
   if (typeof cell === "number") return cell;
   const text = cell
+    .replace(ACCOUNTS_ZERO, "0")
     .replace(DECORATION, "")
     .trim()
     .replace(/^\((.*)\)$|^[−–](.*)|^(.*)-$/, "-$1$2$3")

@@ -22,13 +22,12 @@ from pastcast.trainer.data.reading.cells import (
     mostly,
     rows_matching,
 )
+from pastcast.trainer.data.reading.cycles import counted_on
 from pastcast.trainer.data.reading.labels import factorized, joined_labels, read_labels
 from pastcast.trainer.data.reading.numbers import read_numbers
 from pastcast.trainer.data.reading.stacked_periods import finest_periods
 from pastcast.trainer.data.reading.times import Stamps, read_times
 from pastcast.trainer.data.table import NONE, BadCells, Rows, taken
-
-_CYCLES = {names.WEEK: 52, names.MONTH: 12, names.QUARTER: 4, names.HOUR: 24}
 
 
 def apply_layout(sheet: Sheet, layout: FileLayout, data: DataConfig) -> Rows:
@@ -53,7 +52,7 @@ def apply_layout(sheet: Sheet, layout: FileLayout, data: DataConfig) -> Rows:
         series_columns=naming,
     )
     rows = _with_columns(rows, sheet, layout, data)
-    return _counted_on(rows, sheet) if are_steps else _in_the_headers_zone(rows, data)
+    return _counted_on(rows, sheet, data) if are_steps else _in_the_headers_zone(rows, data)
 
 
 def timed_rows(sheet: Sheet, layout: FileLayout) -> tuple[Sheet, Stamps, list[Finding]]:
@@ -106,25 +105,13 @@ def _in_the_headers_zone(rows: Rows, data: DataConfig) -> Rows:
     return replace(rows, clock=rows.clock.model_copy(update={"timezone": zone}))
 
 
-def _counted_on(rows: Rows, sheet: Sheet) -> Rows:
-    """With no year, weeks 51, 52, 1 and 2 are the steps 51 to 54. Months and so on are alike."""
-    [name] = rows.time_columns
-    cycle = next((n for part, n in _CYCLES.items() if names.mentions(name, part)), None)
-    if not cycle or rows.time.max() > cycle + 1:
+def _counted_on(rows: Rows, sheet: Sheet, data: DataConfig) -> Rows:
+    [name], sequence = rows.time_columns, names.columns_of(data, "sequence", sheet.cells)
+    labels = [x for x in sheet.cells if x in rows.text_columns + sequence or names.is_id(x)]
+    time = counted_on(rows.time, name=name, series=rows.series, labels=sheet.cells[labels])
+    if time is rows.time:
         return rows
-    moves = pd.Series(rows.time).groupby(rows.series).diff().fillna(0).to_numpy()
-    forward = 1 if (moves > 0).sum() >= (moves < 0).sum() else -1
-    back = np.maximum(-forward * moves, 0)
-    # Where a label changes too, the next series may be what starts again at 1.
-    labels = [x for x in sheet.cells if x in rows.text_columns or names.is_id(x)]
-    changes = sheet.cells[labels].groupby(rows.series).nunique().gt(1).any(axis=None)
-    repeats = pd.MultiIndex.from_arrays([rows.series, rows.time]).has_duplicates
-    if not back.any() or back[back > 0].min() < 0.75 * cycle or (changes and repeats):
-        return rows
-    lengths = pd.Series(np.where(back, np.maximum(back + 1, cycle), 0)).groupby(rows.series)
-    earlier = lengths.cumsum() if forward > 0 else lengths.transform("sum") - lengths.cumsum()
-    rows = rows.noting(f"Where {name} starts again, the step numbers count on.")
-    return replace(rows, time=rows.time + earlier.to_numpy(np.int64))
+    return replace(rows.noting(f"Where {name} starts again, the step numbers count on."), time=time)
 
 
 def _with_columns(rows: Rows, sheet: Sheet, layout: FileLayout, data: DataConfig) -> Rows:

@@ -9,7 +9,7 @@ import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.clock import HOUR, MINUTE, SECOND
-from pastcast.trainer.data.reading.names import QUARTER, WEEK, plain
+from pastcast.trainer.data.reading.names import QUARTER, SHORT_WEEK, plain
 
 # In the languages of `names`. Three letters of a name are enough.
 _MONTH_NAMES = """
@@ -46,7 +46,6 @@ ORDERS = ("dmy", "mdy", "ymd")
 # American health statistics, and in a spreadsheet's WEEKNUM.
 WEEKS = {"weeks": (4, 0), "epidemiological weeks": (4, 6), "spreadsheet weeks": (1, 6)}
 SPELLINGS = (PLAIN, *ORDERS, *WEEKS, "quarters", "financial years")
-WEEK_WORDS = WEEK | {"w", "kw", "wk", "cw"}
 YEAR = r"(?:1[6-9]|2[01])\d\d"
 _YEAR_AND_PART = re.compile(rf"({YEAR})[-/ _]?(\d\d?)|(\d\d?)[-/ ._]({YEAR})")
 
@@ -141,7 +140,7 @@ def _read_date(text: str, spelling: str) -> date | None:
             return date(year, *{"mdy": rest, "dmy": rest[::-1]}[order])
         if named:
             return date(year, named[0], rest[0] if rest else 1)
-        if len(words) == 1 and words[0] in WEEK_WORDS:
+        if len(words) == 1 and words[0] in SHORT_WEEK:
             numberings = [spelling] if spelling in WEEKS else WEEKS
             return next(filter(None, (_period(year, rest[0], one) for one in numberings)), None)
         if len(words) == 1 and words[0] in QUARTER | {"q", "t", "k"}:

@@ -18,15 +18,17 @@ def _words(text: str) -> frozenset[str]:
 YEAR = _words("year epiyear yr yyyy jahr annee ano anno jaar rok")
 QUARTER = _words("quarter qtr quartal trimestre kwartaal kvartal")
 MONTH = _words("month mo mm monat mois mes mese maand")
-WEEK = _words("week epiweek woche semaine semana settimana")
+WEEK = _words("week epiweek weekno woche kalenderwoche semaine semana settimana tydzien vecka")
+SHORT_WEEK = WEEK | _words("w ww wk cw kw")  # `kW` and `W` may as well head a measurement
 DAY_OF_MONTH = _words("day dy dd tag jour dia giorno dag")
-DAY_OF_YEAR = _words("doy yday dayofyear")
+DAY_OF_YEAR = _words("doy yday jday julianday dayofyear")
 PERIOD = _words("period periode perioden periodo")
 HOUR = _words("hour hr hourending hrend stunde heure hora ora uur godzina")
 MINUTE = _words("minute minuto minuut")
 SECOND = _words("second")
-_DATE_PARTS = YEAR, QUARTER, MONTH, WEEK, DAY_OF_MONTH, DAY_OF_YEAR, PERIOD, HOUR, MINUTE, SECOND
-_BESIDE_A_PART = _words("iso epi mmwr calendar current no nr num number")
+_DATE_PARTS = [YEAR, QUARTER, MONTH, SHORT_WEEK, DAY_OF_MONTH, DAY_OF_YEAR, PERIOD]
+_DATE_PARTS += [HOUR, MINUTE, SECOND]
+_BESIDE_A_PART = _words("iso epi epidemiologica mmwr calendar current no nr num number")
 WEEKDAY = _words("weekday dayofweek dow wday wochentag")
 WHOLE_DATE = _words("date datum fecha yyyymmdd")
 DATE = _words("datetime timestamp data ds dt zeitstempel zeitpunkt horodatage")
@@ -51,9 +53,10 @@ LATER_TIME = _words(
     "delivered due updated modified birth"
 )
 _NAMES_A_THING = re.compile(
-    "id|uuid|store|shop|item|sku|invoice|zip|postcode|(?:order|invoice|receipt|transaction|"
-    "customer|account|contract|meter|serial|phone|product|item|store|user|auftrags|rechnungs|"
-    "kunden|artikel)(?:id|no|nr|num|number|nummer)"
+    "id|uuid|store|shop|item|sku|ean|upc|barcode|invoice|zip|postcode|(?:order|po|invoice|receipt|"
+    "transaction|ticket|check|cheque|reference|tracking|batch|customer|account|contract|meter|"
+    "serial|phone|product|item|store|user|auftrags|bestell|beleg|rechnungs|kunden|artikel|zahler)"
+    "(?:id|no|nr|num|number|nummer|key)"
 )
 VALUE = _words("y target value wert valeur valor valore waarde")
 
@@ -142,7 +145,7 @@ def is_id(name: str) -> bool:
 
 
 def date_part(name: str) -> frozenset[str] | None:
-    """`WEEK` for `Week`, `ISO week no` and `Current MMWR Week`."""
+    """`SHORT_WEEK` for `Week`, `ISO week no` and `Current MMWR Week`."""
     key = "".join(word for word in words_of(name) if word not in _BESIDE_A_PART)
     return next((part for part in _DATE_PARTS if key in part), None)
 

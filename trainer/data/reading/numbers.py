@@ -24,6 +24,7 @@ _CURRENCY = r"(?:US|[RCA]|HK|NZ)?\$|[€£¥₹₩₽₺₿¢%]|°[CF]?|kr\.?|z�
 _CURRENCY += "|USDT?|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|CZK|HUF|INR|CNY|BRL|MXN"
 # Applied in order, with Python's engine to one cell and with Arrow's to a column.
 _REWRITES = [
+    (r"^\s*(?:[$€£¥₹]\s*-|-\s*[$€£¥₹])\s*$", "0"),  # as a spreadsheet's accounting format has it
     (rf"^\s+|\s*(?:{_CURRENCY})\s*|\s+$", ""),
     (r"^< ?", ""),
     (r"(\d)(?:\*+| ?[(\[][a-z][)\]]| [per])$", r"\1"),  # provisional, estimated or revised

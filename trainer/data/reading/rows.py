@@ -95,7 +95,8 @@ def without_duplicates(table: Table) -> Table:
         zones.refuse_repeated_hour(table.time[conflicts], time=table.time[kept])
     refuse_repeated_prices(table, conflicts, total=len(kept))
     if len(conflicts) > (max(10, MOSTLY_CONFLICTS * len(kept)) if table.roles else 0):
-        raise _repeated_times(table, conflicts, total=len(kept))
+        why = "".join(f"The column {name} is empty. " for name in table.blank_columns[:1])
+        raise _repeated_times(table, conflicts, total=len(kept), why=why)
     message = "Duplicate rows at this time conflict. The one that comes last in the file is kept."
     table = table.finding(
         findings_at(table, "duplicate", copies, "An identical duplicate of this row was dropped.")

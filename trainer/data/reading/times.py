@@ -29,7 +29,7 @@ from pastcast.trainer.data.table import taken
 
 NUMBER_FORMATS = ("epoch", "excel", "steps")
 PACKED_CLOCK = re.compile(r"\d{1,6}(\.0)?|0\.\d+")
-_LETTERS = {names.MONTH: "M", names.WEEK: "W", names.QUARTER: "Q"}
+_LETTERS = {names.MONTH: "M", names.SHORT_WEEK: "W", names.QUARTER: "Q"}
 _ROMAN = {"I": "1", "II": "2", "III": "3", "IV": "4"}
 _MODERN_SECONDS = (6e8, 4.2e9)  # 1989 to 2103
 _SERIAL_OF_1970 = 25_569
@@ -86,8 +86,10 @@ def parts_joined(cells: pd.DataFrame) -> pd.DataFrame:
     # An office may write each year only once.
     year = year.mask((year == "") & (part != "")).ffill().fillna("")
     kind = part_of_date(cells.iloc[:, 1])
-    if kind == names.DAY_OF_YEAR:
+    if kind in (names.DAY_OF_YEAR, names.DAY_OF_MONTH):
         text = _by_pattern(year + " " + part, "%Y %j").dt.tz_localize(None)
+        for hour in finer:
+            text += pd.to_timedelta(pd.to_numeric(hour, errors="coerce").astype(float), unit="h")
     elif kind == names.MONTH and finer:
         month, day, *clock = (one.str.zfill(2) for one in (part, *finer))
         hour, minute, second = [*clock, "00", "00", "00"][:3]

@@ -31,6 +31,8 @@ SEPARATORS = "\t;|,"
 def read_delimited(file: str, opener: Opener, encoding: str, line_count: int) -> Sheet:
     with io.TextIOWrapper(opener(), encoding=encoding) as text:
         head = text.read(LONGEST_LINE).removeprefix("\ufeff")
+    if not head.strip():
+        raise UserError("It is empty, with no rows of data.")
     if "\0" in head.rstrip("\0"):
         raise UserError("It holds NUL bytes, so it is not plain text. Save it as UTF-8 CSV.")
     if re.match(r"(?i)\s*(<(!doctype|html|table|\?xml)|%pdf)", head):

@@ -14,6 +14,7 @@ from pastcast.formats.file_layout import FileLayout
 from pastcast.trainer.data.reading import names
 from pastcast.trainer.data.reading.applying import timed_rows
 from pastcast.trainer.data.reading.cells import Sheet, as_text
+from pastcast.trainer.data.reading.cycles import counted_on
 from pastcast.trainer.data.reading.labels import code_type, combined, count_repeats, factorized
 from pastcast.trainer.data.reading.layout.time_columns import is_about_time
 from pastcast.trainer.data.reading.numbers import holds_words
@@ -44,6 +45,9 @@ def series_columns(sheet: Sheet, layout: FileLayout, data: DataConfig) -> list[s
         return best
     timed, (time, *_), _ = timed_rows(sheet, layout)
     cells = timed.cells
+    if layout.time_format == "steps":
+        as_one = np.zeros(len(time), np.int8)
+        time = counted_on(time, name=layout.time[0], series=as_one, labels=cells[options])
     distinct = distinct_times(time)
     repeats = len(time) - len(distinct)
     if repeats < LONG_TABLE * len(time):  # as when one series has a short history

@@ -19,11 +19,14 @@ ROWS_JUDGED = 2000
 # The columns that may follow a year's. The first such run that a table has is read.
 _CALENDARS = [
     [names.MONTH, names.DAY_OF_MONTH, names.HOUR, names.MINUTE, names.SECOND],
-    [names.DAY_OF_YEAR],
-    [names.WEEK],
+    [names.DAY_OF_YEAR, names.HOUR],
+    [names.SHORT_WEEK],
     [names.QUARTER],
     [names.PERIOD],
+    [names.DAY_OF_MONTH, names.HOUR],  # with no month, the day of the year
 ]
+# Past these, `KW` holds kilowatts, and `week` or `day` counts on through the years.
+_LARGEST: dict[object, int] = {names.SHORT_WEEK: 53, names.DAY_OF_MONTH: 366}
 _CLOCK_MARK = re.compile(r"\d\d?[:h]\d\d|\d\d? ?[AaPp]\.?[Mm]")
 _BARE_CLOCK = re.compile(times.PACKED_CLOCK.pattern + r"|\d\d?\.[0-5]\d(\.\d\d)?")
 
@@ -70,8 +73,15 @@ def _fitting_the_format(head: pd.DataFrame, numbers: Formats, data: DataConfig) 
     return _most_telling(head[[name for name in head if (read[name] != NONE).mean() > 0.9]])
 
 
-def _year_and_parts(head: pd.DataFrame, *_: object) -> list[str]:
-    parts = {times.part_of_date(head[name]): name for name in reversed(head.columns)}
+def _year_and_parts(head: pd.DataFrame, numbers: Formats, data: DataConfig) -> list[str]:
+    if data.date_format == "steps":
+        return []
+    parts = {}
+    for name in reversed(head.columns):
+        part = times.part_of_date(head[name])
+        values = read_numbers(head[name], numbers.get(name)) if part in _LARGEST else None
+        if values is None or ((values > _LARGEST[part]) | (values % 1 > 0)).mean() < 0.05:
+            parts[part] = name
     runs = (list(takewhile(bool, map(parts.get, [names.YEAR, *run]))) for run in _CALENDARS)
     return next((list(map(str, run)) for run in runs if len(run) > 1), [])
 

@@ -54,7 +54,7 @@ def time_format(
         return form
     days, clocks = times.dates_and_clocks(text)
     texts = days.unique().tolist()
-    if form == "weeks" or mostly(days, lambda day: names.mentions(day, dates.WEEK_WORDS)):
+    if form == "weeks" or mostly(days, lambda day: names.mentions(day, names.SHORT_WEEK)):
         # The first numbering that has every week. They differ in the years that have a 53rd.
         options = list(dates.WEEKS)[bool(re.search(r"(?i)mmwr|(?<![a-z])epi", name)) :]
         return min(options, key=lambda one: np.isnat(dates.read_dates(texts, one)).sum())
