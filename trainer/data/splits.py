@@ -6,9 +6,8 @@ import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.trainer.data.reading.names import role_columns
+from pastcast.trainer.data.reading.prices import shown_by_adjustment
 
-# In log returns. A 6-for-5 split is over this, and a dividend rarely is.
-SMALLEST_SPLIT = np.log(1.18)
 RATIOS = np.array([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 100])
 # In usual moves: the least jump, and how far the day's own move may take it from its ratio.
 JUMP, TOLERANCE = 10, 6
@@ -30,22 +29,6 @@ def split_rows(columns: Mapping[str, Array], roles: dict[str, str], *, series: A
     adjusted = np.asarray(columns[claims[0]])  # which one file of a folder may lack
     shown = shown_by_adjustment(close, adjusted=adjusted, series=series)
     return np.union1d(shown, jumps[np.isnan(adjusted[jumps])])
-
-
-def shown_by_adjustment(close: Array, *, adjusted: Array, series: Array) -> Array:
-    """The rows at which the close jumps for good and the adjusted close does not. All: [row]."""
-    rows = np.flatnonzero((close > 0) & (adjusted > 0))
-    if len(rows) < 2:
-        return rows[:0]
-    log_close, log_adjusted = np.log(close[rows]), np.log(adjusted[rows])
-    ratio = np.pad(log_adjusted - log_close, 1, mode="edge")
-    is_split = (
-        (np.abs(ratio[2:-1] - ratio[1:-2]) > SMALLEST_SPLIT)
-        & (np.abs(ratio[3:] - ratio[:-3]) > SMALLEST_SPLIT)  # a bad tick comes back
-        & (np.abs(np.diff(log_close)) > np.abs(np.diff(log_adjusted)))
-        & (np.diff(series[rows]) == 0)
-    )
-    return np.asarray(rows[1:][is_split])
 
 
 def _round_jumps(close: Array, *, volume: Array, series: Array) -> Array:

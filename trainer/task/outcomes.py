@@ -11,7 +11,8 @@ from pastcast.forecasting.decoding import to_change
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
 from pastcast.formats.manifest import Plan
-from pastcast.trainer.data.splits import SMALLEST_SPLIT, split_rows
+from pastcast.trainer.data.reading.prices import SMALLEST_SPLIT
+from pastcast.trainer.data.splits import split_rows
 from pastcast.trainer.task.origins import at_random
 
 FLAT_ROWS = 16

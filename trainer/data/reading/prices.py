@@ -1,4 +1,4 @@
-"""Tells the prices of a bar apart by their values."""
+"""What is particular to bars of prices: which column is which, and splits."""
 
 from itertools import permutations
 
@@ -7,6 +7,9 @@ import pandas as pd
 
 from pastcast.arrays import Array
 from pastcast.trainer.data.reading.numbers import counts_rows
+
+# In log returns. A 6-for-5 split is over this, and a dividend rarely is.
+SMALLEST_SPLIT = np.log(1.18)
 
 
 def name_bare_prices(numbers: pd.DataFrame, *, time: Array) -> dict[str, str]:
@@ -46,3 +49,19 @@ def _move_together(bars: Array) -> bool:
 def _is_in_proportion(one: Array, other: Array) -> bool:
     with np.errstate(all="ignore"):
         return bool((np.abs(np.diff(np.log(one / other))) < 1e-3).mean() > 0.8)
+
+
+def shown_by_adjustment(close: Array, *, adjusted: Array, series: Array) -> Array:
+    """The rows at which the close jumps for good and the adjusted close does not. All: [row]."""
+    rows = np.flatnonzero((close > 0) & (adjusted > 0))
+    if len(rows) < 2:
+        return rows[:0]
+    log_close, log_adjusted = np.log(close[rows]), np.log(adjusted[rows])
+    ratio = np.pad(log_adjusted - log_close, 1, mode="edge")
+    is_split = (
+        (np.abs(ratio[2:-1] - ratio[1:-2]) > SMALLEST_SPLIT)
+        & (np.abs(ratio[3:] - ratio[:-3]) > SMALLEST_SPLIT)  # a bad tick comes back
+        & (np.abs(np.diff(log_close)) > np.abs(np.diff(log_adjusted)))
+        & (np.diff(series[rows]) == 0)
+    )
+    return np.asarray(rows[1:][is_split])

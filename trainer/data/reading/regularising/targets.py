@@ -12,8 +12,8 @@ from pastcast.errors import UserError
 from pastcast.trainer.data.reading import names
 from pastcast.trainer.data.reading.cells import is_too_many
 from pastcast.trainer.data.reading.numbers import counts_rows
+from pastcast.trainer.data.reading.prices import shown_by_adjustment
 from pastcast.trainer.data.reading.rows import in_order
-from pastcast.trainer.data.splits import shown_by_adjustment
 from pastcast.trainer.data.table import Rows, distinct_times
 
 # `NO` is also a gas, `Index` a price, `T` a temperature and `HR` a heart rate.
