@@ -15,7 +15,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from pastcast.config.models import DEFAULT_KINDS, KINDS, kind_of, settings_class
+from pastcast.config.models import (
+    DEFAULT_KINDS,
+    FILE_KINDS,
+    KINDS,
+    file_kind,
+    kind_of,
+    settings_class,
+)
 from pastcast.config.rivals import RivalConfig
 from pastcast.config.schema import Config
 from pastcast.config.section import Section
@@ -126,12 +133,12 @@ def _without_folders(setting: str) -> str:
     """A command gets published. A path may stand alone in it, or inside a table or a list."""
     key, _, text = (part.strip() for part in setting.partition("="))
     is_path = key.endswith(".path") or key == "site.templates"
-    if (is_path or ".py:" in text) and not text.startswith(tuple("[{'\"")):
+    if (is_path or file_kind(text)) and not text.startswith(tuple("[{'\"")):
         return f"{key}={PureWindowsPath(text).name}"  # which knows both separators
 
     def cut(match: re.Match[str]) -> str:
         label, quote, value = match.groups("")
-        if is_path or label or ".py:" in value:
+        if is_path or label or file_kind(value):
             value = PureWindowsPath(value).name
         return f"{label}{quote}{value}{quote}"
 
@@ -210,7 +217,7 @@ def _named_tables(raw: dict[str, Any], section: str) -> list[tuple[str, dict[str
 def _anchor_paths(raw: dict[str, Any], folder: Path) -> None:
     places = [(raw.get("data"), "path"), (raw.get("site"), "templates")]
     places += [
-        (model, "kind") for _, model in _named_tables(raw, "models") if kind_of(model) == "custom"
+        (model, "kind") for _, model in _named_tables(raw, "models") if kind_of(model) in FILE_KINDS
     ]
     places += [(rival, "path") for _, rival in _named_tables(raw, "rivals")]
     for table, key in places:
@@ -231,7 +238,7 @@ def _explain(problem: ErrorDetails, raw: dict[str, Any]) -> str:
         hint = f"Did you mean {misplaced[0]}?" if misplaced else did_you_mean(key, known)
         return f"{key} is not a setting. {hint}"
     if problem["type"] == "unknown_kind":
-        kinds = [kind for kind in KINDS if kind != "custom"] + ["file.py:function"]
+        kinds = [FILE_KINDS.get(kind, kind) for kind in KINDS]
         given = problem.get("ctx", {}).get("kind", "")
         return f"{key}.kind must name a kind of network. {did_you_mean(given, kinds)}"
     if key.startswith("split."):

@@ -19,7 +19,10 @@ KINDS = {
     "pretrained": "pretrained.settings:Pretrained",
     "blend": "blend:BlendSettings",
     "custom": "networks.kinds.custom:Custom",
+    "imported": "networks.imported.settings:Imported",
 }
+# The kinds that a config names by a file, and how it does.
+FILE_KINDS = {"custom": "file.py:function", "imported": "file.keras"}
 DEFAULT_KINDS = {
     "lstm": "stacked-lstm",
     "mlp": "mlp",
@@ -33,16 +36,23 @@ class ModelSettings(Section):
 
     @property
     def file(self) -> Path | None:
-        """The user's own code, where the model has any."""
+        """The user's own code or saved model, where the model has any."""
         return None
 
 
 def kind_of(settings: Any) -> str | None:
-    """The key into `KINDS`: `file.py:function` is `custom`."""
+    """The key into `KINDS`: see `FILE_KINDS`."""
     kind = settings.get("kind") if isinstance(settings, dict) else getattr(settings, "kind", None)
-    if not isinstance(kind, str) or kind == "custom":
+    if not isinstance(kind, str) or kind in FILE_KINDS:
         return None
-    return "custom" if ".py:" in kind else kind
+    return file_kind(kind) or kind
+
+
+def file_kind(text: str) -> str | None:
+    """None unless the text names a model's file."""
+    if text.lower().endswith((".keras", ".h5", ".hdf5")):
+        return "imported"
+    return "custom" if ".py:" in text else None
 
 
 def settings_class(kind: str) -> type[ModelSettings]:

@@ -191,6 +191,7 @@ class Network(BaseModel):
     members: dict[str, float] = {}  # of a blend, with their weights
     shrinkage: list[float] = []  # [target]
     diagnosis: Diagnosis | None = None
+    imported: bool = False  # trained elsewhere, and used as it is
 
 
 class Rival(BaseModel):
@@ -255,6 +256,7 @@ class Manifest(BaseModel):
     interval_baseline: str | None
     models: dict[str, ModelRecord]
     groups: dict[str, list[Group]] = {}  # by split
+    imported_caveats: list[str] = []  # sentences on the models that were trained elsewhere
     looks: int  # how many different configurations this folder has scored on this test period
 
     @property

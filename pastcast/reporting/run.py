@@ -13,7 +13,7 @@ from pastcast.wording import caveats, decimals_to_show, direction
 def report_json(manifest: Manifest) -> dict[str, Any]:
     label = manifest.clock.spell
     shared = {"title", "headline", "point_baseline", "interval_baseline", "looks", "plan", "groups"}
-    shared |= {"fingerprint", "device", "scored_every", "sampled_series"}
+    shared |= {"fingerprint", "device", "scored_every", "sampled_series", "imported_caveats"}
     scope = manifest.scope
     return manifest.model_dump(mode="json", include=shared) | {
         "scope": scope and dict(scope) | {"first": label(scope.first), "last": label(scope.last)},
@@ -58,7 +58,7 @@ def print_summary(manifest: Manifest) -> None:
     )
     if any(model.test.count < count for model in manifest.models.values()):
         results.print("* On fewer rows, so only its skill compares with the others'.")
-    for caveat in caveats(manifest):
+    for caveat in (*caveats(manifest), *manifest.imported_caveats):
         results.print(caveat)
 
 

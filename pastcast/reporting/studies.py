@@ -21,7 +21,8 @@ def print_diagnosis(manifest: Manifest) -> None:
     for name, network in manifest.networks.items():
         if network.diagnosis:
             results.print(f"\nDiagnosis of {name}, from training and validation data:")
-            _print_curves(network)
+            if network.history:
+                _print_curves(network)
             _print_findings(network.diagnosis)
 
 

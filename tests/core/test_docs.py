@@ -14,10 +14,11 @@ from typer.main import get_command
 from typer.testing import CliRunner
 
 from pastcast import api
+from pastcast.api.stages import train
 from pastcast.cli import app
 from pastcast.config import Config, load_source
 from pastcast.config.loading import recipe_names
-from pastcast.config.models import KINDS, settings_class
+from pastcast.config.models import FILE_KINDS, KINDS, settings_class
 from pastcast.config.section import Section
 from pastcast.exporter.serving import serving
 from pastcast.trainer.features.catalogue import FEATURES
@@ -28,6 +29,8 @@ ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 WEB_APP = ROOT / "docs/walkthrough-web-app.md"
+OWN_MODEL = ROOT / "docs/walkthrough-own-model.md"
+APART = (WEB_APP, OWN_MODEL)  # each has a test of its own
 
 # Readers train in full. These settings are added to each example's, to keep the tests short.
 BRIEFLY = {"train.epochs": 1, "train.refit": "never", "forecast.baselines": [], "backtest.folds": 2}
@@ -92,7 +95,7 @@ def follow(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if blocks(page, "sh", "toml", "python") and page != WEB_APP],
+    [page for page in PAGES if blocks(page, "sh", "toml", "python") and page not in APART],
     ids=lambda page: page.name,
 )
 def test_the_examples_run(page, follow):
@@ -108,6 +111,14 @@ def test_the_web_app_shows_pythons_forecast(follow, browser):
         shown = page.locator("td:nth-child(2)").all_inner_texts()
     expected = api.predict("out/visits", "visits.csv")["forecast"]
     assert list(map(float, shown)) == pytest.approx(list(expected), abs=0.6)
+
+
+def test_the_own_model_walkthrough_has_its_notebooks_scaler_and_verdict(follow, capsys):
+    follow(OWN_MODEL)
+    assert capsys.readouterr().out.strip() in OWN_MODEL.read_text().splitlines()
+    report = api.report(train("example.toml", settings=["forecast.baselines=[]"]))
+    assert report["models"]["mine"]["verdict"] == "worse"
+    assert "saw later rows" in report["imported_caveats"][1]
 
 
 def test_the_sales_walkthrough_shows_its_config_whole():
@@ -142,7 +153,7 @@ def test_every_setting_and_name_is_documented():
     tables = [type(field.default) for field in Config.model_fields.values()]
     tables = [x for x in (*tables, *map(settings_class, KINDS)) if issubclass(x, Section)]
     names = {name for table in tables for name in table.model_fields}
-    names |= {*FEATURES, *BASELINES, *KINDS, *recipe_names()} - {"custom"}
+    names |= {*FEATURES, *BASELINES, *KINDS, *recipe_names()} - set(FILE_KINDS)
     mention = r"`(\w+\.)?{0}( = \w+)?`|^{0} = "
     assert [x for x in names if not re.search(mention.format(x), MANUAL, re.MULTILINE)] == []
 

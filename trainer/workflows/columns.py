@@ -1,15 +1,19 @@
 """Which of a file's columns a run uses, and why it leaves out the others."""
 
-from pastcast.config.schema import ForecastConfig
+from pastcast.config import Config
 from pastcast.formats.manifest import ColumnUse
 from pastcast.trainer.data.table import Table
 from pastcast.trainer.features.choice import MOST_DEFAULT_COLUMNS, left_out_because
 from pastcast.trainer.features.dataset import Dataset
+from pastcast.trainer.models.networks.imported.description import described
+from pastcast.trainer.workflows.importing import imported_models
 
 
-def column_uses(table: Table, dataset: Dataset, forecast: ForecastConfig) -> list[ColumnUse]:
-    task = dataset.task
+def column_uses(table: Table, dataset: Dataset, config: Config) -> list[ColumnUse]:
+    task, forecast = dataset.task, config.forecast
     read = dataset.describe(past=dataset.past).columns()
+    for model in imported_models(config).values():
+        read |= described(model, dataset).columns()
     notes = dict.fromkeys(task.plan.targets, "the target")
     notes |= {name: f"{kind} covariate" for name, kind in read.items() if name not in notes}
     notes |= {name: f"named by {setting}" for setting, name in table.setting_columns.items()}

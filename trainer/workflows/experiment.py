@@ -113,14 +113,14 @@ class Experiment:
         return Learning.of(self.dataset, self.fits[name], self.train)
 
     def diagnoses(self) -> dict[str, Diagnosis]:
-        """Of each network that has learning curves."""
+        """Of each network that has learning curves, or was imported."""
         validation, baseline = self.evaluate(self.validation), self.fits[self.point_baseline]
         return {
             name: diagnose(
                 self.learning(name), baseline=baseline.forecaster, validation=validation[name]
             )
             for name, fit in self.fits.items()
-            if fit.summary and fit.summary.history and self.task.can_train
+            if fit.summary and (fit.summary.history or fit.summary.imported) and self.task.can_train
         }
 
     def groups(

@@ -47,7 +47,7 @@ def settings_fingerprint(config: Config) -> str:
         del settings["data"][key]
     for name, model in config.models.items():
         if model.file:
-            function = model.kind.rpartition(":")[2]
+            function = Path(model.kind).name.rpartition(":")[2]
             settings["models"][name]["kind"] = digest(model.file.read_bytes(), function)
     return digest(settings)
 

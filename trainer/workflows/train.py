@@ -39,6 +39,7 @@ from pastcast.trainer.workflows.experiment import (
     Tested,
     run_experiment,
 )
+from pastcast.trainer.workflows.importing import imported_caveats, suited_to_imported
 from pastcast.trainer.workflows.living.going_live import go_live, learnt_from_all_rows
 from pastcast.trainer.workflows.predictions import prediction_rows
 from pastcast.trainer.workflows.progress import watch
@@ -51,7 +52,7 @@ CHECKS = 4
 
 @dataclass(frozen=True)
 class Prepared:
-    """All that is settled before Keras starts, which takes seconds."""
+    """All that is settled before anything is fitted."""
 
     source: Source
     table: TableSummary
@@ -59,12 +60,14 @@ class Prepared:
     holdout: Holdout
     columns: list[ColumnUse]
     rivals: dict[str, Contest]
+    imported_caveats: list[str]
 
     @classmethod
     def of(cls, source: Source) -> "Prepared":
         config = source.config
         chosen_baselines(config.forecast.baselines)
         table = read_table(config.data, frame=source.frame)
+        source = replace(source, config=(config := suited_to_imported(config, table)))
         periods = choose_periods(table, config)
         shown = table if config.site.ahead else without_later_names(table, periods.test_end)
         task, holdout = prepare(shown, config, periods)
@@ -76,8 +79,10 @@ class Prepared:
             name: Contest.of(name, rival, task, holdout)
             for name, rival in read_rivals(config, table, everyone, taken=taken).items()
         }
-        uses = columns.column_uses(table, dataset, config.forecast)
-        prepared = cls(source, TableSummary.of(table, task, source), dataset, holdout, uses, rivals)
+        uses = columns.column_uses(table, dataset, config)
+        summary = TableSummary.of(table, task, source)
+        caveats = imported_caveats(config, table, dataset)
+        prepared = cls(source, summary, dataset, holdout, uses, rivals, caveats)
         prepared._check_plan(table)
         return prepared
 
@@ -196,6 +201,7 @@ def write_run(prepared: Prepared, out: Path) -> None:
             interval_baseline=experiment.interval_baseline,
             models=model_records(experiment, tested, diagnoses, prepared.rivals, scope),
             groups=groups,
+            imported_caveats=prepared.imported_caveats,
             looks=looks,
         )
         manifest = manifest.model_copy(

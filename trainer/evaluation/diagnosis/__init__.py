@@ -20,7 +20,7 @@ __all__ = ["Learning", "break_down", "diagnose"]
 
 
 def diagnose(learning: Learning, *, baseline: Forecaster, validation: Evaluation) -> Diagnosis:
-    """Of a network that has learning curves. It reads training and validation rows alone."""
+    """Of one network. It reads training and validation rows alone."""
     return Diagnosis(
         gap=learning.gap,
         baseline_gap=learning.baseline_gap,

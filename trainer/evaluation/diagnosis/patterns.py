@@ -105,7 +105,8 @@ def _evaluation_mistake(evidence: Evidence) -> Pattern | None:
 
 def _overfitting(evidence: Evidence) -> Pattern | None:
     learning = evidence.learning
-    history = learning.summary.history
+    if not (history := learning.summary.history):
+        return None
     turn = int(np.argmin([epoch.validation_loss for epoch in history]))
     best, last, later = history[turn], history[-1], history[turn + 1 :]
     if len(later) < SEVERAL_EPOCHS:
@@ -165,6 +166,8 @@ def _more_freedom(evidence: Evidence, *, collapsed: bool) -> str:
     if collapsed or learning.penalty_share > HEAVY_PENALTY:
         return "Use less L2: divide the model's l2 settings by 10 or more."
     of_levels = plan.correlates_changes and not learning.dataset.signals.transform.from_last_value
+    if record.imported:
+        return "Check its scaler. If that is right, train it on changes in place of levels."
     if evidence.baseline in ("no-change", "drift") and of_levels:
         return 'Forecast changes in place of levels: set forecast.transform = "difference".'
     if record.best_epoch == len(record.history):
@@ -245,10 +248,10 @@ def _no_signal(evidence: Evidence) -> list[Pattern]:
         return []
     facts = "On validation rows neither this network nor any baseline beats no-change beyond chance"
     learning = evidence.learning
-    first, last = learning.summary.history[0], learning.summary.history[-1]
     if (
-        last.train_loss < first.train_loss
-        and last.validation_loss > learning.chosen.validation_loss
+        (history := learning.summary.history)
+        and history[-1].train_loss < history[0].train_loss
+        and history[-1].validation_loss > learning.chosen.validation_loss
     ):
         facts += ", and further epochs only fitted noise"
     step = "Add inputs that could lead the target, with forecast.extra_features."

@@ -13,6 +13,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from pastcast.config import Config
+from pastcast.config.models import kind_of
 from pastcast.errors import UserError
 from pastcast.formats.studies import FoldScores
 from pastcast.trainer.data.table import Table
@@ -70,6 +71,11 @@ class Job:
     def of(cls, result: type[FoldFit] | type[TrialFit], config: Config, cut: Cut) -> "Job":
         code = {}
         for name, model in config.models.items():
+            if kind_of(model) == "imported":
+                raise UserError(
+                    f"{name} was trained elsewhere, so a study cannot fit it on earlier rows. "
+                    "Remove it here: pastcast build judges it."
+                )
             if file := model.file:
                 if not file.is_file():
                     raise UserError(
