@@ -6,6 +6,8 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
+# The extra gpu, where NVIDIA's driver lists one.
+GPU = $(shell nvidia-smi -L >/dev/null 2>&1 && echo gpu)
 
 # Users' values reach commands through the environment, so that they stay text.
 override CONFIG := $(value CONFIG)
@@ -86,11 +88,11 @@ $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml constraints.txt $(VENV)/pyvenv.cfg
-	$(INSTALL) .
+	$(INSTALL) '.$(GPU:%=[%])'
 	@touch $@
 
 $(VENV)/.developing: pyproject.toml constraints.txt $(VENV)/pyvenv.cfg
-	$(INSTALL) '.[dev]'
+	$(INSTALL) '.[$(GPU:%=%,)dev]'
 	@touch $@ $(VENV)/.installed
 
 node_modules/.package-lock.json: package-lock.json

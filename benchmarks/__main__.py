@@ -11,6 +11,7 @@ ARGUMENTS = {
     "runtime": [],
     "training": [],
     "peers": [],
+    "gpu": [],
     "workers": [],
     "everyday": [],
     "many": [],

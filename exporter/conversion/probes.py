@@ -54,6 +54,8 @@ def keras_outputs(model: keras.Model, inputs: Arrays, *, calls: int = 1) -> list
     structured = keras.tree.pack_sequence_as(as_functional(model).input, inputs)
     # Compiling takes longer than running a short sequence, and far less than running a long one.
     is_long = max(x.shape[1] for x in inputs) > DEFAULT_STEPS
+    if keras.backend.backend() == "tensorflow":
+        model.jit_compile = False  # on a GPU, Keras would choose XLA, which compiles for each shape
     predict = model.predict_on_batch if is_long else partial(model, training=False)
     try:
         with _from_zero_state(model), _full_precision(), _without_cudnn(model):

@@ -127,9 +127,11 @@ def write_run(prepared: Prepared, out: Path) -> None:
     versions, device = {"python": python_version()}, "CPU"
     libraries = ["pastcast", "onnxruntime"]
     if any(method.needs_keras(task) for method in models.values()):
-        from pastcast.trainer.models.networks.fitting.device import backend, prepare_device
+        from pastcast.conversion.device import backend, prepare_device, why_a_gpu_is_unused
 
         libraries, device = [*libraries, "keras", backend()], prepare_device()
+        if reason := why_a_gpu_is_unused():
+            log(reason)
     versions |= {name: version(name) for name in libraries}
     fit_id = identity.digest(data, settings, versions, device, FORMAT)
     checkpoints = {

@@ -81,8 +81,10 @@ class NetworkSettings(ModelSettings, Method):
         return True
 
     def check(self, dataset: Dataset, name: str) -> None:
+        from pastcast.conversion.device import prepare_device
         from pastcast.conversion.graph import to_graph
 
+        prepare_device()
         dataset.task.require_training()
         to_graph(self.build_for_export(self.shape(dataset)))  # refuses what no browser could run
 

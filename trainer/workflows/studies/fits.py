@@ -5,6 +5,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pastcast.arrays import Array
+from pastcast.conversion.device import prepare_device
 from pastcast.forecasting.forecaster import Forecast
 from pastcast.formats.manifest import NO_CHANGE
 from pastcast.formats.studies import FoldScores
@@ -12,7 +13,6 @@ from pastcast.trainer import metrics
 from pastcast.trainer.data.table import Table
 from pastcast.trainer.features.dataset import Dataset
 from pastcast.trainer.models.defaults import as_methods
-from pastcast.trainer.models.networks.fitting.device import prepare_device
 from pastcast.trainer.task.task import Holdout, prepare
 from pastcast.trainer.workflows.experiment import Experiment, run_experiment
 from pastcast.trainer.workflows.studies.jobs import FoldFit, Job, Losses, NetworkFold, TrialFit

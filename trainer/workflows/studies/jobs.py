@@ -110,6 +110,7 @@ def kept_paths(jobs: Sequence[Job], table: Table, out: Path) -> list[Path]:
 
 @cache
 def _software() -> str:
+    import pastcast.conversion  # refuses a backend that a worker could not start
     import pastcast.trainer
 
     sources = sorted(Path(pastcast.trainer.__file__).parent.rglob("*.py"))

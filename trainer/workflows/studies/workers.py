@@ -159,7 +159,6 @@ def _attempt(label: Any, job: Job, table: Table) -> tuple[Any, str | Failure]:
     """Runs on a worker. Its share of the threads goes to separate operations, never to one."""
     os.environ["TF_NUM_INTRAOP_THREADS"] = "1"
     os.environ["TF_NUM_INTEROP_THREADS"] = os.environ.get("OMP_NUM_THREADS", "1")
-    os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"  # workers may share a card
     try:
         with _ONE_FIT_AT_A_TIME:
             from pastcast.trainer.workflows.studies.fits import fit

@@ -108,7 +108,7 @@ class Regime(ABC):
 
 
 def _device_factor() -> int:
-    from pastcast.trainer.models.networks.fitting.device import has_gpu
+    from pastcast.conversion.device import has_gpu
 
     return GPU_BATCH_FACTOR if has_gpu() else 1
 

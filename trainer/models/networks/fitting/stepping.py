@@ -8,7 +8,7 @@ import keras
 from keras import ops
 
 from pastcast.arrays import Array
-from pastcast.trainer.models.networks.fitting.device import prepare_device
+from pastcast.conversion.device import prepare_device
 
 # From inputs and outcomes, each array [step, batch, ...], to the mean loss so far.
 Stepper = Callable[[Any, Array], float]

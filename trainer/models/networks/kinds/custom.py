@@ -73,6 +73,7 @@ def _check_causal(*, every_step: Any, last_step: Any, window: int, name: str) ->
     shaken = [w + rng.uniform(0.01, 0.1, w.shape) * ~w.astype(bool) for w in original]
     for model in (every_step, last_step):
         model.set_weights(shaken)
+        model.jit_compile = False  # on a GPU, Keras would choose XLA
     rows = rng.normal(size=(1, window, last_step.inputs[0].shape[-1]))
     cuts = np.unique(np.linspace(1, window - 1, 8).astype(int))
     future = np.arange(window) >= cuts[:, None]
