@@ -10,7 +10,7 @@ from tests.sharing import shared_build
 from tests.site import bakeries
 from tests.site.hosting import hosting
 from tests.site.node import running_node
-from tests.site.pages import DEAR, HOSTILE, MISTYPED, PATIENCE_MS, PENNY, Visit
+from tests.site.pages import DEAR, HOSTILE, MISTYPED, PATIENCE_MS, PENNY, WINDOW, visiting
 
 LONG_MEMORY_UNITS = 9
 
@@ -146,26 +146,24 @@ def copy(built, tmp_path):
 
 @pytest.fixture(scope="session")
 def context(browser):
-    """Shared, since each costs a second. The visitor is far from the data's time zone."""
-    with browser.new_context(
-        timezone_id="Asia/Tokyo", has_touch=True, viewport={"width": 900, "height": 640}
-    ) as shared:
+    """The visitor is far from the data's time zone."""
+    with browser.new_context(timezone_id="Asia/Tokyo", has_touch=True, viewport=WINDOW) as shared:
         shared.set_default_timeout(PATIENCE_MS)
-        shared.new_page()  # keeps its window open
+        shared.new_page()
         yield shared
 
 
 @pytest.fixture
 def visit(context):
-    """Hosts an output folder's site. The test then opens it, and may first break the host."""
+    """Hosts an output folder's site. The test then opens it, and may first break the host.
+
+    All visits share one tab, as a new one costs as much as the page. So each ends the one before.
+    """
     with ExitStack() as stack:
 
-        def start(out, *, viewport=None):
+        def start(out, *, viewport=WINDOW):
+            stack.close()
             host = stack.enter_context(hosting(out / "site"))
-            page = stack.enter_context(context.new_page())
-            context.new_cdp_session(page).send("Network.clearBrowserCache")  # ports recur
-            if viewport:
-                page.set_viewport_size(viewport)
-            return Visit(page, host)
+            return stack.enter_context(visiting(context.pages[0], host, viewport))
 
         yield start

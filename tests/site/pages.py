@@ -4,12 +4,14 @@ import json
 import math
 import shutil
 import subprocess
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
 import numpy as np
 import pandas as pd
-from playwright.sync_api import expect
+import pytest
+from playwright.sync_api import Error, expect
 
 from pastcast.api.stages import site
 from pastcast.exporter.bundle.folder import Bundle
@@ -20,20 +22,46 @@ HOSTILE = '</script><img src=x onerror="window.hacked=1">&amp; {{ 7*7 }}'
 PENNY = '=HYPERLINK("x")/../<b>penny'
 DEAR = "__proto__"
 MISTYPED = "ask Alice"
-PHONE = {"width": 390, "height": 664}
+PHONE, WINDOW = {"width": 390, "height": 664}, {"width": 900, "height": 640}
 
 # Every wait is for a condition, so this only bounds a failing test.
 PATIENCE_MS = 90_000
 expect.set_options(timeout=PATIENCE_MS)
 
 
+@contextmanager
+def visiting(page, host, viewport):
+    """A visit that leaves the tab as it found it."""
+    visit, add_script = Visit(page, host), page.add_init_script
+    listeners = {
+        "console": lambda line: line.type == "error" and visit.errors.append(line.text),
+        "pageerror": lambda error: visit.errors.append(str(error)),
+        "request": lambda request: visit.urls.append(request.url),
+    }
+    with ExitStack() as undo, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(page, "add_init_script", lambda x: undo.enter_context(add_script(x)))
+        for event, listener in listeners.items():
+            page.on(event, listener)
+            undo.callback(page.remove_listener, event, listener)
+        if page.viewport_size != viewport:
+            page.set_viewport_size(viewport)
+        yield visit
+    visit.devtools.send("Emulation.setScriptExecutionDisabled", {"value": False})
+    with suppress(Error):  # a blank page has no storage
+        page.evaluate("sessionStorage.clear()")
+    page.goto("about:blank")
+    visit.devtools.send("Network.clearBrowserCache")  # ports recur
+    visit.devtools.detach()
+    page.unroute_all()
+    page.emulate_media(color_scheme="light", reduced_motion="no-preference")
+    page.mouse.move(0, 0)
+
+
 class Visit:
     def __init__(self, page, host):
         self.page, self.host = page, host
+        self.devtools = page.context.new_cdp_session(page)
         self.errors, self.urls = [], []
-        page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
-        page.on("pageerror", lambda error: self.errors.append(str(error)))
-        page.on("request", lambda request: self.urls.append(request.url))
 
     def open(self, *, ready=True, **view):
         self.page.goto(f"{self.host.url}?{urlencode(view, doseq=True)}")
@@ -47,8 +75,7 @@ class Visit:
         return self
 
     def without_scripts(self):
-        devtools = self.page.context.new_cdp_session(self.page)
-        devtools.send("Emulation.setScriptExecutionDisabled", {"value": True})
+        self.devtools.send("Emulation.setScriptExecutionDisabled", {"value": True})
         return self
 
     def __getitem__(self, id):
@@ -67,12 +94,11 @@ class Visit:
 
     def swipe(self, start, *, across=0, down=0):
         """With a finger, from a point of the screen."""
-        touch = self.page.context.new_cdp_session(self.page)
         for step in range(7):
             point = {"x": start[0] + across * step / 6, "y": start[1] + down * step / 6}
             kind = "touchMove" if step else "touchStart"
-            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
-        touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+            self.devtools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+        self.devtools.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
     def point_in(self, id, across=0.5, down=0.5):
         box = self[id].bounding_box()

@@ -103,7 +103,7 @@ def test_a_users_own_section_joins_the_contents(copy, visit):
     with_templates(copy, files)
     build_site(copy)
     labels = visit(copy).open().page.locator(".contents a").all_text_contents()
-    assert labels[:2] + labels[-1:] == ["Replay", "What comes next", "Q&A"]
+    assert labels[:2] + labels[-1:] == ["Chart", "What comes next", "Q&A"]
     assert "Errors" not in labels
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pastcast.api import export, predict
+from pastcast.api import export, load, predict
 from pastcast.conversion.networks import keras_model
 from pastcast.errors import UserError
 from pastcast.exporter.bundle.package import packaged_candidates, write_package
@@ -129,18 +129,31 @@ def test_new_and_young_series_are_treated_as_predict_does(planned, node, tmp_pat
     assert_matches(forecast(node, packaged(tmp_path, None, tmp_path), data), wanted, run)
 
 
+def forecast_and_skipped(node, module, frame):
+    script = """importing(url).then(x => x.load()).then(async ({ forecast }) => {
+        const skipped = {};
+        return [await forecast(rows, { onSkipped: (name, why) => skipped[name] = why }), skipped];
+    })"""
+    rows, skipped = node(script, url=(module / "index.js").as_uri(), rows=rows_of(frame))
+    return pd.DataFrame(rows), skipped
+
+
 def test_a_series_that_is_too_short_is_left_out_and_named(built, node, tmp_path):
     data = data_of(built)
-    rows = rows_of(pd.concat([data, data.tail(1).assign(symbol="CCC")]))
-    script = """importing(url).then(x => x.load()).then(async ({ forecast }) => {
-        const skipped = [];
-        const made = await forecast(rows, { onSkipped: (...why) => skipped.push(why) });
-        return [made.map(x => x.instrument), skipped];
-    })"""
-    url = (packaged(built, "lstm", tmp_path) / "index.js").as_uri()
-    names, [(skipped, reason)] = node(script, url=url, rows=rows)
-    assert (set(names), skipped) == ({"AAA", "BBB"}, "CCC")
-    assert re.fullmatch(r"A forecast needs the last \d+ rows, and CCC has 1\.", reason)
+    data = pd.concat([data, data.tail(1).assign(symbol="CCC")])
+    rows, skipped = forecast_and_skipped(node, packaged(built, "lstm", tmp_path), data)
+    assert (set(rows["instrument"]), list(skipped)) == ({"AAA", "BBB"}, ["CCC"])
+    assert re.fullmatch(r"A forecast needs the last \d+ rows, and CCC has 1\.", skipped["CCC"])
+
+
+@pytest.mark.parametrize("has_ended", [False, True])
+def test_a_series_that_has_ended_is_left_out_as_predict_leaves_it(has_ended, built, node):
+    run = Run.open(built)
+    data = data_of(built)[: -run.lineup.ended_after - has_ended]
+    rows, skipped = forecast_and_skipped(node, built / "bundle" / "forecaster", data)
+    assert skipped == ({"BBB": f"It ended at {data['time'].iloc[-1]}."} if has_ended else {})
+    assert skipped == load(built).forecast(data).skipped
+    assert_matches(rows, predict(built, data), run)
 
 
 @pytest.mark.parametrize(
