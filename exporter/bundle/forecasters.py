@@ -1,8 +1,6 @@
 """Saved forecasters, in the form that JavaScript runs."""
 
-import warnings
 from collections.abc import Container
-from datetime import date
 from pathlib import Path
 
 from pastcast.config.data import DataConfig
@@ -12,7 +10,7 @@ from pastcast.exporter.conversion.tfjs import MODEL_FILE, write_tfjs
 from pastcast.forecasting.forecaster import Forecaster, Model
 from pastcast.forecasting.models.smoothing import Smoothing
 from pastcast.forecasting.models.trees import Trees
-from pastcast.forecasting.public_holidays import holiday_dates
+from pastcast.forecasting.public_holidays import holidays_of
 from pastcast.formats.features import BySeries, Constant, Holiday, Operation, needed
 from pastcast.formats.forecaster import Description, Input, Layout
 
@@ -50,12 +48,15 @@ def portable(
     model: Model, description: Description, *, networks: dict[str, str], years: range
 ) -> PortableForecaster:
     """With the closed days and the holidays of these years."""
-    arrays, record, epoch = model.arrays, model.record, date(1970, 1, 1)
+    arrays, record = model.arrays, model.record
     if isinstance(model, Smoothing):
         arrays, record = {"offsets": model.offsets}, record.model_copy(update={"series": []})
     places = sorted({op.place for op in description.graph.values() if isinstance(op, Holiday)})
-    with warnings.catch_warnings(action="ignore"):  # lunar calendars warn of years that they lack
-        holidays = {x: [(day - epoch).days for day in holiday_dates(x, years)] for x in places}
+    holidays = {
+        f"{place}/{name}" if name else place: days
+        for place in places
+        for name, days in holidays_of(place, years).items()
+    }
     return PortableForecaster(
         description=description,
         model=record,

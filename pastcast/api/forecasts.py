@@ -32,8 +32,12 @@ class Part(NamedTuple):
     findings: list[str]  # what reading the data left out or changed
 
     @classmethod
-    def of(cls, ahead: "Ahead", table: "Table", data: Any) -> "Part":
-        findings = [finding.message for finding in table.findings[:MOST_FINDINGS]]
+    def of(cls, ahead: "Ahead", table: "Table", data: Any, holidays: str | None = None) -> "Part":
+        from pastcast.trainer.data.audit.patterns import of_the_latest_rows
+        from pastcast.trainer.data.ignoring import ignoring
+
+        latest = of_the_latest_rows(ignoring(table, ahead.layout.ignored), holidays)
+        findings = [finding.message for finding in (*table.findings[:MOST_FINDINGS], *latest)]
         return cls(ahead, _stamp(table, data), findings)
 
 
@@ -168,7 +172,8 @@ def _forecast(source: Source) -> Part:
     from pastcast.trainer.workflows import quick
 
     table = _read(source)
-    return Part.of(quick.forecast(table, source.config), table, source.frame)
+    ahead = quick.forecast(table, source.config)
+    return Part.of(ahead, table, source.frame, source.config.forecast.holidays)
 
 
 def _on_a_cluster(source: Source, frame: Any) -> Prediction:

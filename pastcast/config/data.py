@@ -1,11 +1,12 @@
 """The `[data]` table: where the file is, and how to read it where it is ambiguous."""
 
 import re
+from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from zoneinfo import available_timezones
 
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import Field, PositiveInt, StrictInt, field_validator, model_validator
 
 from pastcast.config.section import Section
 from pastcast.errors import did_you_mean
@@ -13,6 +14,7 @@ from pastcast.errors import did_you_mean
 _STEP_UNITS = {"s": "second", "min": "minute", "h": "hour", "d": "day", "w": "week"}
 _STEP_UNITS |= {"mo": "month", "y": "year"}
 _STEP = re.compile(r"([1-9]\d{0,2})? ?([a-z]+)")
+Edge = StrictInt | date | datetime
 
 
 class DataConfig(Section):
@@ -27,6 +29,7 @@ class DataConfig(Section):
     aggregate: Literal["sum", "mean", "last"] | None = None
     absent: Literal["zero", "last"] | None = None
     missing: list[float | str] | None = None
+    ignore: list[tuple[Edge, Edge]] | None = None
     timezone: str | None = None
     date_format: str | None = None
     decimal: Literal[".", ","] | None = None
@@ -68,6 +71,13 @@ class DataConfig(Section):
     @classmethod
     def _one_or_several(cls, codes: object) -> object:
         return [codes] if isinstance(codes, str | int | float) else codes
+
+    @field_validator("ignore", mode="before")
+    @classmethod
+    def _pairs_of_times(cls, spans: object) -> object:
+        if not isinstance(spans, list | tuple | None):
+            raise ValueError("give first and last times, as in [[2020-03-12, 2020-05-31]]")
+        return [spans] if spans and not isinstance(spans[0], list | tuple) else spans
 
     @model_validator(mode="after")
     def _labels_keep_their_rows(self) -> Self:

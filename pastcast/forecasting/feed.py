@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,6 +47,20 @@ class Framing:
         if values.ndim == 4:
             return self.anchor[..., None], self.unit[..., None]
         return self.anchor, self.unit
+
+
+class Limits(NamedTuple):
+    """What a forecast cannot pass. Each is [origin, step, target], or broadcasts to that."""
+
+    floor: Array
+    ceiling: Array
+    rises: Array  # whether it is a running total
+
+    def held(self, values: Array) -> Array:
+        """Of [origin, step, target], or of that with one more axis."""
+        floor, ceiling, rises = (x[..., None] if values.ndim == 4 else x for x in self)
+        values = values.clip(floor, ceiling)
+        return np.where(rises, np.maximum.accumulate(values, 1), values) if rises.any() else values
 
 
 @dataclass(frozen=True)
@@ -111,10 +126,15 @@ class Feed:
             unit = unit * (self._growth if steps is None else self._growth[steps])
         return Framing(anchor, unit, frame.logarithmic)
 
-    def floor(self, origins: Array) -> Array:
-        """[origin, 1, target]: 0 for a series that has never been negative, and otherwise -inf."""
-        nonnegative = joined(self._nodes(self.description.frame.nonnegative, origins, None))
-        return np.where(nonnegative > 0, 0, -np.inf)
+    def limits(self, origins: Array) -> Limits:
+        """A series that has never been negative has a floor of 0 at least."""
+        frame = self.description.frame
+        floor = np.where(joined(self._nodes(frame.nonnegative, origins, None)) > 0, 0, -np.inf)
+        if not frame.limits:
+            return Limits(floor, np.full_like(floor, np.inf), np.zeros(floor.shape, bool))
+        found = joined(self._nodes(frame.limits, origins, None), shape=(len(origins), 1))
+        low, high, rises = (found[..., part::3] for part in range(3))
+        return Limits(np.fmax(floor, low), np.fmin(high, np.inf), rises > 0)
 
     @cached_property
     def _growth(self) -> Array:

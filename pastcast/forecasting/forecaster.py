@@ -14,7 +14,7 @@ import numpy as np
 from pastcast.arrays import Array
 from pastcast.errors import UserError
 from pastcast.forecasting import decoding
-from pastcast.forecasting.feed import Feed, Framing
+from pastcast.forecasting.feed import Feed, Framing, Limits
 from pastcast.forecasting.network import Network
 from pastcast.forecasting.rows import states_before
 from pastcast.formats.features import Lookback
@@ -53,7 +53,7 @@ class Outputs(NamedTuple):
 
     values: Array  # [origin, step, target, statistic]
     framing: Framing
-    floor: Array  # [origin, 1, target]
+    limits: Limits
 
 
 class Model(ABC):
@@ -111,12 +111,11 @@ class Forecaster:
             latest = np.searchsorted(calibration.times, history.time[origins], side="right") - 1
             widening = np.array(calibration.widening)[latest.clip(0)]
             quantiles = decoding.widened(quantiles, widening=widening)
-        _, framing, floor = self.outputs(history, origins)
-        point = np.maximum(framing.to_units(point), floor)
+        _, framing, limits = self.outputs(history, origins)
+        point = limits.held(framing.to_units(point))
         if quantiles is None:
             return Forecast(point)
-        quantiles = framing.to_units(quantiles)
-        return Forecast(point, np.maximum(quantiles, floor[..., None], out=quantiles))
+        return Forecast(point, limits.held(framing.to_units(quantiles)))
 
     def totals(self, history: History, origins: Array) -> Forecast:
         """The expected total over the horizon and its quantiles, as a forecast of one step."""
@@ -128,7 +127,8 @@ class Forecaster:
             return Forecast(total, steps.quantiles)
         scores = np.array(self.description.calibration.total_scores or decoding.NORMAL_QUANTILES)
         deviation = decoding.total_deviation(steps.quantiles)[:, None, :, None]
-        floor = self.outputs(history, origins).floor[..., None]
+        floor = np.broadcast_to(self.outputs(history, origins).limits.floor, steps.point.shape)
+        floor = floor.sum(axis=1)[:, None, :, None]
         return Forecast(total, np.maximum(total[..., None] + deviation * scores, floor))
 
     def uncalibrated(self, history: History, origins: Array) -> tuple[Array, Array | None]:
@@ -142,15 +142,15 @@ class Forecaster:
         def on_part(part: History, rows: Array) -> tuple[Array, ...]:
             feed = Feed(part, self.description)
             framing = feed.framing(rows)
-            return self.model.outputs(feed, rows), framing.anchor, framing.unit, feed.floor(rows)
+            return self.model.outputs(feed, rows), framing.anchor, framing.unit, *feed.limits(rows)
 
         if (key := (self.model, origins.tobytes())) not in history.memo:
             parts = history.by_parts(on_part, origins)
-            values, anchor, unit, floor = map(np.concatenate, zip(*parts, strict=True))
+            values, anchor, unit, *limits = map(np.concatenate, zip(*parts, strict=True))
             if not np.isfinite(values).all():
                 raise UserError("A model gave NaN. Lower its learning_rate, and train again.")
             framing = Framing(anchor, unit, self.description.frame.logarithmic)
-            history.memo[key] = Outputs(values, framing, floor)
+            history.memo[key] = Outputs(values, framing, Limits(*limits))
         outputs: Outputs = history.memo[key]
         return outputs
 

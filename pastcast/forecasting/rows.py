@@ -13,7 +13,7 @@ from pandas.api.indexers import BaseIndexer
 from pastcast.arrays import Array
 from pastcast.clock import Clock
 from pastcast.forecasting.calendar import later_times
-from pastcast.forecasting.public_holidays import holiday_dates
+from pastcast.forecasting.public_holidays import holiday_counts, holidays_around
 from pastcast.formats import features as ops
 from pastcast.formats.features import CalendarField, Function, Graph, needed
 from pastcast.formats.history import History
@@ -115,10 +115,11 @@ def _compute(
             table = [operation.values.get(name, operation.default) for name in history.names]
             return np.array(table)[history.series]
         case ops.Calendar():
-            return CALENDAR[operation.field](_local(history, clock, operation.steps))
+            return CALENDAR[operation.field](local_times(history, clock, operation.steps))
         case ops.Holiday():
-            days = _local(history, clock, operation.steps).normalize()
-            return days.isin(pd.to_datetime(holiday_dates(operation.place, set(days.year))))
+            local = local_times(history, clock, operation.steps)
+            days = holidays_around(operation.place, local).get(operation.name, [])
+            return holiday_counts(operation, local, days)
         case ops.Lag():
             earlier = np.roll(inputs[0], operation.rows)
             return np.where(history.position >= operation.rows, earlier, np.nan)
@@ -131,7 +132,7 @@ def _compute(
     raise TypeError(f"{operation.op} does not give a row node.")
 
 
-def _local(history: History, clock: Clock, steps: int) -> pd.DatetimeIndex:
+def local_times(history: History, clock: Clock, steps: int) -> pd.DatetimeIndex:
     if (key := ("local times", steps)) not in history.memo:
         times = later_times(clock, time=history.time, steps=np.array(steps))
         history.memo[key] = clock.local(times)

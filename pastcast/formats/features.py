@@ -77,11 +77,18 @@ class Calendar(Node, frozen=True):
 
 
 class Holiday(Node, frozen=True):
-    """1 where the local date, so many steps after the row's, is a public holiday."""
+    """How many public holidays lie in a span around the local date, so many steps after the row's.
+
+    With `months`, the span is so many whole months: from the date's own, or up to it where the
+    date lies after the 15th.
+    """
 
     op: Literal["holiday"] = "holiday"
     place: str
     steps: int = 0
+    name: str = ""  # of the one holiday that counts; empty for all
+    days: tuple[int, int] = (0, 0)  # the first and the last, counted from the date
+    months: int = 0
 
 
 class Arithmetic(Node, frozen=True):

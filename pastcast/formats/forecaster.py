@@ -38,6 +38,7 @@ class Layout(BaseModel, frozen=True):
     known: list[str] = []
     static: list[str] = []
     categories: dict[str, list[str]] = {}  # the values of each text column
+    ignored: list[tuple[int, int]] = []  # data.ignore, as first and last times
 
     @property
     def absent_is_zero(self) -> bool:
@@ -74,9 +75,16 @@ class Frame(BaseModel, frozen=True):
     anchor: list[str]  # a step node for each target
     scale: list[str]
     nonnegative: list[str]  # 1 while the series has never been below 0
+    # Each has three values: a floor and a ceiling, NaN where there is none, and 1 where no step
+    # may lie below the one before it. Empty where no target has any of these.
+    limits: list[str] = []
     logarithmic: bool = False
     from_last_value: bool = False  # whether an output of 0 means no change
     growth: list[list[float]] = []  # [step, target]; 1 if empty
+
+    @property
+    def nodes(self) -> list[str]:
+        return [*self.anchor, *self.scale, *self.nonnegative, *self.limits]
 
 
 class Calibration(BaseModel, frozen=True):
@@ -172,7 +180,7 @@ class Description(BaseModel, frozen=True):
         """The nodes that it reads, each with how many rows before the origin."""
         inputs, frame = self.inputs, self.frame
         at_origin = [entry.node for target in (*inputs.origin, *inputs.steps) for entry in target]
-        nodes = dict.fromkeys([*at_origin, *frame.anchor, *frame.scale, *frame.nonnegative], 0)
+        nodes = dict.fromkeys([*at_origin, *frame.nodes], 0)
         return nodes | {entry.node: inputs.window - 1 for entry in inputs.past}
 
     def lookback(self, *, given: Container[str] = ()) -> Lookback:

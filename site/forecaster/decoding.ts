@@ -23,8 +23,14 @@ export interface Framing {
   /** By step: what an output of 1 stands for. */
   unit: number[];
   logarithmic: boolean;
-  /** 0 for a series that has never been negative, and otherwise minus infinity. */
-  floor: number;
+  /** By step. A running total `rises`: no step lies below the one before it. */
+  limits: { floor: number; ceiling: number; rises: boolean }[];
+}
+
+/** `before` is the same statistic at the step before. */
+export function held(value: number, { limits }: Framing, step: number, before = -Infinity): number {
+  const { floor, ceiling, rises } = limits[step];
+  return Math.max(Math.min(Math.max(value, floor), ceiling), rises ? before : -Infinity);
 }
 
 /** `outputs` is [step][statistic], with the point alone or all. `widening` is by band. */
@@ -35,14 +41,16 @@ export function decode(
 ): Forecast {
   const forecast: Forecast = { point: [], quantiles: [] };
   outputs.forEach(([point, ...given], step) => {
-    const value = (output: number) => Math.max(toUnits(output, framing, step), framing.floor);
+    const value = (output: number, before?: number) =>
+      held(toUnits(output, framing, step), framing, step, before);
     let quantiles = given.map((q, i) => (i === MEDIAN ? q * shrinkage : q)).sort(ascending);
     if (widening) {
       const median = quantiles[MEDIAN];
       quantiles = quantiles.map((q, i) => median + widening[BAND_OF_QUANTILE[i]] * (q - median));
     }
-    forecast.point.push(value(point * shrinkage));
-    forecast.quantiles.push(quantiles.sort(ascending).map(value));
+    forecast.point.push(value(point * shrinkage, forecast.point[step - 1]));
+    const before = forecast.quantiles[step - 1];
+    forecast.quantiles.push(quantiles.sort(ascending).map((q, i) => value(q, before?.[i])));
   });
   return forecast;
 }

@@ -123,15 +123,24 @@ export class Feed {
   }
 
   framing(target: number): Framing {
-    const { anchor, scale, nonnegative, growth, logarithmic } = this.description.frame;
+    const { anchor, scale, nonnegative, limits, growth, logarithmic } = this.description.frame;
     const [anchors, scales, [isNonnegative]] = this.steps
       .of([anchor[target], scale[target], nonnegative[target]])
       .map((block) => Array.from(joined([block], this.timing.horizon).cells));
+    const { cells } = joined(this.steps.of(limits?.length ? [limits[target]] : []), anchors.length);
+    const lowest = isNonnegative > 0 ? 0 : -Infinity;
     return {
       anchor: anchors,
       unit: scales.map((size, step) => size * (growth[step]?.[target] ?? 1)),
       logarithmic,
-      floor: isNonnegative > 0 ? 0 : Number.NEGATIVE_INFINITY,
+      limits: anchors.map((_, step) => {
+        const [floor, ceiling, rises] = cells.subarray(3 * step, 3 * step + 3);
+        return {
+          floor: Number.isFinite(floor) ? Math.max(floor, lowest) : lowest,
+          ceiling: Number.isFinite(ceiling) ? ceiling : Infinity,
+          rises: rises > 0,
+        };
+      }),
     };
   }
 

@@ -98,7 +98,8 @@ export class Forecaster {
     const scores = this.description.calibration.total_scores;
     return this.forecast(history, origins).map((forecasts, index) => {
       const feed = this.feed(history, origins[index]);
-      return forecasts.map((steps, k) => total(steps, feed.framing(k).floor, scores[k]));
+      const floor = (k: number) => feed.framing(k).limits.reduce((sum, x) => sum + x.floor, 0);
+      return forecasts.map((steps, k) => total(steps, floor(k), scores[k]));
     });
   }
 

@@ -10,7 +10,7 @@ export type Operation = Graph[string];
 export interface Features {
   graph: Graph;
   clock: Clock;
-  /** By place, in days since 1970. */
+  /** By place, and by `place/name` for each holiday: ascending days since 1970. */
   holidays: Record<string, number[]>;
 }
 

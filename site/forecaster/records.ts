@@ -171,6 +171,7 @@ export interface Layout {
   categories: {
     [k: string]: string[];
   };
+  ignored: number[][];
 }
 export interface DataConfig {
   path: string | null;
@@ -184,6 +185,7 @@ export interface DataConfig {
   aggregate: ("sum" | "mean" | "last") | null;
   absent: ("zero" | "last") | null;
   missing: (number | string)[] | null;
+  ignore: (number | string)[][] | null;
   timezone: string | null;
   date_format: string | null;
   decimal: ("." | ",") | null;
@@ -248,13 +250,19 @@ export interface Calendar {
   steps: number;
 }
 /**
- * 1 where the local date, so many steps after the row's, is a public holiday.
+ * How many public holidays lie in a span around the local date, so many steps after the row's.
+ *
+ * With `months`, the span is so many whole months: from the date's own, or up to it where the
+ * date lies after the 15th.
  */
 export interface Holiday {
   inputs: string[];
   op: "holiday";
   place: string;
   steps: number;
+  name: string;
+  days: number[];
+  months: number;
 }
 export interface Arithmetic {
   inputs: string[];
@@ -385,6 +393,7 @@ export interface Frame {
   anchor: string[];
   scale: string[];
   nonnegative: string[];
+  limits: string[];
   logarithmic: boolean;
   from_last_value: boolean;
   growth: number[][];

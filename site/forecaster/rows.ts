@@ -4,6 +4,7 @@ import { arithmetic } from "./arithmetic";
 import { type LocalFields, laterTime, localFields } from "./calendar";
 import { type Features, needed } from "./graph";
 import { type History, memoOf, remembered } from "./history";
+import { holidayCounts, holidaysOf } from "./holidays";
 import type { Calendar, Decay, Rolling } from "./records";
 import { SortedValues } from "./sorted";
 
@@ -99,15 +100,14 @@ function compute(
       );
     case "calendar": {
       const field = CALENDAR[operation.field];
-      const fields = local(history, features, operation.steps);
+      const fields = localTimes(history, features, operation.steps);
       const values = blank();
       for (let row = 0; row < values.length; row++) values[row] = fields[row][field];
       return values;
     }
     case "holiday": {
-      const days = new Set(features.holidays[operation.place]);
-      const fields = local(history, features, operation.steps);
-      return time.map((_, row) => Number(days.has(fields[row].daysSince1970)));
+      const days = holidaysOf(operation, features);
+      return holidayCounts(operation, localTimes(history, features, operation.steps), days);
     }
     case "lag":
       return lagged(operands[0], operation.rows, start, blank());
@@ -127,7 +127,7 @@ function lagged(values: Float64Array, rows: number, start: Int32Array, out: Floa
   return out;
 }
 
-function local(history: History, { clock }: Features, steps: number): LocalFields[] {
+export function localTimes(history: History, { clock }: Features, steps: number): LocalFields[] {
   return remembered(history, `local times ${steps}`, () => {
     const fields: LocalFields[] = [];
     for (const time of history.time) fields.push(localFields(clock, laterTime(clock, time, steps)));

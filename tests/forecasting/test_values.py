@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from arch import arch_model
+from scipy.stats import poisson
 
 from pastcast.forecasting.decoding import QUANTILES, expected_value
 from pastcast.forecasting.feed import Feed
@@ -14,6 +15,7 @@ from tests.series import (
     baseline,
     counts,
     examples_of,
+    experiment_of,
     on_the_test,
     prepared,
     window_inputs,
@@ -155,3 +157,17 @@ def test_the_trees_bands_are_wide_where_the_series_is_noisy():
     bands = on_the_test(run, baseline(run, "boosted-trees")).quantiles[:, 0, 0]
     widths, mondays = bands[:, -1] - bands[:, 0], noisy.to_numpy()[run.holdout.outcomes.origins + 1]
     assert widths[mondays].mean() / widths[~mondays].mean() == pytest.approx(10, rel=0.4)
+
+
+def test_calibration_leaves_the_bands_of_slow_sellers_near_their_true_width():
+    rng, months = np.random.default_rng(0), pd.date_range("2020", periods=50, freq="MS")
+    rates = rng.gamma(2, 0.2, 60)
+    frame = pd.concat(
+        pd.DataFrame({"part": f"p{n}", "time": months, "y": rng.poisson(rate, len(months))})
+        for n, rate in enumerate(rates)
+    )
+    options = ["forecast.horizon=6", "forecast.baselines=[]", "models.pretrained.fine_tune=false"]
+    run = prepared(frame, *options)
+    forecaster = experiment_of(run).test(run.holdout).forecasters["pretrained"]
+    highest = on_the_test(run, forecaster).quantiles[..., -1].mean()
+    assert highest == pytest.approx(poisson.ppf(0.95, rates).mean(), rel=0.3)

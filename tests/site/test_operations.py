@@ -1,7 +1,6 @@
 """Each operation of the stored features gives in JavaScript what it gives in Python."""
 
 from dataclasses import replace
-from datetime import date
 from typing import get_args
 
 import numpy as np
@@ -14,7 +13,8 @@ from pastcast.clock import DAY, HOUR, MONTH, Clock
 from pastcast.config import DataConfig
 from pastcast.forecasting import decoding
 from pastcast.forecasting.calendar import later_times
-from pastcast.forecasting.public_holidays import holiday_dates
+from pastcast.forecasting.feed import Limits
+from pastcast.forecasting.public_holidays import holidays_of
 from pastcast.forecasting.rows import row_values, states_before
 from pastcast.forecasting.steps import step_values
 from pastcast.formats import features as ops
@@ -48,6 +48,8 @@ ROW_NODES = [
     *(ex.calendar(field, steps) for field in get_args(ops.CalendarField) for steps in (0, 3)),
     *(X.rolling(rows, name, 0.9) for rows in (1, 4, 30) for name in ("mean", "max", "quantile")),
     *(ex.holiday("US", steps) for steps in (0, 2)),
+    *(ex.holiday("US", name=x, days=(-6, 1)) for x in ("", "Christmas Day", "None such")),
+    *(ex.holiday("US", months=months) for months in (1, 3)),
     *(ex.observed(0), ex.by_series({"a": 2.0, "__proto__": 3.0}, 5.0), ex.constant(np.nan)),
     *(X.lag(1), X.lag(7), X.decay(0.9), Y.decay(1, across_gaps=True), X.smoothed(3)),
     *(X.across_series(), (X - X.across_series()).smoothed(2).across_series()),
@@ -94,7 +96,7 @@ def random_history(seed, clock, first):
 
 def as_json(history, clock, graph):
     parts = [history.take(np.flatnonzero(history.series == n)) for n in range(len(NAMES))]
-    days = [(day - date(1970, 1, 1)).days for day in holiday_dates("US", range(2019, 2032))]
+    holidays = holidays_of("US", range(2018, 2032))
     return {
         "all": [
             {"name": name, "observed": x.observed[:, 0] * 1, "stateRows": x.state_rows}
@@ -104,7 +106,7 @@ def as_json(history, clock, graph):
         "features": {
             "graph": {node: operation.model_dump() for node, operation in graph.items()},
             "clock": clock.model_dump() | {"closed_days": clock.closed_days(2019, 2032)},
-            "holidays": {"US": days},
+            "holidays": {f"US/{name}".rstrip("/"): days for name, days in holidays.items()},
         },
     }
 
@@ -168,8 +170,8 @@ def test_edited_rows_give_what_those_rows_would_have(node):
         node(script, edit={"column": "x", "row": 4, "value": 1}, **arguments)
 
 
-@given(seed=st.integers(0, 10**6), logarithmic=st.booleans(), floor=st.sampled_from([0, -np.inf]))
-def test_decoding_matches_python(node, seed, logarithmic, floor):
+@given(seed=st.integers(0, 10**6), logarithmic=st.booleans(), rises=st.booleans())
+def test_decoding_matches_python(node, seed, logarithmic, rises):
     rng = np.random.default_rng(seed)
     outputs = rng.normal(0, 5, (1, 3, 1, 8))  # quantiles cross, and logs overflow
     anchor, unit, shrinkage = rng.normal(0, 50, 3), rng.uniform(0.1, 3, 3), rng.uniform()
@@ -179,11 +181,16 @@ def test_decoding_matches_python(node, seed, logarithmic, floor):
     wanted = decoding.to_units(
         both * unit[:, None], anchor=anchor[:, None], logarithmic=logarithmic
     )
+    floor, ceiling = rng.choice([0, -np.inf], 3), rng.choice([0, 40, np.inf], 3)
+    limits = [
+        {"floor": x, "ceiling": y, "rises": rises} for x, y in zip(floor, ceiling, strict=True)
+    ]
     got = node(
         "decode(outputs, framing, calibration)",
         outputs=outputs[0, :, 0],
-        framing={"anchor": anchor, "unit": unit, "logarithmic": logarithmic, "floor": floor},
+        framing={"anchor": anchor, "unit": unit, "logarithmic": logarithmic, "limits": limits},
         calibration={"shrinkage": shrinkage, "widening": widening[0, 0]},
     )
     values = np.column_stack([got["point"], got["quantiles"]])
-    np.testing.assert_allclose(values, np.maximum(wanted, floor), rtol=1e-9)
+    held = Limits(floor[None, :, None], ceiling[None, :, None], np.array(rises)).held(wanted[None])
+    np.testing.assert_allclose(values, held[0], rtol=1e-9)

@@ -178,9 +178,11 @@ def test_the_embed_fits_a_phone_with_edits_and_reads_out_a_step(view, living, vi
 
 
 def test_a_holiday_counts_as_one_of_the_calendar(living, visit, monkeypatch):
-    usual, real = python_says(living, DAYS, []), row_features.holiday_dates
-    last = day(DAYS + HORIZON - 1).date()
-    monkeypatch.setattr(row_features, "holiday_dates", lambda *x: sorted([*real(*x), last]))
+    usual, real = python_says(living, DAYS, []), row_features.holidays_around
+    last = (day(DAYS + HORIZON - 1) - pd.Timestamp(0)).days
+    monkeypatch.setattr(
+        row_features, "holidays_around", lambda *x: real(*x) | {"": sorted([*real(*x)[""], last])}
+    )
     wanted = python_says(living, DAYS, [])
     assert abs(wanted - usual)[-1] > 0.12
     view = {"model": "blend", "ahead": "true", "if": f"public holiday:{HORIZON}:1"}

@@ -10,7 +10,7 @@ from pastcast.trainer.features.effects import fit_effect
 from pastcast.trainer.features.scaling import values_of
 from tests.series import experiment_of, prepared
 
-ROWS = 700
+ROWS, LEARNT = 700, 595  # the last are those before the test
 TIME = pd.date_range("2021-01-04", periods=ROWS)
 WEEK = 1 + 0.3 * (TIME.day_of_week >= 5)
 
@@ -26,14 +26,14 @@ def promoted(*, factor=2.0):
 def effect_on(frame, known, *, multiplies):
     dataset = prepared(frame, "data.target=sales", f"data.known=['{known}']").dataset
     effect = fit_effect(dataset, dataset.signals.targets[0], multiplies=multiplies)
-    return effect and values_of(dataset.task, effect.values)[:ROWS]
+    return effect and values_of(dataset.task, effect.values)[:LEARNT]
 
 
 @pytest.mark.parametrize("factor", [2.0, 1.0, 0.5])
 def test_a_promotions_factor_is_told_from_the_weekend(factor):
     frame = promoted(factor=factor)
     found = effect_on(frame, "promo", multiplies=True)
-    assert found == pytest.approx(factor ** frame.promo.to_numpy(), rel=0.05)
+    assert found == pytest.approx(factor ** frame.promo.to_numpy()[:LEARNT], rel=0.05)
 
 
 def test_a_price_that_rises_with_the_trend_explains_nothing():
@@ -48,8 +48,8 @@ def test_heat_and_cold_both_raise_a_series_that_goes_below_zero():
     frame = pd.DataFrame({"time": TIME, "sales": 10 * abs(heat) - 8 + rng.normal(size=ROWS)})
     assert effect_on(frame.assign(heat=heat), "heat", multiplies=True) is None
     found = effect_on(frame.assign(heat=heat), "heat", multiplies=False)
-    assert np.corrcoef(found, abs(heat))[0, 1] > 0.98
-    assert 7 < np.polyfit(abs(heat), found, 1)[0] < 10.5
+    assert np.corrcoef(found, abs(heat[:LEARNT]))[0, 1] > 0.98
+    assert 7 < np.polyfit(abs(heat[:LEARNT]), found, 1)[0] < 10.5
 
 
 @pytest.fixture(scope="module")

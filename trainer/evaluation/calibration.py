@@ -18,7 +18,9 @@ REFRESHES_PER_VALIDATION = 20
 FEWEST_REMEMBERED = 250
 CALIBRATED_STEPS = 8
 WIDENING_LIMITS = (0.02, 50.0)
-NEAR_THE_FLOOR = 0.02  # as a share of the 90% band's width
+FULL_WIDTH = 0.5  # of the usual one: an edge that is as wide counts in full
+INNER_STRETCH = 2.0  # at most, over that of the outer band
+NEAR_A_LIMIT = 0.02  # as a share of the 90% band's width
 TOTALS_TO_TRUST = 10  # with so many independent totals, they count as much as the normal curve
 
 
@@ -62,53 +64,73 @@ class Conformity:
     known_at: Array  # [origin]
     # [origin, step, target, band, edge], for a few steps. It is below 0 on the side that the
     # outcome did not take, and NaN where it says nothing: the outcome is not scored, the series
-    # stands still, or the edge lies on the floor at 0, where it can never be crossed.
+    # stands still, or the edge lies on a limit, where it can never be crossed.
     scores: Array
+    # The same shape: how far each edge lay from the median, in the model's units.
+    widths: Array
 
     @classmethod
     def of(cls, forecaster: Forecaster, history: History, outcomes: Outcomes) -> "Conformity":
         steps = evenly(np.arange(outcomes.plan.horizon), CALIBRATED_STEPS)
-        _, framing, floor = forecaster.outputs(history, outcomes.origins)
+        _, framing, limits = forecaster.outputs(history, outcomes.origins)
         framing = framing.at(steps)
         quantiles = np.asarray(forecaster.uncalibrated(history, outcomes.origins)[1])[:, steps]
         median = quantiles[..., MEDIAN, None]
         miss = framing.to_learn(outcomes.actual[:, steps])[..., None] - median
         values = framing.to_units(quantiles)
-        margin = NEAR_THE_FLOOR * (values[..., -1:] - values[..., :1])
+        margin = NEAR_A_LIMIT * (values[..., -1:] - values[..., :1])
         scores = np.sign(np.arange(len(QUANTILES)) - MEDIAN) * miss
-        scores /= np.maximum(np.abs(quantiles - median), 1e-12)
-        silent = values <= floor[..., None] + margin
+        widths = np.abs(quantiles - median)
+        scores /= np.maximum(widths, 1e-12)
+        floor, ceiling = (x[:, steps % x.shape[1], :, None] for x in limits[:2])
+        silent = (values <= floor + margin) | (values >= ceiling - margin)
         silent |= (outcomes.weights[:, steps] * ~outcomes.flat)[..., None] == 0
         scores[silent] = np.nan
-        edges = np.stack([scores[..., :MEDIAN], scores[..., :MEDIAN:-1]], axis=-1, dtype=np.float32)
-        order = np.argsort(outcomes.known_at, kind="stable")
-        return cls(outcomes.known_at[order], edges[order])
+        edges = (
+            np.stack([x[..., :MEDIAN], x[..., :MEDIAN:-1]], axis=-1, dtype=np.float32)
+            for x in (scores, widths)
+        )
+        return cls(outcomes.known_at, *edges)._in_order()
 
     def then(self, later: "Conformity") -> "Conformity":
-        known_at = np.concatenate([self.known_at, later.known_at])
-        order = np.argsort(known_at, kind="stable")
-        return Conformity(known_at[order], np.concatenate([self.scores, later.scores])[order])
+        pairs = zip(vars(self).values(), vars(later).values(), strict=True)
+        return Conformity(*map(np.concatenate, pairs))._in_order()
+
+    def _in_order(self) -> "Conformity":
+        return self._part(np.argsort(self.known_at, kind="stable"))
+
+    def _part(self, origins: Array | slice) -> "Conformity":
+        return Conformity(*(values[origins] for values in vars(self).values()))
 
     def latest(self, count: int, *, by: int) -> "Conformity":
         """The last so many that were known by a time."""
         end = np.searchsorted(self.known_at, by, side="right")
-        kept = slice(max(end - count, 0), end)
-        return Conformity(self.known_at[kept], self.scores[kept])
+        return self._part(slice(max(end - count, 0), end))
 
     def widening(self) -> Array:
         """The stretch [target, band] at which each band holds its share of the outcomes."""
         widening = np.ones(self.scores.shape[2:4])
         for k, band in np.ndindex(widening.shape):
-            scores, share = self.scores[:, :, k, band], BANDS[band]
-            if len(seen := scores[np.isfinite(scores)]):
-                # A miscoverage that chance explains is mostly left alone.
+            scores, widths = self.scores[:, :, k, band], self.widths[:, :, k, band]
+            speaks = np.isfinite(scores) & (widths > 0)
+            if speaks.any():
                 # Origins whose steps overlap miss together, and so count as fewer.
-                origins = np.isfinite(scores).any(axis=(1, 2)).sum() / scores.shape[1]
-                chance = share * (1 - share) / origins
-                evidence = (1 - 2 * (seen > 1).mean() - share) ** 2 / chance
-                exact = np.clip(np.quantile(seen, (1 + share) / 2), *WIDENING_LIMITS)
-                widening[k, band] = exact ** (evidence / (evidence + 2))
-        return widening
+                origins = speaks.any(axis=(1, 2)).sum() / scores.shape[1]
+                widening[k, band] = _stretch(scores[speaks], widths[speaks], BANDS[band], origins)
+        # On counts an inner band may have next to no width, and must not overtake the outer one.
+        return widening.clip(max=INNER_STRETCH * widening[:, :1].clip(1))
+
+
+def _stretch(scores: Array, widths: Array, share: float, independent: float) -> float:
+    """An edge with little width counts for little, as in the pinball loss. Any miss is many times
+    that width, and says nothing about the other edges.
+    """
+    weights = np.minimum(widths / (FULL_WIDTH * np.average(widths, weights=widths**0.5)), 1)
+    covered = 1 - 2 * np.average(scores > 1, weights=weights)
+    # A miscoverage that chance explains is mostly left alone.
+    evidence = (covered - share) ** 2 * independent * weights.mean() / (share * (1 - share))
+    exact = np.quantile(scores, (1 + share) / 2, weights=weights, method="inverted_cdf")
+    return float(np.clip(exact, *WIDENING_LIMITS) ** (evidence / (evidence + 2)))
 
 
 def remembered(validation: Outcomes) -> int:

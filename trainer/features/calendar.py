@@ -2,8 +2,9 @@
 
 import math
 
+from pastcast.clock import DAY, Clock
 from pastcast.errors import UserError
-from pastcast.forecasting.public_holidays import holiday_dates
+from pastcast.forecasting.public_holidays import ANY, holidays_of
 from pastcast.formats.features import CalendarField
 from pastcast.trainer.features import expressions
 from pastcast.trainer.features.expressions import Expression, apply
@@ -53,8 +54,20 @@ def days_ahead(signals: Signals) -> Named:
 
 
 def holiday(place: str, steps: int = 0) -> Expression:
-    holiday_dates(place, [])  # an unknown place is refused here, and not in mid-fit
+    holidays_of(place, range(0))  # an unknown place is refused here, and not in mid-fit
     return expressions.holiday(place, steps)
+
+
+def holidays_held(clock: Clock, place: str, name: str = ANY) -> list[Expression]:
+    """Those within each row. A week may be dated by its first day or its last, so it has two."""
+    if clock.kind == "steps":
+        raise UserError("Time is a step number here. Remove forecast.holidays.")
+    holidays_of(place, range(0))
+    if clock.months:
+        return [expressions.holiday(place, name=name, months=clock.months)]
+    more = max(clock.step // DAY - 1, 0)
+    spans = dict.fromkeys([(0, more), (-more, 0)])
+    return [expressions.holiday(place, name=name, days=days) for days in spans]
 
 
 def field(signals: Signals, name: CalendarField, steps: int = 0) -> Expression:

@@ -33,20 +33,27 @@ def covariate_rows(signals: Signals, task: Task, columns: list[str]) -> list[Rea
 
 def calendar_rows(signals: Signals) -> list[Reading]:
     """Row nodes. The day of the year is left out: a model memorises single years by it."""
-    clock, named = signals.layout.clock, {}
+    clock = signals.layout.clock
     if clock.kind == "steps" or clock.step >= WEEK:
         return []
     weekday = calendar.field(signals, "weekday")
-    named = {day: weekday.equals(number) for number, day in enumerate(calendar.WEEKDAYS)}
-    if clock.step < DAY:
-        share = calendar.field(signals, "share-of-day")
-        named |= calendar.circle("hour", share) | calendar.circle("half-day", 2 * share)
+    days = [Reading(day, weekday.equals(n), CALENDAR) for n, day in enumerate(calendar.WEEKDAYS)]
+    return days + time_of_day(signals)
+
+
+def time_of_day(signals: Signals) -> list[Reading]:
+    if signals.layout.clock.kind == "steps" or signals.layout.clock.step >= DAY:
+        return []
+    share = calendar.field(signals, "share-of-day")
+    named = calendar.circle("hour", share) | calendar.circle("half-day", 2 * share)
     return [Reading(name, values, CALENDAR) for name, values in named.items()]
 
 
 def holiday_rows(signals: Signals) -> list[Reading]:
     place = signals.plan.holidays
-    return [Reading("holiday", calendar.holiday(place), "holidays")] if place else []
+    held = calendar.holidays_held(signals.layout.clock, place) if place else []
+    names = ("holiday", "holiday before")
+    return [Reading(name, values, "holidays") for name, values in zip(names, held, strict=False)]
 
 
 def at_each_step(signals: Signals, known: list[Reading]) -> list[Reading]:

@@ -14,6 +14,7 @@ from pastcast.trainer.features import covariates
 from pastcast.trainer.features.catalogue import window_inputs
 from pastcast.trainer.features.choice import with_features
 from pastcast.trainer.features.describing import Reading, Units, bounded, describe
+from pastcast.trainer.features.limits import limits_of
 from pastcast.trainer.features.scaling import TrainingScaler
 from pastcast.trainer.features.signals import FAST_HALF_LIFE, Signals
 from pastcast.trainer.task.task import Task
@@ -47,8 +48,12 @@ class Dataset:
 
     @classmethod
     def of(cls, task: Task, forecast: ForecastConfig) -> "Dataset":
-        task = replace(task, plan=with_features(task, forecast))
-        return cls(task, Signals(task.plan, task.layout, TrainingScaler(task)))
+        return cls.as_planned(replace(task, plan=with_features(task, forecast)))
+
+    @classmethod
+    def as_planned(cls, task: Task) -> "Dataset":
+        """With no features but those that the plan has already."""
+        return cls(task, Signals(task.plan, task.layout, TrainingScaler(task), limits_of(task)))
 
     @cached_property
     def known(self) -> list[Reading]:

@@ -60,9 +60,10 @@ def describe(
     scale = units.scale or [constant(1)] * len(units.anchor)
     nonnegative = [target.nonnegative.past() for target in signals.targets]
     readings = [*past, *(reading for target in (*origin, *steps) for reading in target)]
+    frame = [*units.anchor, *scale, *nonnegative, *signals.limits]
     return Description(
         layout=signals.layout,
-        graph=graph_of([*(x.values for x in readings), *units.anchor, *scale, *nonnegative]),
+        graph=graph_of([*(x.values for x in readings), *frame]),
         inputs=Inputs(
             window=window,
             past=_stored(past),
@@ -73,6 +74,7 @@ def describe(
             anchor=[node.id for node in units.anchor],
             scale=[node.id for node in scale],
             nonnegative=[node.id for node in nonnegative],
+            limits=[node.id for node in signals.limits],
             logarithmic=units.logarithmic,
             from_last_value=units.from_last_value,
             growth=growth or [],

@@ -59,7 +59,7 @@ class Expression:
     def __rtruediv__(self, other: float) -> "Expression":
         return apply("divide", other, self)
 
-    def __mod__(self, other: float) -> "Expression":
+    def __mod__(self, other: "Operand") -> "Expression":
         return apply("remainder", self, other)
 
     def __lt__(self, other: "Operand") -> "Expression":
@@ -153,8 +153,9 @@ def calendar(field: CalendarField, steps: int = 0) -> Expression:
     return _node(ops.Calendar, field=field, steps=steps)
 
 
-def holiday(place: str, steps: int = 0) -> Expression:
-    return _node(ops.Holiday, place=place, steps=steps)
+def holiday(place: str, steps: int = 0, **which: Any) -> Expression:
+    """which: the other fields of `ops.Holiday`."""
+    return _node(ops.Holiday, place=place, steps=steps, **which)
 
 
 def step() -> Expression:

@@ -1,6 +1,6 @@
 """The expressions that features, frames and baselines are all built from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,6 +22,7 @@ class Signals:
     plan: Plan
     layout: Layout
     scaler: Scaler
+    limits: Sequence[Expression] = ()  # by target, as `Frame.limits`
 
     @property
     def transform(self) -> Transform:

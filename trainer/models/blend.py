@@ -93,7 +93,7 @@ def _description(lead: Description, members: dict[str, Forecaster]) -> Descripti
     frame, described = lead.frame, [member.description for member in members.values()]
     return Description(
         layout=lead.layout,
-        graph=needed(lead.graph, [*frame.anchor, *frame.scale, *frame.nonnegative]),
+        graph=needed(lead.graph, frame.nodes),
         inputs=Inputs(window=max(member.inputs.window for member in described)),
         frame=frame.model_copy(update={"from_last_value": False}),  # its members were shrunk
         fewest_rows=max(member.fewest_rows for member in described),

@@ -53,7 +53,6 @@ class Method:
     """A baseline, or a kind of model with its settings."""
 
     combines_others: ClassVar[bool] = False  # and so is fitted after them
-    refits_in_a_build: ClassVar[bool] = True  # or only when an update asks
 
     def needs_keras(self, task: Task) -> bool:
         return False
@@ -68,3 +67,7 @@ class Method:
     def refit(self, forecaster: Forecaster, task: Task, context: Context) -> Forecaster:
         """The forecaster after learning from all of a task's rows, with the same choices."""
         return forecaster
+
+    def refit_in_a_build(self, forecaster: Forecaster, task: Task, context: Context) -> Forecaster:
+        """The same where the task still has every row, unlike that of an update."""
+        return self.refit(forecaster, task, context)

@@ -11,6 +11,7 @@ from pastcast.forecasting.calendar import later_times, longest_bridged_gap
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
 from pastcast.formats.manifest import Plan
+from pastcast.trainer.data.ignoring import ignored_spans, ignoring
 from pastcast.trainer.data.reading.limits import MAX_ROWS
 from pastcast.trainer.data.table import Table
 
@@ -30,6 +31,7 @@ def layout_of(table: Table, plan: Plan, data: DataConfig) -> Layout:
         known=table.known,
         static=table.static,
         categories=table.categories,
+        ignored=ignored_spans(table.clock, data),
     )
 
 
@@ -49,6 +51,7 @@ def to_history(table: Table, layout: Layout) -> tuple[History, Array]:
     Sessions and step numbers keep their own rows, so there a short gap is only stepped over.
     Also gives each row's weight, which is 0 where the file has no such row.
     """
+    table = ignoring(table, layout.ignored)
     copies = _copies(table, layout)
     source, is_copy = copies.source, copies.steps_on > 0
     filled = is_copy & ~copies.ahead

@@ -5,11 +5,13 @@ from itertools import pairwise
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.clock import DAY, WEEK
+from pastcast.clock import DAY
 from pastcast.config import Config
 from pastcast.config.schema import Refit, Transform
 from pastcast.errors import UserError
 from pastcast.formats.manifest import Periods, Plan
+from pastcast.trainer.data.ignoring import ignored_spans, ignoring
+from pastcast.trainer.data.seasons import seasons_of
 from pastcast.trainer.data.table import Table, distinct_times
 
 USUAL_WINDOW = 60
@@ -77,20 +79,23 @@ def choose_window(table: Table, config: Config) -> int:
 def make_plan(table: Table, config: Config, periods: Periods) -> Plan:
     """From the rows before the test. `features.choice.with_features` adds the default features."""
     forecast = config.forecast
+    table = ignoring(table, ignored_spans(table.clock, config.data))
+    if not table.has_value.any():
+        raise UserError("data.ignore leaves no row to learn from. Shorten it.")
     if config.data.lookahead and forecast.horizon != 1:
         raise UserError("A label column has one value a row. Remove forecast.horizon.")
     if config.data.lookahead and forecast.transform not in (None, "standard"):
         raise UserError("A label column is always standardised. Remove forecast.transform.")
     in_training = (table.time >= periods.train_start) & (table.time < periods.validation_start)
     training_times = len(distinct_times(table.time[in_training]))
-    cycles = [forecast.season] if forecast.season else _calendar_seasons(table, in_training)
+    cycles = [forecast.season] if forecast.season else seasons_of(table, in_training).cycles
     if forecast.season and 3 * forecast.season > training_times:
         raise UserError(
             f"forecast.season needs {3 * forecast.season:,} training rows, three seasons, and "
             f"there are {training_times:,}. Use more data, or remove it."
         )
     # Daily data's year serves only the pretrained network: it would make a poor naive forecast.
-    yearly = table.clock.step == DAY and not forecast.season
+    yearly = table.clock.step == DAY and cycles[1:] == [52 * n for n in cycles[:1]]
     seasons = [n for n in cycles[: 1 if yearly else None] if n <= training_times / (2 + (n > 52))]
     prices = table.roles.get("close") in table.targets and not config.data.lookahead
     transform = forecast.transform or _choose_transform(table, config, periods, seasons, prices)
@@ -116,23 +121,6 @@ def make_plan(table: Table, config: Config, periods: Periods) -> Plan:
         volatility=forecast.volatility,
         half_life=forecast.half_life,
     )
-
-
-def _calendar_seasons(table: Table, in_training: Array) -> list[int]:
-    """The rows in a day and a week; for daily data in a week and a year; or else in a year."""
-    clock = table.clock
-    if clock.kind == "steps" or not in_training.any():
-        return []
-    if clock.step >= WEEK:
-        seasons = [clock.rows_per_year() or 1]
-    elif clock.kind == "continuous":
-        seasons = [span // clock.step for span in (DAY, WEEK) if span % clock.step == 0]
-    else:
-        times = distinct_times(table.time[in_training])
-        counts = (np.unique(times // span, return_counts=True)[1] for span in (DAY, WEEK))
-        seasons = [int(np.median(count)) for count in counts]
-    seasons = sorted({season for season in seasons if season > 1})
-    return [*seasons, 52 * seasons[0]] if clock.step == DAY and seasons else seasons
 
 
 def _choose_refit(table: Table, config: Config, prices: bool) -> Refit:

@@ -13,4 +13,5 @@ def audit(table: Table, config: Config) -> Audit:
         periods = choose_periods(table, config)
     except UserError:
         periods = None
-    return audit_table(table, periods=periods, window=choose_window(table, config))
+    window, holidays = choose_window(table, config), config.forecast.holidays
+    return audit_table(table, periods=periods, window=window, holidays=holidays)

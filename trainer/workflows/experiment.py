@@ -80,8 +80,7 @@ class Experiment:
         return Lineup.of(self.headline, fallback, self.task.plan.timing)
 
     def refitted(self, forecasters: Forecasters, task: Task) -> dict[str, Forecaster]:
-        methods = {k: x if x.refits_in_a_build else Method() for k, x in self.methods.items()}
-        return refit(forecasters, methods, task, self.train)
+        return refit(forecasters, self.methods, task, self.train, in_a_build=True)
 
     @cached_property
     def point_baseline(self) -> str:
@@ -212,11 +211,14 @@ def refit(
     methods: Mapping[str, Method],
     task: Task,
     train: TrainConfig,
+    *,
+    in_a_build: bool = False,
 ) -> dict[str, Forecaster]:
     """The forecasters, trained further on all of a task's rows."""
     done: dict[str, Forecaster] = {}
     for name, forecaster in forecasters.items():
-        done[name] = methods[name].refit(forecaster, task, Context(train, done))
+        learn = methods[name].refit_in_a_build if in_a_build else methods[name].refit
+        done[name] = learn(forecaster, task, Context(train, done))
     return done
 
 

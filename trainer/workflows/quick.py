@@ -12,8 +12,6 @@ from pastcast.formats.lineup import Lineup
 from pastcast.formats.manifest import Periods
 from pastcast.trainer.data.table import Table, distinct_times
 from pastcast.trainer.features.dataset import Dataset
-from pastcast.trainer.features.scaling import TrainingScaler
-from pastcast.trainer.features.signals import Signals
 from pastcast.trainer.models.pretrained.description import described, untuned
 from pastcast.trainer.models.pretrained.settings import Pretrained, best_effects
 from pastcast.trainer.task.history import layout_of
@@ -86,6 +84,6 @@ def _task(table: Table, config: Config) -> Task:
 
 
 def _fitted(task: Task) -> Forecaster:
-    dataset = Dataset(task, Signals(task.plan, task.layout, TrainingScaler(task)))
+    dataset = Dataset.as_planned(task)
     Pretrained(kind=NAME).check(dataset, NAME)
     return untuned(described(dataset.signals, best_effects(dataset)))

@@ -46,7 +46,9 @@ class TableSummary:
         return cls(
             data_fingerprint(table),
             _series_noun(table),
-            audit_table(table, periods=task.periods, window=task.plan.window),
+            audit_table(
+                table, periods=task.periods, window=task.plan.window, holidays=task.plan.holidays
+            ),
             {table.series_names[table.series[row]]: int(table.time[row]) for row in ends},
             record.now(),
             table.has_zone,

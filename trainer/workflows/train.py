@@ -21,6 +21,7 @@ from pastcast.formats.record import Record
 from pastcast.formats.run import FORMAT, Checks, Run, ScoredOrigins
 from pastcast.formats.staging import check_replaceable, staged
 from pastcast.terminal import log
+from pastcast.trainer.data.audit import patterns
 from pastcast.trainer.data.reading import read_table
 from pastcast.trainer.data.table import Table
 from pastcast.trainer.evaluation.scores import scope_of
@@ -115,6 +116,9 @@ class Prepared:
                 log(f"Scoring every {period} origin would cost too much, so one in {stride} is.")
         for line in columns.in_words(self.columns):
             log(line)
+        for finding in self.table.audit.findings:
+            if finding.kind in patterns.KINDS:
+                log(finding.message)
 
 
 def write_run(prepared: Prepared, out: Path) -> None:

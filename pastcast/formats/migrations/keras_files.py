@@ -4,10 +4,12 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
+
 from pastcast.conversion.graph import to_graph
 from pastcast.conversion.networks import keras_model
 from pastcast.errors import reading_stored
-from pastcast.formats.files import TRAIN_AGAIN
+from pastcast.formats.files import TRAIN_AGAIN, load_arrays, save_arrays
 from pastcast.formats.forecaster import ForecasterFolder
 from pastcast.formats.lineup import Lineup
 from pastcast.formats.manifest import Plan
@@ -32,6 +34,9 @@ def migrate(path: Path) -> None:
                 shutil.copyfile(file, fresh / name)
                 if file.suffix == ".keras":
                     ForecasterFolder(folder).write_graph(to_graph(keras_model(file)), file.stem)
+                if file.name == "conformity.npz":  # it had no widths, so all count alike
+                    arrays = load_arrays(file, fix=TRAIN_AGAIN)
+                    save_arrays(fresh / name, arrays | {"widths": np.ones_like(arrays["scores"])})
         (fresh / path.name).write_bytes(json.dumps(stored, indent=1).encode())
 
 

@@ -1,8 +1,10 @@
 /** Forecasts again from changed inputs. It runs in the worker. */
 
-import { type Clock, laterTime, localFields } from "../../forecaster/calendar";
+import { type Clock, localFields } from "../../forecaster/calendar";
 import type { Forecaster } from "../../forecaster/forecaster";
 import { edited, type History, remembered, withRowsAhead } from "../../forecaster/history";
+import { holidayCounts, holidaySpan, holidaysOf } from "../../forecaster/holidays";
+import { localTimes, rowValues } from "../../forecaster/rows";
 import { timingOf } from "../../forecaster/timing";
 import { range } from "../numbers";
 import { type Answer, type Change, HOLIDAY, LATEST_VALUES, type Lever } from "./changes";
@@ -46,12 +48,6 @@ function dayOf(clock: Clock, time: number): number {
   return localFields(clock, time).daysSince1970;
 }
 
-function operations(forecaster: Forecaster) {
-  return forecaster.parts.flatMap(({ features }) =>
-    Object.entries(features.graph).map(([node, operation]) => ({ node, operation, features })),
-  );
-}
-
 function columnsOf(forecaster: Forecaster, kind: "known" | "static"): Set<string> {
   return new Set(forecaster.parts.flatMap(({ description }) => description.layout[kind]));
 }
@@ -77,15 +73,10 @@ function leversOf(
     return { column, isTarget, categories: names, steps, original: values, values };
   };
   const levers = [...columnsOf(forecaster, "known")].map((column) => lever(column, ahead));
-  for (const { operation, features } of operations(forecaster)) {
-    if (operation.op !== "holiday" || history.columns.has(HOLIDAY)) continue;
-    const days = features.holidays[operation.place];
-    levers.push(
-      lever(HOLIDAY, ahead, (row) =>
-        Number(days.includes(dayOf(features.clock, history.time[row]))),
-      ),
-    );
-    break;
+  const flag = holidayFlag(forecaster);
+  if (flag && !history.columns.has(HOLIDAY)) {
+    const [counts] = rowValues(history, flag.features, [flag.node]);
+    levers.push(lever(HOLIDAY, ahead, (row) => Number(counts[row] > 0)));
   }
   return [...levers, ...(latest.length ? layout.targets : []).map((x) => lever(x, latest))];
 }
@@ -115,17 +106,35 @@ function holidayNodes(
   history: History,
   edits: { row: number; value: number }[],
 ): [string, Float64Array][] {
-  if (!edits.length) return [];
-  return operations(forecaster).flatMap(({ node, operation, features }) => {
-    if (operation.op !== "holiday") return [];
-    const { clock, holidays } = features;
-    const days = new Set(holidays[operation.place]);
-    for (const { row, value } of edits) {
-      days[value > 0 ? "add" : "delete"](dayOf(clock, history.time[row]));
-    }
-    const dates = remembered(history, `days ${operation.steps}`, () =>
-      history.time.map((x) => dayOf(clock, laterTime(clock, x, operation.steps))),
-    );
-    return [[node, dates.map((day) => Number(days.has(day)))]];
+  const flag = holidayFlag(forecaster);
+  if (!flag || !edits.length) return [];
+  const dates = localTimes(history, flag.features, 0);
+  const made = edits.filter(({ value }) => value > 0).map(({ row }) => dates[row].daysSince1970);
+  const spans = edits.map(({ row }) => holidaySpan(flag.operation, dates[row]));
+  const isKept = (day: number) => spans.every(([first, last]) => day < first || day > last);
+  return holidayOperations(forecaster).map(({ node, operation, features }) => {
+    // A new holiday has no name, and so has the effect that all have in common.
+    const days = [
+      ...holidaysOf(operation, features).filter(isKept),
+      ...(operation.name ? [] : made),
+    ];
+    const local = localTimes(history, features, operation.steps);
+    const ascending = [...new Set(days)].sort((a, b) => a - b);
+    return [node, holidayCounts(operation, local, ascending)];
   });
+}
+
+/** The node that counts the holidays of a row itself. */
+function holidayFlag(forecaster: Forecaster) {
+  return holidayOperations(forecaster).find(
+    ({ operation: { name, steps, days } }) => !name && !steps && !days?.[0],
+  );
+}
+
+function holidayOperations(forecaster: Forecaster) {
+  return forecaster.parts.flatMap(({ features }) =>
+    Object.entries(features.graph).flatMap(([node, operation]) =>
+      operation.op === "holiday" ? { node, operation, features } : [],
+    ),
+  );
 }

@@ -13,15 +13,16 @@ export function toHistory(series: SeriesRows, table: Table, layout: Layout, cloc
   for (const [name, cells] of table.columns) {
     const hasNoEvent = layout.known.includes(name) && layout.categories[name]?.[0] === "";
     const zeroes = hasNoEvent || layout.targets.includes(name);
-    const values = Float64Array.from(rows, ({ row, isZero }) =>
-      isZero && zeroes ? 0 : cells[row],
-    );
+    const isMeasured = !layout.known.includes(name) && !layout.static.includes(name);
+    const ignored = isMeasured ? (layout.ignored ?? []) : [];
+    const values = Float64Array.from(rows, ({ row, time, isZero, isFilled }) => {
+      if (isFilled || ignored.some(([first, last]) => time >= first && time <= last)) return NaN;
+      return isZero && zeroes ? 0 : cells[row];
+    });
     columns.set(name, values);
   }
   const observed = layout.targets.map((name) =>
-    (columns.get(name) as Float64Array).map((x, i) =>
-      Number(!Number.isNaN(x) && !rows[i].isFilled),
-    ),
+    (columns.get(name) as Float64Array).map((x) => Number(!Number.isNaN(x))),
   );
   for (const values of columns.values()) {
     values.forEach((value, i) => {

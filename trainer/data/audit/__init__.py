@@ -8,19 +8,24 @@ from pastcast.arrays import Array
 from pastcast.formats.audit import Audit, InstrumentSummary
 from pastcast.formats.manifest import Periods
 from pastcast.trainer.data import calendar
-from pastcast.trainer.data.audit import columns, gaps, values
+from pastcast.trainer.data.audit import columns, gaps, patterns, values
 from pastcast.trainer.data.table import Table, series_slices
 
 # The others get no coverage, which is a hundred numbers for each.
 SERIES_PICTURED = 500
 
 
-def audit_table(table: Table, *, periods: Periods | None, window: int) -> Audit:
+def audit_table(
+    table: Table, *, periods: Periods | None, window: int, holidays: str | None = None
+) -> Audit:
     """`periods` is None for a file too short to split."""
     missing = table.absent_before
     correlations, near_copies = columns.correlate(table)
+    start, end = periods.bounds("train") if periods else (table.span[0], table.span[1] + 1)
     findings = [
         *table.findings,
+        *patterns.of_the_latest_rows(table, holidays),
+        *patterns.unnamed_season(table, (table.time >= start) & (table.time < end)),
         *gaps.empty_rows(table),
         *gaps.longest_gaps(table, missing, window=window),
         *gaps.mostly_absent(table, missing),

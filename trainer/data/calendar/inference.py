@@ -10,6 +10,7 @@ from pastcast.clock import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK, Clock
 from pastcast.forecasting.timetable import utc_offset
 from pastcast.trainer.data.calendar import due_dates, sessions
 from pastcast.trainer.data.calendar.sessions import CLOSED
+from pastcast.trainer.data.closures import closed_times
 from pastcast.trainer.data.table import distinct_times, series_slices
 
 SHORTEST_DAY = 20 * HOUR  # between daily bars, given clock changes and early closes
@@ -85,7 +86,12 @@ def daily_clock(*, series: Array, time: Array, markets: bool, zone: str | None =
         clock = clock.model_copy(update={"step": gap})
         return due_dates.in_week(clock, series=series, time=time) or clock
     resting = list(filter(_has_rest_days, _with_pauses(series, time, over=DAY, markets=markets)))
-    return sessions.with_open_days(clock, np.concatenate(resting)) if resting else clock
+    if not resting:
+        return clock
+    shared = sessions.with_open_days(clock, np.concatenate(resting))
+    # Sessions step over absent rows, which would put a series with a shorter week out of step.
+    closed = (closed_times(clock, time[rows]) for rows in series_slices(series) if not markets)
+    return clock if any(count > 7 - len(shared.weekdays) for count in closed) else shared
 
 
 def intraday_clock(

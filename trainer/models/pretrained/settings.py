@@ -1,7 +1,7 @@
 """The kind `pretrained`: the shipped network, as it is or fine-tuned on the user's rows."""
 
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
@@ -12,6 +12,7 @@ from pastcast.config.schema import TrainConfig
 from pastcast.errors import UserError
 from pastcast.forecasting.forecaster import Forecaster
 from pastcast.forecasting.models.step_network import StepNetwork
+from pastcast.formats.features import needed
 from pastcast.formats.manifest import Epoch, Network
 from pastcast.trainer.features.covariates import calendar_rows
 from pastcast.trainer.features.dataset import Dataset, Examples
@@ -21,6 +22,7 @@ from pastcast.trainer.models.method import Context, Fit, Method
 from pastcast.trainer.models.networks.fitting import tuning
 from pastcast.trainer.models.networks.fitting.objective import loss_of
 from pastcast.trainer.models.pretrained.description import described, untuned
+from pastcast.trainer.models.pretrained.inputs import COVARIATES
 from pastcast.trainer.models.pretrained.shipped import shipped_layers, shipped_network
 from pastcast.trainer.task.origins import at_random
 from pastcast.trainer.task.task import Task
@@ -36,8 +38,6 @@ MONITORED_ENTRIES = 4000
 
 
 class Pretrained(ModelSettings, Method):
-    # It reads the newest rows anyway, and a build's second tuning gains nothing.
-    refits_in_a_build: ClassVar[bool] = False
     fine_tune: bool | None = None  # by default, where there are rows enough for that to pay
     learning_rate: PositiveFloat = 4e-5
     batches: PositiveInt | None = None
@@ -83,6 +83,21 @@ class Pretrained(ModelSettings, Method):
             best_epoch=len(history),
         )
         return Fit(forecaster, summary)
+
+    def refit_in_a_build(self, forecaster: Forecaster, task: Task, context: Context) -> Forecaster:
+        """The regression gains from the newest holidays. A second tuning gains nothing."""
+        if self.fine_tune is False or not (
+            effects := best_effects(dataset := Dataset.as_planned(task))
+        ):
+            return forecaster
+        old, new = forecaster.description, described(dataset.signals, effects)
+        steps = [
+            [*own, *(x for x in tuned if x.port == COVARIATES)]
+            for own, tuned in zip(new.inputs.steps, old.inputs.steps, strict=True)
+        ]
+        inputs = new.inputs.model_copy(update={"steps": steps})
+        both = forecaster.described(graph=old.graph | new.graph, inputs=inputs, frame=new.frame)
+        return both.described(graph=needed(both.description.graph, both.description.outputs))
 
     def refit(self, forecaster: Forecaster, task: Task, context: Context) -> Forecaster:
         if self.fine_tune is False:
@@ -157,7 +172,7 @@ def best_effects(dataset: Dataset) -> list[Effect | None]:
         [fit_effect(dataset, target, multiplies=multiplies) for target in signals.targets]
         for multiplies in (True, False)
     )
-    if not any(shifts) or not any(map(len, task.origins.values())):
+    if not any(factors + shifts) or not any(map(len, task.origins.values())):
         return []
     network = shipped_network()
 
@@ -167,5 +182,5 @@ def best_effects(dataset: Dataset) -> list[Effect | None]:
         return sum(tuning.Sample.of(examples, x, entries=4096).loss(network) for x in periods)
 
     factors = [factor or shift for factor, shift in zip(factors, shifts, strict=True)]
-    losses = [loss(factors) * PREFERRED, loss(shifts), loss([])]
+    losses = [loss(factors) * PREFERRED, loss(shifts), loss([]) / PREFERRED]
     return [factors, shifts, []][int(np.argmin(losses))]
