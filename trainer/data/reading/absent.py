@@ -66,7 +66,7 @@ def with_zeros(table: Table, kept: Array, *, empty: Array) -> tuple[Table, Array
     no_event = [name for name in table.known if table.categories.get(name, [None])[0] == ""]
     table.columns.loc[size:, [*table.targets, *no_event]] = 0.0
     table.columns.loc[size:, table.rivals] = np.nan
-    table.choices.append(f"{is_new.sum():,} absent rows count as 0.")
+    table = table.noting(f"{is_new.sum():,} absent rows count as 0.")
     is_kept = np.arange(len(table.time)) >= size
     is_kept[kept] = True
     return table, in_order(series=table.series, time=table.time, among=is_kept)
@@ -88,7 +88,7 @@ def refuse_doubtful_gaps(table: Table, kept: Array, *, empty: Array) -> None:
     absent = calendar.absent_rows(clock, series=series, time=time)
     if clock.dates_only and clock.step == DAY:  # a weekday on which no row falls is closed
         days = time.view("datetime64[us]").astype("datetime64[D]")
-        is_open = np.bincount(calendar.weekday(time), minlength=7) > 0
+        is_open = (np.bincount(calendar.weekday(time), minlength=7) > 0).tolist()
         absent[1:] = np.minimum(absent[1:], np.busday_count(days[:-1], days[1:], is_open) - 1)
     elif table.clock.kind == "sessions":
         absent[absent * clock.step > 4 * HOUR] = 0

@@ -98,7 +98,6 @@ def spread(column: pd.Series, size: int) -> pd.Series:
 
 def sample_of(column: pd.Series, size: int = 300) -> list[str]:
     """The text of cells from all over a column, with none that marks a missing value."""
-
     some = spread(column, size)
     texts = map(str.strip, pa.array(some if is_text(some) else as_text(some)).to_pylist())
     cells = [cell for cell in texts if cell.lower() not in MISSING]

@@ -1,6 +1,7 @@
 """Makes one row of each series' rows in a period: `data.step` and `data.aggregate`."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -20,32 +21,29 @@ from pastcast.trainer.data.reading.rows import (
     refuse_repeated_prices,
     take_rows,
 )
-from pastcast.trainer.data.reading.times import NONE, Stamps
-from pastcast.trainer.data.table import Table, distinct_times
+from pastcast.trainer.data.table import NO_OFFSET, NONE, Table, distinct_times
 
 _BAR = {"open": "first", "high": "max", "low": "min", "close": "last", "volume": "sum"}
 _A_MONDAY = 4 * DAY
 PERIODS_COMPARED = 50  # with the first and with the last, to see whether those are whole
 
 
-def on_the_step(
-    table: Table, stamps: Stamps, data: DataConfig, *, usable: Array, zone: str | None
-) -> Table:
+def on_the_step(table: Table, data: DataConfig, *, usable: Array, zone: str | None) -> Table:
     """The table with the clock of `data.step`. For a day or more, times are the wall clock's."""
     count, unit = data.step_parts()
     months = count * {"month": 1, "year": 12}.get(unit, 0)
     step = months * MONTH or count * SPANS[unit]
     clock = Clock(kind="continuous", step=step, months=months, timezone=zone or "UTC")
-    wall, offset, series = stamps.wall, stamps.offset, table.series
-    if stamps.are_steps or (step < DAY and not (wall[usable] % DAY).any() and usable.sum() > 1):
-        held = "step numbers" if stamps.are_steps else "dates with no time of day"
+    wall, offset, series = table.time, table.offset, table.series
+    are_steps = table.clock.kind == "steps"
+    if are_steps or (step < DAY and not (wall[usable] % DAY).any() and usable.sum() > 1):
+        held = "step numbers" if are_steps else "dates with no time of day"
         raise UserError(f"data.step is {data.step}, but the file has {held}. Remove or change it.")
     if step < DAY:
         time, remarks = zones.instants(
             wall=wall, offset=offset, series=series, usable=usable, zone=zone
         )
-        table.choices.extend(remarks)
-        return replace(table, clock=clock, time=time)
+        return replace(table.noting(*remarks), clock=clock, time=time)
     kept = in_order(series=series, time=wall, among=usable)
     if (
         table.roles
@@ -68,23 +66,21 @@ def period_starts(clock: Clock, time: Array) -> Array:
     return np.asarray(time - (time + east - _A_MONDAY) % clock.step)
 
 
-def aggregate(
-    table: Table, data: DataConfig, *, among: Array, is_whole: bool
-) -> tuple[Table, Array]:
-    """A row for each series and period, in order, and the last row of `table` in each.
+def aggregate(table: Table, data: DataConfig, *, is_whole: bool) -> Table:
+    """A row for each series and period, from rows that are in order.
 
     Unless the file `is_whole`, others may complete its first and last periods, so those stay.
     """
-    order = in_order(series=table.series, time=table.time, among=among)
+    order = np.arange(len(table.time))
     repeated, differs = find_duplicates(table, order)
     # Trades may share a time of day, and the last of a period is still its close.
-    if not data.aggregate and not (table.time[order] % DAY).any():
-        refuse_repeated_prices(table, order[repeated[differs]], total=len(order))
+    if not data.aggregate and not (table.time % DAY).any():
+        refuse_repeated_prices(table, repeated[differs], total=len(order))
     if are_bars(table):
         order = np.delete(order, repeated[~differs])
     elif data.aggregate == "sum" and len(repeated) and not differs.any():
         message = "This row comes twice, and both are in the sum. Remove copies from the file."
-        table.findings.extend(findings_at(table, "duplicate", order[repeated], message))
+        table = table.finding(findings_at(table, "duplicate", repeated, message))
     rows = take_rows(table, order)
     starts = period_starts(table.clock, rows.time) if data.step else rows.time
     is_last = np.append((np.diff(starts) != 0) | (np.diff(rows.series) != 0), True)
@@ -99,7 +95,7 @@ def aggregate(
     result = replace(
         take_rows(rows, np.flatnonzero(is_last)),
         time=starts[is_last],
-        entries=rows,
+        entries=replace(rows, offset=NO_OFFSET),
         columns=rows.columns.copy()
         if is_last.all()
         else aggregated(rows.columns, period, rules, categories=rows.categories),
@@ -110,13 +106,12 @@ def aggregate(
     summed = [name for name in table.targets if rules[name] == "sum"]
     rule = rules[table.targets[0]].replace("last", "last value")
     within = f"in each step of {data.step}" if data.step else "at each time"
-    table.choices.append(f"The target is the {rule} of the rows {within}.")
+    result = result.noting(f"The target is the {rule} of the rows {within}.")
     if summed:
         is_partial = (np.bincount(period, ~has_value) > 0) & (np.bincount(period, has_value) > 0)
         message = "Some rows of this period have no value. Its sum is that of the others."
-        table.findings.extend(
-            findings_at(result, "partial-sum", np.flatnonzero(is_partial), message)
-        )
+        partly = np.flatnonzero(is_partial)
+        result = result.finding(findings_at(result, "partial-sum", partly, message))
     has_row = np.ones(len(result.time), bool)
     for start, which in (
         unfinished(table.clock, rows.time[has_value]) if data.step and is_whole else []
@@ -127,10 +122,9 @@ def aggregate(
             has_row &= (result.time != start) | (which == "last")  # the last may hold a plan
         action = "It is left out of the sum." if summed else "It is kept."
         message = f"The file covers only a part of its {which} period. {action}"
-        table.findings.append(
-            Finding(kind="unfinished-period", time=table.clock.spell(start), message=message)
-        )
-    return take_rows(result, np.flatnonzero(has_row)), order[is_last][has_row]
+        time = table.clock.spell(start)
+        result = result.finding([Finding(kind="unfinished-period", time=time, message=message)])
+    return take_rows(result, np.flatnonzero(has_row))
 
 
 def column_rules(table: Table, rule: str) -> dict[str, str]:
@@ -201,17 +195,12 @@ def unfinished(clock: Clock, time: Array) -> list[tuple[int, str]]:
     return found
 
 
-def sessions_if_any(table: Table, kept: Array, *, offset: Array, zone: str | None) -> Clock:
-    """The clock of `data.step`, with the nights and weekends that its rows show. offset: [row]."""
+def sessions_if_any(table: Table, *, zone: str | None) -> Clock:
+    """The clock of `data.step`, with the nights and weekends that its rows show."""
+    kept = np.flatnonzero(table.has_value)
     series, time, clock = table.series[kept], table.time[kept], table.clock
     if not clock.dates_only:
-        return calendar.intraday_clock(
-            series=series,
-            time=time,
-            step=clock.step,
-            markets=table.is_market,
-            zone=zone,
-            offset=offset[kept],
-        )
+        infer = partial(calendar.intraday_clock, step=clock.step, offset=table.offset[kept])
+        return infer(series=series, time=time, markets=table.is_market, zone=zone)
     found = calendar.daily_clock(series=series, time=time, markets=table.is_market, zone=zone)
     return found if found.step == clock.step == DAY else clock

@@ -24,8 +24,7 @@ from pastcast.trainer.data.reading.cells import (
 )
 from pastcast.trainer.data.reading.labels import factorized
 from pastcast.trainer.data.reading.numbers import Formats, read_numbers
-from pastcast.trainer.data.table import NONE as NONE
-from pastcast.trainer.data.table import taken
+from pastcast.trainer.data.table import NONE, taken
 
 NUMBER_FORMATS = ("epoch", "excel", "steps")
 PACKED_CLOCK = re.compile(r"\d{1,6}(\.0)?|0\.\d+")
@@ -40,7 +39,6 @@ _HALVES_BEFORE_THE_CLOCK = {"AM": r"a\.?m\.?|오전|上午|午前", "PM": r"p\.?
 class Stamps(NamedTuple):
     wall: Array  # [row], what the clock showed, in microseconds; or a step number
     offset: Array  # [row], microseconds east of UTC
-    are_steps: bool = False
 
 
 def _stamps(wall: Array, offset: int = NONE) -> Stamps:

@@ -280,7 +280,6 @@ class Pieces:
             columns=cells[list(self._cells.rules)],
             sequence=None,
             entries=self.entries,
-            choices=[],
         )
         table, order = with_zeros(table, np.arange(count), empty=np.arange(count, len(cells)))
         rows = table.columns.assign(**{SERIES: table.series, TIME: table.time}).take(order)

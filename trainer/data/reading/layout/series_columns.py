@@ -43,7 +43,7 @@ def series_columns(sheet: Sheet, layout: FileLayout, data: DataConfig) -> list[s
     best = [max(named, key=lambda name: cells[name].nunique())] if named[1:] else named
     if data.sequence or options in ([], best):
         return best
-    timed, (time, *_), _ = timed_rows(sheet, layout)
+    timed, (time, _), _ = timed_rows(sheet, layout)
     cells = timed.cells
     if layout.time_format == "steps":
         as_one = np.zeros(len(time), np.int8)

@@ -31,21 +31,15 @@ def regularise(rows: Rows, data: DataConfig, clock: Clock | None) -> Table:
     rows = with_targets(rows, data)
     rows = _spread_static(rows)
     rows = timing.in_time_order(rows, data, zone=zone, given=clock)
-    offset, rows = rows.offset, replace(rows, offset=NO_OFFSET)
     if data.step or data.aggregate:
-        rows, last = resampling.aggregate(
-            rows, data, among=np.ones(len(rows.time), bool), is_whole=not clock
-        )
+        rows = resampling.aggregate(rows, data, is_whole=not clock)
         if not rows.has_value.any():
             raise UserError(f"The data covers no whole step of {data.step}. Set a shorter one.")
         if data.step and not data.absent_is_zero(bars=bool(rows.roles)):
-            kept = np.flatnonzero(rows.has_value)
-            rows = replace(
-                rows, clock=resampling.sessions_if_any(rows, kept, offset=offset[last], zone=zone)
-            )
+            rows = replace(rows, clock=resampling.sessions_if_any(rows, zone=zone))
     else:
         rows = without_duplicates(rows)
-    rows = _at_one_step(rows, data, clock)
+    rows = _at_one_step(replace(rows, offset=NO_OFFSET), data, clock)
     return _naming_any_plan(_as_table(_without_empty_series(rows)))
 
 

@@ -14,7 +14,6 @@ from pastcast.trainer.data import calendar
 from pastcast.trainer.data.findings import findings_at, first_few
 from pastcast.trainer.data.reading import resampling, zones
 from pastcast.trainer.data.reading.rows import gaps_between, in_order, take_rows
-from pastcast.trainer.data.reading.times import Stamps
 from pastcast.trainer.data.table import NONE, Rows, distinct_times, quantiles, series_slices
 
 _USUAL_STEPS = {"1min": MINUTE, "15min": 15 * MINUTE, "1h": HOUR, "1d": DAY, "1w": WEEK}
@@ -32,9 +31,7 @@ def in_time_order(rows: Rows, data: DataConfig, *, zone: str | None, given: Cloc
         raise UserError(f"No row has both a time and a value of {rows.targets[0]}.")
     rows = replace(rows, has_zone=bool(are_steps or zone or np.any(rows.offset != NONE)))
     if data.step:
-        rows = resampling.on_the_step(
-            rows, Stamps(rows.time, rows.offset, are_steps), data, usable=usable, zone=zone
-        )
+        rows = resampling.on_the_step(rows, data, usable=usable, zone=zone)
         order = in_order(series=rows.series, time=rows.time, among=~is_stray)
     else:
         rows, order = _with_clock(rows, usable=usable, zone=zone, given=given)
