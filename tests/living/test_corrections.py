@@ -78,6 +78,16 @@ def test_a_split_keeps_the_prices_of_earlier_forecasts(tmp_path, first):
     assert Live(tmp_path / "live").history().columns["close"][0] < frame["close"].min() / 2
 
 
+def test_an_unadjusted_split_gives_no_outcome_to_a_forecast_across_it(tmp_path):
+    frame = bars(700)
+    frame.loc[262:, ["open", "high", "low", "close"]] /= 2
+    api.train(frame[:260], out=tmp_path, settings=QUICK)
+    api.update(tmp_path, frame[260:264])
+    assert actuals(tmp_path) == list(frame["close"][260:262])
+    api.update(tmp_path, frame[264:690]), api.update(tmp_path, frame)
+    assert actuals(tmp_path) == list(frame["close"][[260, 261, 264, 265, 266, 690, 691, 692]])
+
+
 def test_a_record_with_no_scales_is_mended_across_a_split(tmp_path):
     frame = bars(270)
     split = frame.assign(**frame[["open", "high", "low", "close"]] / 2)

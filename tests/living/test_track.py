@@ -14,7 +14,6 @@ from pastcast.formats.record import KEY, Record
 from pastcast.formats.run import Run
 from pastcast.trainer.evaluation.track import summarise
 from pastcast.trainer.task.ending import Present
-from pastcast.trainer.workflows.living.recording import times_of
 
 
 @pytest.mark.parametrize(
@@ -31,7 +30,7 @@ from pastcast.trainer.workflows.living.recording import times_of
 )
 def test_a_forecast_is_backfilled_from_the_end_of_its_period(clock, time, ends):
     clock, end = Clock(kind="continuous", **clock), datetime.fromisoformat(ends).replace(tzinfo=UTC)
-    times = times_of(clock, pd.Series([time]))
+    times = clock.times(pd.Series([time]))
     layout = Layout(reading=DataConfig(), clock=clock, targets=[], horizon=1, longest_gap=0)
     assert Present(end, layout, None).has_ended(times).all()
     assert not Present(end - pd.Timedelta(seconds=1), layout, None).has_ended(times).any()

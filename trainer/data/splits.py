@@ -19,7 +19,7 @@ MOST_JUMPS = 10_000
 
 def split_rows(columns: Mapping[str, Array], roles: dict[str, str], *, series: Array) -> Array:
     """The first row after each split of the close. It looks one row ahead. All: [row]."""
-    if "close" not in roles:
+    if roles.get("close") not in columns:
         return np.zeros(0, int)
     close = np.asarray(columns[roles["close"]])
     volume = np.asarray(columns.get(roles.get("volume", ""), np.zeros(len(close))))

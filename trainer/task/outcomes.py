@@ -103,7 +103,7 @@ class Actuals:
         cls, history: History, layout: Layout, plan: Plan, *, weights: Array, training: Array
     ) -> "Actuals":
         """weights: [row, target], of which those of a split's own row become 0."""
-        if "close" not in layout.roles or layout.roles["close"] not in history.columns:
+        if "close" not in layout.roles:
             return cls(history, plan, weights, training)
         is_split = np.zeros(len(history.time), bool)
         is_split[split_rows(history.columns, layout.roles, series=history.series)] = True

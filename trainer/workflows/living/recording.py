@@ -14,6 +14,7 @@ from pastcast.formats.history import History
 from pastcast.formats.manifest import NO_CHANGE
 from pastcast.formats.record import KEY, Record
 from pastcast.trainer.data.calendar import describe
+from pastcast.trainer.data.splits import split_rows
 from pastcast.trainer.task.ending import Present
 from pastcast.trainer.workflows.living.kinship import SERIES, by_name, values_at
 from pastcast.trainer.workflows.living.live import Living
@@ -21,13 +22,7 @@ from pastcast.trainer.workflows.living.stored import Stored
 
 ROUNDING = 5e-3  # how far a value may move by being rescaled and rounded again
 SPLIT = 1.2  # a price that is revised by more has been rescaled
-
-
-def times_of(clock: Clock, texts: pd.Series) -> Array:
-    if clock.kind == "steps":
-        return np.asarray(texts.astype("int64"))
-    stamps = pd.to_datetime(texts, utc=True, format="ISO8601")
-    return np.asarray(stamps.dt.as_unit("us").astype("int64"))
+FEWEST_ROWS_BEFORE = 10  # a jump, to tell whether it is a split
 
 
 def every(clock: Clock) -> str:
@@ -48,8 +43,8 @@ def settle(
     entries = entries[(entries["every"] == every(clock)) & entries["target"].isin(layout.targets)]
     due = entries.assign(
         instrument=entries["instrument"].replace(stored.intake.renamed),
-        origin=times_of(clock, entries["origin"]),
-        time=times_of(clock, entries["outcome_time"]),
+        origin=clock.times(entries["origin"]),
+        time=clock.times(entries["outcome_time"]),
     )
     series = pd.Index(history.names).get_indexer(due["instrument"])
     origins = history.rows_at(series, due["origin"].to_numpy())
@@ -61,6 +56,8 @@ def settle(
     value = value.mask(due["time"] >= by_name(due, stored.intake.open_from))
     factor = _into_units_of_issue(due, value, stored)
     actual, recorded = value * factor, due["actual"]
+    if layout.roles.get("close") in layout.targets:
+        actual = actual.mask(_crosses_a_split(due.assign(arrived=actual), origins, stored))
     differs = ~np.isclose(actual, recorded, rtol=np.where(factor == 1, 1e-6, ROUNDING), atol=0)
     is_changed = actual.notna() & differs
     # Without its origin, nothing tells the units of a forecast that bears no scale.
@@ -88,6 +85,17 @@ def _outcome_times(due: pd.DataFrame, origins: Array, stored: Stored) -> Array:
     for after, before in stored.intake.holes:
         in_step &= (history.time[later] <= after) | (history.time[origins] >= before)
     return np.asarray(np.where(in_step, history.time[later], due["time"]))
+
+
+def _crosses_a_split(due: pd.DataFrame, origins: Array, stored: Stored) -> Array:
+    """Once too few rows are kept to tell, a jump that was never scored stays so."""
+    history, layout = stored.history, stored.layout
+    splits = split_rows(history.columns, layout.roles, series=history.series)
+    ends = history.rows_at(history.series[origins], due["time"].to_numpy())
+    passed = np.searchsorted(splits, [origins, np.maximum(ends, origins)], side="right")
+    is_early = (origins < 0) | (history.position[origins] < FEWEST_ROWS_BEFORE)
+    is_jump = ~(due["arrived"] / due["last_value"]).between(1 / SPLIT, SPLIT)
+    return np.asarray(np.where(is_early, is_jump & due["actual"].isna(), passed[0] < passed[1]))
 
 
 def _into_units_of_issue(due: pd.DataFrame, value: pd.Series, stored: Stored) -> pd.Series:
@@ -141,7 +149,7 @@ def issue(
     if is_same.all():
         return 0
     known_at = later_times(
-        clock, time=times_of(clock, rows["time"]), steps=np.array(layout.timing.delay)
+        clock, time=clock.times(rows["time"]), steps=np.array(layout.timing.delay)
     )
     was_seen = known_at <= by_name(rows, seen_until)
     was_seen |= rows[KEY].merge(record.counted, how="left")["actual"].notna().to_numpy()

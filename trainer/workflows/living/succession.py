@@ -20,7 +20,7 @@ from pastcast.trainer.task.orders.pieces import Pieces
 from pastcast.trainer.task.rereading import read_like
 from pastcast.trainer.workflows import identity
 from pastcast.trainer.workflows.living.kinship import SERIES, Kinship, values_of
-from pastcast.trainer.workflows.living.recording import every, times_of
+from pastcast.trainer.workflows.living.recording import every
 
 MOST_OPENINGS, OPENING_ROWS = 20, 16
 
@@ -72,7 +72,7 @@ def _known(out: Path, record: Record, layout: Layout) -> tuple[pd.DataFrame, Int
     latest = scales.groupby([entries["target"], entries["instrument"]])
     values = pd.concat(
         entries[SERIES].assign(
-            time=times_of(layout.clock, entries[time]),
+            time=layout.clock.times(entries[time]),
             value=entries[value] * latest.transform("last") / scales,
         )
         for time, value in (("origin", "last_value"), ("outcome_time", "actual"))
