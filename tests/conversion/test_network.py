@@ -80,7 +80,7 @@ def test_a_network_that_needs_its_whole_window_has_no_stream(build, lab):
     assert lab.page("relaxed", site=True).evaluate(script, lab.write(wired(build, (4, 2))))
 
 
-def test_memory_stays_flat_over_ten_thousand_forecasts(causal, lab):
+def test_memory_stays_flat_over_many_forecasts(causal, lab):
     script = """async (url) => {
         const network = await loadNetwork(url);
         const stream = network.stream();
@@ -100,10 +100,12 @@ def test_memory_stays_flat_over_ten_thousand_forecasts(causal, lab):
         heap = devtools.send("Runtime.getHeapUsage")
         return tensors, heap["usedSize"] + heap["backingStorageSize"]
 
-    tensors, sizes = zip(*(after(count) for count in (2000, 10_000, 10_000, 10_000)), strict=True)
-    assert tensors[-1] == tensors[0]
-    # The compiler's own memory comes and goes. A leak would show in every round.
-    assert np.diff(sizes).min() < 150_000
+    count = 50_000
+    (tensors_before, bytes_before), (tensors, bytes_after) = after(10_000), after(count)
+    assert tensors == tensors_before
+    # The least that a call could leak is a small object and a pointer to it, which is 16 bytes.
+    # `predict` and `feed` each make half of the calls.
+    assert bytes_after - bytes_before < 16 * count / 2
 
 
 def test_weights_in_several_shards_load_and_a_short_or_missing_one_is_an_error(

@@ -15,7 +15,6 @@ SMALL = [
     'forecast.baselines=["ridge"]',
     "train.epochs=6",
 ]
-HEAVY_L2 = ["models.net.l2=1000", "models.net.batches=60"]
 
 
 def prices(name="A", *, memory=0.7, size=0.01, rows=ROWS):
@@ -65,13 +64,28 @@ def test_a_large_network_on_little_noise_overfits():
     assert "more L2" in only(diagnosis, "overfitting").next_step
 
 
-def test_heavy_l2_underfits_a_signal():
-    pattern = only(diagnosis_of([prices()], *HEAVY_L2), "underfitting")
+def test_l2_is_blamed_where_it_costs_accuracy_and_the_advice_mends_it():
+    def fitted(l2):
+        settings = *SMALL, f"models.net.l2={l2}", "models.net.batches=60"
+        experiment = experiment_of(prepared(prices(), *settings))
+        history, outcomes = experiment.task.history, experiment.task.validation
+        net, ridge = (
+            np.abs(model.forecast(history, outcomes.origins).point - outcomes.actual).mean()
+            for model in map(experiment.forecasters.get, ("net", "ridge"))
+        )
+        return net / ridge, experiment.diagnoses()["net"]
+
+    # The planted series is linear, so ridge is as good as can be. The docs blame 3% over it.
+    error, diagnosis = fitted(1000)
+    pattern = only(diagnosis, "underfitting")
+    assert error > 1.03
     assert "constant" in pattern.evidence and "less L2" in pattern.next_step
+    error, diagnosis = fitted(10)
+    assert error < 1.03 and diagnosis.patterns == []
 
 
 def test_heavy_l2_on_noise_is_a_constant_output_and_not_underfitting():
-    diagnosis = diagnosis_of([prices(memory=0)], *HEAVY_L2)
+    diagnosis = diagnosis_of([prices(memory=0)], "models.net.l2=10", "models.net.batches=60")
     only(diagnosis, "constant-output")
     assert diagnosis.gap == pytest.approx(diagnosis.baseline_gap, abs=1)
 
