@@ -27,7 +27,6 @@ def backtest(
     the Dask cluster whose `scheduler` is given. The result is the same either way.
     """
     from pastcast.formats.studies import write_backtest
-    from pastcast.trainer.data.reading import read_table
     from pastcast.trainer.workflows.studies.backtest import run_backtest
     from pastcast.trainer.workflows.studies.workers import Workers
 
@@ -35,9 +34,7 @@ def backtest(
     folder, pool = Path(out) if out else Path("out", loaded.name), Workers(workers, scheduler)
     with locked(folder):
         check_replaceable(folder / "backtest", writes=["backtest.json"])
-        record = run_backtest(
-            loaded, read_table(loaded.config.data, frame=loaded.frame), out=folder, workers=pool
-        )
+        record = run_backtest(loaded, out=folder, workers=pool)
         write_backtest(folder, record)
     return record
 
@@ -56,7 +53,6 @@ def sweep(
     The best trial's config is `out/sweep/winner.toml`. The arguments are those of `backtest`.
     """
     from pastcast.formats.studies import winner_path, write_sweep
-    from pastcast.trainer.data.reading import read_table
     from pastcast.trainer.workflows.studies.sweep import run_sweep
     from pastcast.trainer.workflows.studies.workers import Workers
 
@@ -64,9 +60,7 @@ def sweep(
     folder, pool = Path(out) if out else Path("out", loaded.name), Workers(workers, scheduler)
     with locked(folder):
         check_replaceable(folder / "sweep", writes=["sweep.json", winner_path(folder).name])
-        record, winner = run_sweep(
-            loaded, read_table(loaded.config.data, frame=loaded.frame), out=folder, workers=pool
-        )
+        record, winner = run_sweep(loaded, out=folder, workers=pool)
         write_sweep(folder, record, winner=winner)
     log(
         f"Next: {shlex.join(['pastcast', 'build', str(winner_path(folder)), '--out', str(folder)])}"

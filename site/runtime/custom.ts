@@ -1,4 +1,4 @@
-/** The layers that stock TensorFlow.js cannot express. exporter/graph/ writes their settings. */
+/** The layers that stock TensorFlow.js cannot express. pastcast/conversion writes their settings. */
 
 import type { serialization, Tensor } from "@tensorflow/tfjs-core";
 import { type AttentionConfig, attend } from "./attention";

@@ -46,22 +46,14 @@ export async function fetchWhole(url: string, cache: RequestCache, name = fileNa
     if (response.headers.get("Content-Type")?.startsWith("text/html")) {
       throw new Error("the host sent a web page in its place");
     }
-    const parts: Uint8Array[] = [];
-    const reader = response.body?.getReader();
-    while (reader) {
-      progress();
-      const { value } = await reader.read();
-      if (!value) break;
-      parts.push(value);
-    }
-    // A Blob would go through the browser's main process, which takes longer than the rest.
-    const whole = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
-    let start = 0;
-    for (const part of parts) {
-      whole.set(part, start);
-      start += part.length;
-    }
-    return new Response(whole);
+    const watching = new TransformStream({
+      transform(part, next) {
+        progress();
+        next.enqueue(part);
+      },
+    });
+    progress();
+    return new Response(await new Response(response.body?.pipeThrough(watching)).arrayBuffer());
   } catch (error) {
     const cause = request.signal.aborted ? new Stalled() : (error as Error);
     throw new NotLoaded(`Could not load ${name}: ${cause.message}.`, { cause });

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -52,8 +53,11 @@ def permute(graph: Graph, x: Value, order: Sequence[int]) -> Value:
     return graph.add("Permute", [x], shape, dims=[axis + 1 for axis in order])
 
 
-def along(graph: Graph, x: Value, axes: Sequence[int], work: Callable[[Value], Value]) -> Value:
-    """Applies `work`, which keeps the shape, with `axes` gathered into the last axis."""
+def along(
+    graph: Graph, x: Value, over: int | Sequence[int], work: Callable[[Value], Value]
+) -> Value:
+    """Applies `work`, which keeps the shape, with these axes of Keras gathered into the last."""
+    axes = sample_axes(over, x)
     order = [axis for axis in range(len(x.shape)) if axis not in axes] + sorted(axes)
     moved = permute(graph, x, order)
     others = len(order) - len(axes)
@@ -121,12 +125,9 @@ def affine(
     """(x - mean) * scale + offset, with constants that broadcast against [batch, *x.shape]."""
     arrays = [np.asarray(array, np.float32) for array in (mean, scale, offset)]
     shape = np.broadcast_shapes((1,) * (len(x.shape) + 1), *(array.shape for array in arrays))
-    axes = [axis for axis, length in enumerate(shape[1:]) if length > 1]
-    if (
-        len(shape) > len(x.shape) + 1
-        or shape[0] > 1
-        or any(x.shape[axis] != shape[axis + 1] for axis in axes)
-    ):
+    axes = [axis for axis, length in enumerate(shape) if length > 1]
+    whole = (1, *x.shape)
+    if len(shape) > len(whole) or any(whole[axis] != shape[axis] for axis in axes):
         raise Unsupported("its constant is larger than its input")
     mean, scale, offset = (np.broadcast_to(array, shape).ravel() for array in arrays)
     if not axes:
@@ -138,11 +139,5 @@ def affine(
         "moving_mean": mean,
         "moving_variance": np.ones_like(mean),
     }
-    return along(
-        graph,
-        x,
-        axes,
-        lambda rows: graph.add(
-            "BatchNormalization", [rows], rows.shape, weights=weights, epsilon=0
-        ),
-    )
+    add = partial(graph.add, "BatchNormalization", weights=weights, epsilon=0)
+    return along(graph, x, axes, lambda rows: add([rows], rows.shape))

@@ -6,6 +6,7 @@ import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.forecasting.forecaster import Forecaster
+from pastcast.formats.history import History
 from pastcast.formats.manifest import Split
 from pastcast.trainer.evaluation.diagnosis.learning import Learning
 from pastcast.trainer.task.outcomes import Outcomes
@@ -35,26 +36,17 @@ def compare_errors(learning: Learning, baseline: Forecaster) -> dict[Split, Erro
     task, forecaster = learning.task, learning.fit.forecaster
     # These outputs are at hand, where a window of its own for each origin could take minutes.
     sample, first = np.unique(learning.origins["train"], return_index=True)
-    shrunk = learning.outputs["train"][first, ..., 0] * (
-        forecaster.description.calibration.shrinkage or 1
-    )
-    points: dict[Split, tuple[Outcomes, Array]] = {
-        "train": (
-            task.actuals.after(sample),
-            learning.examples.feed.framing(sample).to_units(shrunk),
-        ),
-        "validation": (
-            task.validation,
-            forecaster.forecast(task.history, task.validation.origins).point,
-        ),
-    }
+    shrinkage = forecaster.description.calibration.shrinkage or 1
+    shrunk = learning.outputs["train"][first, ..., 0] * shrinkage
+    trained = learning.examples.feed.framing(sample).to_units(shrunk)
+    validated = forecaster.forecast(task.history, task.validation.origins).point
     return {
-        split: _errors(outcomes, point, baseline.forecast(task.history, outcomes.origins).point)
-        for split, (outcomes, point) in points.items()
+        "train": _errors(task.actuals.after(sample), trained, baseline, task.history),
+        "validation": _errors(task.validation, validated, baseline, task.history),
     }
 
 
-def _errors(outcomes: Outcomes, network: Array, baseline: Array) -> Errors:
+def _errors(outcomes: Outcomes, network: Array, baseline: Forecaster, history: History) -> Errors:
     happened = outcomes.change(outcomes.actual)
     # Log returns compare as they are. Other errors count in the series' usual training change.
     unit = 1.0 if outcomes.plan.logarithmic else outcomes.naive_error
@@ -68,6 +60,6 @@ def _errors(outcomes: Outcomes, network: Array, baseline: Array) -> Errors:
         time=outcomes.time[:, 0],
         weight=outcomes.weights.sum(axis=(1, 2)),
         network=total(network),
-        baseline=total(baseline),
+        baseline=total(baseline.forecast(history, outcomes.origins).point),
         no_change=total(outcomes.last),
     )

@@ -1,8 +1,7 @@
 """A forecast's scores by period, series and target."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -21,55 +20,50 @@ FEWEST_SERIES = 30  # that make up for few times
 FEWEST_MOVES = 0.2  # as a share of a group's outcomes
 
 
-@dataclass(frozen=True)
-class Entries:
-    """What a group is scored from. All are [origin, step, target]."""
-
-    time: Array
-    series: Array
-    weights: Array
-    even_weights: Array  # put each series in units of its own no-change error
-    actual: Array
-    forecast: Array
-    baseline: Array
-    moved: Array
-    # What a correlation is taken on.
-    comparable_actual: Array
-    comparable_forecast: Array
-
-    def part(self, index: Any) -> "Entries":
-        return Entries(**{name: values[index] for name, values in vars(self).items()})
-
-
 def break_down(
     outcomes: Outcomes, *, forecast: Array, baseline: Array, clock: Clock, names: list[str]
 ) -> list[Group]:
     """Of two point forecasts [origin, step, target]. `names` are those of the series."""
-    time = outcomes.time[:, 0]
-    entries = Entries(
-        time=np.broadcast_to(time[:, None, None], forecast.shape),
-        series=np.broadcast_to(outcomes.series[:, None, None], forecast.shape),
-        weights=outcomes.weights,
-        even_weights=outcomes.point_weights,
-        actual=outcomes.actual,
-        forecast=forecast,
-        baseline=baseline,
-        moved=outcomes.actual != outcomes.last,
-        comparable_actual=outcomes.comparable(outcomes.actual),
-        comparable_forecast=outcomes.comparable(forecast),
-    )
-    series = [(names[outcomes.series[rows.start]], rows) for rows in series_slices(outcomes.series)]
-    parts: dict[Literal["period", "instrument", "target"], list[tuple[str, Any]]] = {
-        "period": list(periods(time, clock)),
-        "instrument": list(series),
-        "target": [(name, np.s_[..., k : k + 1]) for k, name in enumerate(outcomes.plan.targets)],
-    }
-    return [
-        Group(by=by, name=name, **_figures(entries.part(index), outcomes))
-        for by, named in parts.items()
-        for name, index in named
-        if entries.weights[index].any()
+    comparable = outcomes.comparable(outcomes.actual), outcomes.comparable(forecast)
+
+    def group(by: str, name: str, origins: Array | slice, targets: slice) -> Group:
+        index = origins, slice(None), targets
+        actual, weights = outcomes.actual[index], outcomes.weights[index]
+        (mae, evened), (baseline_mae, baseline_evened) = (
+            [
+                metrics.mae(actual=actual, forecast=point[index], weights=each)
+                for each in (weights, outcomes.point_weights[index])
+            ]
+            for point in (forecast, baseline)
+        )
+        return Group(
+            by=by,
+            name=name,
+            count=np.count_nonzero(weights),
+            weight=weights.sum(),
+            mae=mae,
+            baseline_mae=baseline_mae,
+            skill=1 - evened / baseline_evened if baseline_evened > 0 else None,
+            pearson=correlation(
+                outcomes.plan,
+                series=outcomes.series[origins],
+                actual=comparable[0][index],
+                forecast=comparable[1][index],
+                weights=weights,
+            ),
+            caution=_caution(outcomes, origins, weights, moved=actual != outcomes.last[index]),
+        )
+
+    every = slice(None)
+    parts: list[tuple[str, str, Array | slice, slice]] = [
+        *(("period", name, rows, every) for name, rows in periods(outcomes.time[:, 0], clock)),
+        *(
+            ("instrument", names[outcomes.series[rows.start]], rows, every)
+            for rows in series_slices(outcomes.series)
+        ),
+        *(("target", x, every, slice(k, k + 1)) for k, x in enumerate(outcomes.plan.targets)),
     ]
+    return [group(*part) for part in parts if outcomes.weights[part[2], :, part[3]].any()]
 
 
 def periods(time: Array, clock: Clock) -> Iterator[tuple[str, Array]]:
@@ -98,47 +92,18 @@ def enough_times(count: Any, overlap: int) -> Any:
     return count >= max(FEWEST_TIMES, FEWEST_HORIZONS * overlap)
 
 
-def _figures(group: Entries, outcomes: Outcomes) -> dict[str, Any]:
-    def errors(weights: Array) -> tuple[float, float]:
-        return (
-            metrics.mae(actual=group.actual, forecast=group.forecast, weights=weights),
-            metrics.mae(actual=group.actual, forecast=group.baseline, weights=weights),
-        )
-
-    (mae, baseline_mae), (evened, baseline_evened) = (
-        errors(group.weights),
-        errors(group.even_weights),
-    )
-    return {
-        "count": np.count_nonzero(group.weights),
-        "weight": group.weights.sum(),
-        "mae": mae,
-        "baseline_mae": baseline_mae,
-        "skill": 1 - evened / baseline_evened if baseline_evened > 0 else None,
-        "pearson": correlation(
-            outcomes.plan,
-            series=group.series[:, 0, 0],
-            actual=group.comparable_actual,
-            forecast=group.comparable_forecast,
-            weights=group.weights,
-        ),
-        "caution": _caution(group, outcomes.overlap),
-    }
-
-
 def _effective_count(weights: Array) -> int:
     """Kish's: where a few hold most of the weight, there are only as many as those few."""
     return round(float(weights.sum() ** 2 / (weights**2).sum()))
 
 
-def _caution(group: Entries, overlap: int) -> str | None:
-    weights = group.weights.sum(axis=(1, 2))
+def _caution(
+    outcomes: Outcomes, origins: Array | slice, weights: Array, *, moved: Array
+) -> str | None:
     times, series = (
-        _effective_count(totals_by_time(weights, time=x[:, 0, 0]))
-        for x in (group.time, group.series)
+        _effective_count(totals_by_time(weights.sum(axis=(1, 2)), time=keys[origins]))
+        for keys in (outcomes.time[:, 0], outcomes.series)
     )
-    if not enough_times(times, overlap) and series < FEWEST_SERIES:
+    if not enough_times(times, outcomes.overlap) and series < FEWEST_SERIES:
         return "too small"
-    if metrics.weighted_mean(group.moved, weights=group.weights) < FEWEST_MOVES:
-        return "too flat"
-    return None
+    return "too flat" if metrics.weighted_mean(moved, weights=weights) < FEWEST_MOVES else None

@@ -10,6 +10,7 @@ from pastcast.errors import UserError
 from pastcast.formats.manifest import Skill
 from pastcast.formats.studies import Backtest, Fold, FoldPeriods, FoldScores
 from pastcast.judge import judge
+from pastcast.trainer.data.reading import read_table
 from pastcast.trainer.data.table import Table
 from pastcast.trainer.task.planning import choose_periods
 from pastcast.trainer.workflows.identity import settings_fingerprint, subject_of
@@ -18,8 +19,9 @@ from pastcast.trainer.workflows.studies.jobs import Failure, FoldFit, Job, Losse
 from pastcast.trainer.workflows.studies.workers import Workers, run_jobs
 
 
-def run_backtest(source: Source, table: Table, *, out: Path, workers: Workers) -> Backtest:
+def run_backtest(source: Source, *, out: Path, workers: Workers) -> Backtest:
     config = source.config
+    table = read_table(config.data, frame=source.frame)
     periods = choose_periods(table, config)
     past = replace(table.before(periods.test_start), ahead=None)
     cuts = make_folds(past, periods, config.backtest)

@@ -1,5 +1,6 @@
 """Fits each trial with several seeds, and ranks the trials on the rows that they share."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from functools import reduce
@@ -16,6 +17,7 @@ from pastcast.config.loading import with_settings
 from pastcast.errors import UserError
 from pastcast.formats.manifest import Periods
 from pastcast.formats.studies import Measures, Sweep, Trial
+from pastcast.trainer.data.reading import read_table
 from pastcast.trainer.data.table import Table
 from pastcast.trainer.models.baselines import BASELINES
 from pastcast.trainer.models.defaults import as_methods
@@ -31,10 +33,11 @@ BLENDED = ["seasonal-naive", "drift", "ridge", "ewma"]
 Seeds = list[list[TrialFit]]  # [seed][fold]
 
 
-def run_sweep(source: Source, table: Table, *, out: Path, workers: Workers) -> tuple[Sweep, str]:
+def run_sweep(source: Source, *, out: Path, workers: Workers) -> tuple[Sweep, str]:
     """The record, and the winner's config as TOML."""
     config = source.config
     points = search(config.sweep, seed=config.train.seed)
+    table = read_table(config.data, frame=source.frame)
     periods = choose_periods(table, config)
     past = replace(table.before(periods.test_start), ahead=None)
     is_on_folds = config.sweep.on == "folds"
@@ -42,15 +45,10 @@ def run_sweep(source: Source, table: Table, *, out: Path, workers: Workers) -> t
     planned = [_jobs(config, point, cuts, past) for point in points]
     jobs = [job for attempt in planned if not isinstance(attempt, Failure) for job in attempt]
     results = iter(run_jobs(jobs, past, out=out, workers=workers))
-    outcomes = [
-        attempt
-        if isinstance(attempt, Failure)
-        else _by_seed(list(islice(results, len(attempt))), len(cuts))
-        for attempt in planned
-    ]
+    outcomes = [_by_seed(attempt, results, folds=len(cuts)) for attempt in planned]
     fitted = [attempt for attempt in outcomes if not isinstance(attempt, Failure)]
-    if not fitted:
-        raise UserError(f"Every trial failed. The first: {_error(outcomes[0])}")
+    if not fitted and isinstance(first := outcomes[0], Failure):
+        raise UserError(f"Every trial failed. The first: {first.message}")
     shared = _shared_origins(fitted)
     metric = config.sweep.metric
     trials = [
@@ -108,13 +106,11 @@ def _jobs(
     return jobs
 
 
-def _by_seed(fits: list[Any], folds: int) -> Seeds | Failure:
+def _by_seed(jobs: list[Job] | Failure, results: Iterator[Any], *, folds: int) -> Seeds | Failure:
+    """Takes one trial's results off the front."""
+    fits: list[Any] = [jobs] if isinstance(jobs, Failure) else list(islice(results, len(jobs)))
     failure = next((fit for fit in fits if isinstance(fit, Failure)), None)
     return failure or [fits[start : start + folds] for start in range(0, len(fits), folds)]
-
-
-def _error(outcome: Seeds | Failure) -> str | None:
-    return outcome.message if isinstance(outcome, Failure) else None
 
 
 def _by_origin(folds: list[TrialFit]) -> pd.DataFrame:
@@ -153,14 +149,10 @@ def _trial(
     return Trial(number=number, settings=_public(point), mean=mean, seeds=seeds)
 
 
-def _public(point: dict[str, Any]) -> dict[str, Any]:
+def _public(value: Any) -> Any:
     """A record may be published, so a model's file loses its folder."""
-    return {key: _without_folders(value) for key, value in point.items()}
-
-
-def _without_folders(value: Any) -> Any:
     if isinstance(value, dict):
-        return _public(value)
+        return {key: _public(inner) for key, inner in value.items()}
     return Path(value).name if isinstance(value, str) and ".py:" in value else value
 
 

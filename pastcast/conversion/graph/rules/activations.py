@@ -101,7 +101,6 @@ def elu(graph: Graph, layer: Any, x: Value) -> Value:
 
 @rule(layers.Softmax, settings="axis")
 def softmax(graph: Graph, layer: Any, x: Value) -> Value:
-    axes = build.sample_axes(layer.axis, x)
     return build.along(
-        graph, x, axes, lambda rows: activate(graph, rows, keras.activations.softmax)
+        graph, x, layer.axis, lambda y: activate(graph, y, keras.activations.softmax)
     )

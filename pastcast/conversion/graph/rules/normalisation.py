@@ -1,5 +1,6 @@
 """Layers that shift and scale."""
 
+from functools import partial
 from typing import Any
 
 import keras
@@ -38,30 +39,19 @@ def unit_length(graph: Graph, x: Value, *, smallest: float = 1e-12) -> Value:
 
 @rule(layers.LayerNormalization, settings="axis epsilon center scale")
 def layer_normalisation(graph: Graph, layer: Any, x: Value) -> Value:
-    return build.along(
-        graph,
-        x,
-        build.sample_axes(layer.axis, x),
-        lambda rows: _standardise(graph, rows, layer.epsilon, gamma=layer.gamma, beta=layer.beta),
-    )
+    work = partial(_standardise, graph, epsilon=layer.epsilon, gamma=layer.gamma, beta=layer.beta)
+    return build.along(graph, x, layer.axis, work)
 
 
 @rule(layers.RMSNormalization, settings="axis epsilon")
 def rms_normalisation(graph: Graph, layer: Any, x: Value) -> Value:
-    y = build.along(
-        graph,
-        x,
-        build.sample_axes(layer.axis, x),
-        lambda y: _divide_by_rms(graph, y, layer.epsilon),
-    )
+    y = build.along(graph, x, layer.axis, lambda y: _divide_by_rms(graph, y, layer.epsilon))
     return build.affine(graph, y, scale=array(layer.scale))
 
 
 @rule(layers.UnitNormalization, settings="axis")
 def unit_normalisation(graph: Graph, layer: Any, x: Value) -> Value:
-    return build.along(
-        graph, x, build.sample_axes(layer.axis, x), lambda rows: unit_length(graph, rows)
-    )
+    return build.along(graph, x, layer.axis, partial(unit_length, graph))
 
 
 @rule(layers.GroupNormalization, settings="groups axis epsilon center scale")
@@ -72,7 +62,7 @@ def group_normalisation(graph: Graph, layer: Any, x: Value) -> Value:
     groups = build.reshape(
         graph, x, (build.size(x.shape[:-1]), layer.groups, width // layer.groups)
     )
-    y = build.along(graph, groups, [0, 2], lambda rows: _standardise(graph, rows, layer.epsilon))
+    y = build.along(graph, groups, [1, 3], lambda rows: _standardise(graph, rows, layer.epsilon))
     return build.affine(
         graph,
         build.reshape(graph, y, x.shape),
@@ -85,18 +75,10 @@ def group_normalisation(graph: Graph, layer: Any, x: Value) -> Value:
 def batch_normalisation(graph: Graph, layer: Any, x: Value, *, mask: Value | None = None) -> Value:
     # The mask counts only in training.
     gamma = array(layer.gamma) if layer.scale else 1
-    return build.along(
-        graph,
-        x,
-        build.sample_axes(layer.axis, x),
-        lambda rows: build.affine(
-            graph,
-            rows,
-            mean=array(layer.moving_mean),
-            scale=gamma / np.sqrt(array(layer.moving_variance) + layer.epsilon),
-            offset=array(layer.beta) if layer.center else 0,
-        ),
-    )
+    scale = gamma / np.sqrt(array(layer.moving_variance) + layer.epsilon)
+    mean, offset = array(layer.moving_mean), array(layer.beta) if layer.center else 0
+    work = partial(build.affine, graph, mean=mean, scale=scale, offset=offset)
+    return build.along(graph, x, layer.axis, work)
 
 
 @rule(layers.Normalization, settings="axis mean variance invert")
