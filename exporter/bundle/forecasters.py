@@ -11,7 +11,7 @@ from pastcast.forecasting.forecaster import Forecaster, Model
 from pastcast.forecasting.models.smoothing import Smoothing
 from pastcast.forecasting.models.trees import Trees
 from pastcast.forecasting.public_holidays import holidays_of
-from pastcast.formats.features import BySeries, Constant, Holiday, Operation, needed
+from pastcast.formats.features import BySeries, Constant, Operation, needed
 from pastcast.formats.forecaster import Description, Input, Layout
 
 
@@ -51,10 +51,9 @@ def portable(
     arrays, record = model.arrays, model.record
     if isinstance(model, Smoothing):
         arrays, record = {"offsets": model.offsets}, record.model_copy(update={"series": []})
-    places = sorted({op.place for op in description.graph.values() if isinstance(op, Holiday)})
     holidays = {
         f"{place}/{name}" if name else place: days
-        for place in places
+        for place in description.places
         for name, days in holidays_of(place, years).items()
     }
     return PortableForecaster(

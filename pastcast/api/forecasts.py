@@ -32,11 +32,11 @@ class Part(NamedTuple):
     findings: list[str]  # what reading the data left out or changed
 
     @classmethod
-    def of(cls, ahead: "Ahead", table: "Table", data: Any, holidays: str | None = None) -> "Part":
+    def of(cls, ahead: "Ahead", table: "Table", data: Any) -> "Part":
         from pastcast.trainer.data.audit.patterns import of_the_latest_rows
         from pastcast.trainer.data.ignoring import ignoring
 
-        latest = of_the_latest_rows(ignoring(table, ahead.layout.ignored), holidays)
+        latest = of_the_latest_rows(ignoring(table, ahead.layout.ignored))
         findings = [finding.message for finding in (*table.findings[:MOST_FINDINGS], *latest)]
         return cls(ahead, _stamp(table, data), findings)
 
@@ -169,11 +169,15 @@ def _read(source: Source) -> "Table":
 
 
 def _forecast(source: Source) -> Part:
+    from pastcast.trainer.data.audit.patterns import of_holidays
     from pastcast.trainer.workflows import quick
 
     table = _read(source)
     ahead = quick.forecast(table, source.config)
-    return Part.of(ahead, table, source.frame, source.config.forecast.holidays)
+    part, given = Part.of(ahead, table, source.frame), source.config.forecast.holidays
+    place = given or next(iter(ahead.origins[0][1].description.places), None)
+    part.findings.extend(x.message for x in of_holidays(table, place, is_set=bool(given)))
+    return part
 
 
 def _on_a_cluster(source: Source, frame: Any) -> Prediction:

@@ -44,16 +44,20 @@ def holidays_around(place: str, local: pd.DatetimeIndex) -> Holidays:
     return holidays_of(place, range(local.min().year - 1, local.max().year + 2))
 
 
-def regional_holidays(place: str, year: int) -> tuple[list[str], list[str]]:
-    """The holidays that only a country's regions have, commonest first, and those with that one."""
+def regions_of(place: str) -> list[str]:
     import holidays
 
+    regions = () if "-" in place else holidays.country_holidays(place.upper()).subdivisions
+    return [f"{place.upper()}-{region}" for region in regions]
+
+
+def regional_holidays(place: str, year: int) -> tuple[list[str], list[str]]:
+    """The holidays that only a country's regions have, commonest first, and those with that one."""
     years = range(year, year + 1)
     national = set(holidays_of(place, years)[ANY])
-    regions = () if "-" in place else holidays.country_holidays(place.upper()).subdivisions
     extra = {
         code: {x for x, days in holidays_of(code, years).items() if national.isdisjoint(days)}
-        for code in (f"{place.upper()}-{region}" for region in regions)
+        for code in regions_of(place)
     }
     counts = Counter(name for names in extra.values() for name in sorted(names - {ANY}))
     names = [name for name, _ in counts.most_common()]

@@ -12,7 +12,7 @@ from pastcast.clock import Clock
 from pastcast.config.data import DataConfig
 from pastcast.errors import reading_stored
 from pastcast.formats import network
-from pastcast.formats.features import Column, Covariate, Graph, Lookback, lookback, needed
+from pastcast.formats.features import Column, Covariate, Graph, Holiday, Lookback, lookback, needed
 from pastcast.formats.files import TRAIN_AGAIN, load_arrays, save_arrays
 from pastcast.formats.timing import Timing
 
@@ -182,6 +182,11 @@ class Description(BaseModel, frozen=True):
         at_origin = [entry.node for target in (*inputs.origin, *inputs.steps) for entry in target]
         nodes = dict.fromkeys([*at_origin, *frame.nodes], 0)
         return nodes | {entry.node: inputs.window - 1 for entry in inputs.past}
+
+    @property
+    def places(self) -> list[str]:
+        """Whose public holidays it reads."""
+        return sorted({op.place for op in self.graph.values() if isinstance(op, Holiday)})
 
     def lookback(self, *, given: Container[str] = ()) -> Lookback:
         # A stateful network goes on from a state too, which lies before its window.

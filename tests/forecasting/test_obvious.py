@@ -60,6 +60,22 @@ def test_a_holiday_never_seen_has_the_common_effect():
     assert_forecasts(time, means, 7, "forecast.holidays=US")
 
 
+@pytest.mark.parametrize("place", ["FR", "DE-SN", "GB-SCT", "JP"])
+def test_the_holidays_that_rows_follow_are_found(place):
+    time = pd.date_range("2022-01-01", "2024-05-10")
+    means = 70 * WEEK[time.day_of_week] * np.where(time.isin(dates_of(place, "", time)), 0.5, 1)
+    assert_forecasts(time, means, 14)
+    frame = noisy(time, means)
+    assert f"holidays of {place}," in findings(frame)["holidays"].message
+    assert not findings(frame, "forecast.holidays=''").keys() & {"holidays"}
+
+
+def test_christmas_and_easter_alone_name_no_country():
+    time = pd.date_range("2020-01-01", "2024-05-10")
+    days = [dates_of("GB-ENG", x, time) for x in ("Christmas Day", "Boxing Day", "Good Friday")]
+    assert "holidays" not in findings(noisy(time, 50 - 30 * time.isin(np.concatenate(days))))
+
+
 @pytest.mark.parametrize("step", ["W-MON", "W-SAT", "W-SUN", "MS", "ME"])
 def test_a_week_or_a_month_knows_the_holidays_that_it_holds(step):
     time = pd.date_range("2012-01-01", "2024-04-30", freq=step)

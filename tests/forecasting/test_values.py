@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from arch import arch_model
-from scipy.stats import poisson
 
 from pastcast.forecasting.decoding import QUANTILES, expected_value
 from pastcast.forecasting.feed import Feed
@@ -159,15 +158,23 @@ def test_the_trees_bands_are_wide_where_the_series_is_noisy():
     assert widths[mondays].mean() / widths[~mondays].mean() == pytest.approx(10, rel=0.4)
 
 
-def test_calibration_leaves_the_bands_of_slow_sellers_near_their_true_width():
+def test_bands_with_no_width_do_not_stretch_those_of_slow_sellers():
+    """Each part sells nothing until its launch, and so long its band has next to no width."""
     rng, months = np.random.default_rng(0), pd.date_range("2020", periods=50, freq="MS")
-    rates = rng.gamma(2, 0.2, 60)
+    sales = rng.poisson(rng.gamma(2, 0.36, (80, 1)), (80, 50))
+    sales *= np.arange(50) >= rng.integers(0, 48, (80, 1))
     frame = pd.concat(
-        pd.DataFrame({"part": f"p{n}", "time": months, "y": rng.poisson(rate, len(months))})
-        for n, rate in enumerate(rates)
+        pd.DataFrame({"part": f"p{n}", "time": months, "y": y}) for n, y in enumerate(sales)
     )
-    options = ["forecast.horizon=6", "forecast.baselines=[]", "models.pretrained.fine_tune=false"]
-    run = prepared(frame, *options)
-    forecaster = experiment_of(run).test(run.holdout).forecasters["pretrained"]
-    highest = on_the_test(run, forecaster).quantiles[..., -1].mean()
-    assert highest == pytest.approx(poisson.ppf(0.95, rates).mean(), rel=0.3)
+    models = [
+        "forecast.baselines=['ridge']",
+        "models.pretrained.fine_tune=false",
+        "models.blend={}",
+    ]
+    run = prepared(frame, "forecast.horizon=6", *models)
+    blend = experiment_of(run).test(run.holdout).forecasters["blend"]
+    highest, raw = (
+        on_the_test(run, x).quantiles[..., -1] for x in (blend, blend.calibrated(widening=[]))
+    )
+    assert highest.mean() == pytest.approx(raw.mean(), rel=0.2)
+    assert (run.holdout.outcomes.actual <= highest).mean() == pytest.approx(0.95, abs=0.035)

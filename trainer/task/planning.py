@@ -10,6 +10,7 @@ from pastcast.config import Config
 from pastcast.config.schema import Refit, Transform
 from pastcast.errors import UserError
 from pastcast.formats.manifest import Periods, Plan
+from pastcast.trainer.data.country import followed_holidays
 from pastcast.trainer.data.ignoring import ignored_spans, ignoring
 from pastcast.trainer.data.seasons import seasons_of
 from pastcast.trainer.data.table import Table, distinct_times
@@ -117,10 +118,17 @@ def make_plan(table: Table, config: Config, periods: Periods) -> Plan:
         refit=config.train.refit or _choose_refit(table, config, prices),
         known=table.known,
         static=table.static,
-        holidays=forecast.holidays,
+        holidays=choose_holidays(table, config),
         volatility=forecast.volatility,
         half_life=forecast.half_life,
     )
+
+
+def choose_holidays(table: Table, config: Config) -> str | None:
+    """table: the rows before the test."""
+    if config.forecast.holidays is None and config.forecast.features is None:
+        return followed_holidays(table)
+    return config.forecast.holidays or None
 
 
 def _choose_refit(table: Table, config: Config, prices: bool) -> Refit:

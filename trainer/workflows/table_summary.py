@@ -9,7 +9,7 @@ from pastcast.config import Source
 from pastcast.formats import record
 from pastcast.formats.audit import Audit
 from pastcast.formats.intake import Tallies
-from pastcast.trainer.data.audit import audit_table
+from pastcast.trainer.data.audit import audit_table, patterns
 from pastcast.trainer.data.reading.rows import take_rows
 from pastcast.trainer.data.table import Table, series_slices
 from pastcast.trainer.task.categories import with_categories
@@ -43,12 +43,12 @@ class TableSummary:
             tallies, starts = pieces.tallies, list(pieces.open_from.values())
         data = source.config.data.path if source.frame is None else source.frame
         ends = [rows.stop - 1 for rows in series_slices(table.series)]
+        is_set = source.config.forecast.holidays is not None
+        holidays = patterns.of_holidays(table, task.plan.holidays, is_set=is_set)
         return cls(
             data_fingerprint(table),
             _series_noun(table),
-            audit_table(
-                table, periods=task.periods, window=task.plan.window, holidays=task.plan.holidays
-            ),
+            audit_table(table, periods=task.periods, window=task.plan.window, holidays=holidays),
             {table.series_names[table.series[row]]: int(table.time[row]) for row in ends},
             record.now(),
             table.has_zone,

@@ -1,11 +1,12 @@
 """What is in a table, and what is suspect. The audit reads every row and changes none."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.formats.audit import Audit, InstrumentSummary
+from pastcast.formats.audit import Audit, Finding, InstrumentSummary
 from pastcast.formats.manifest import Periods
 from pastcast.trainer.data import calendar
 from pastcast.trainer.data.audit import columns, gaps, patterns, values
@@ -16,7 +17,7 @@ SERIES_PICTURED = 500
 
 
 def audit_table(
-    table: Table, *, periods: Periods | None, window: int, holidays: str | None = None
+    table: Table, *, periods: Periods | None, window: int, holidays: Sequence[Finding] = ()
 ) -> Audit:
     """`periods` is None for a file too short to split."""
     missing = table.absent_before
@@ -24,7 +25,8 @@ def audit_table(
     start, end = periods.bounds("train") if periods else (table.span[0], table.span[1] + 1)
     findings = [
         *table.findings,
-        *patterns.of_the_latest_rows(table, holidays),
+        *patterns.of_the_latest_rows(table),
+        *holidays,
         *patterns.unnamed_season(table, (table.time >= start) & (table.time < end)),
         *gaps.empty_rows(table),
         *gaps.longest_gaps(table, missing, window=window),

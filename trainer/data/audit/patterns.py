@@ -10,16 +10,16 @@ from pastcast.trainer.data.findings import findings_at
 from pastcast.trainer.data.seasons import seasons_of
 from pastcast.trainer.data.table import Table, series_slices
 
-KINDS = ("wild-last-row", "closed-times", "regional-holidays", "season")
+KINDS = ("wild-last-row", "closed-times", "holidays", "regional-holidays", "season")
 ROWS_BEFORE, FEWEST_BEFORE = 120, 12  # that a last row is compared with
 SMALL_COUNT = 3
 
 
-def of_the_latest_rows(table: Table, holidays: str | None) -> list[Finding]:
+def of_the_latest_rows(table: Table) -> list[Finding]:
     if table.is_market or table.are_labels:
-        return _regions(table, holidays)
+        return []
     wild = (finding for name in table.targets for finding in _wild_last_rows(table, name))
-    return [*wild, *_closures(table), *_regions(table, holidays)]
+    return [*wild, *_closures(table)]
 
 
 def unnamed_season(table: Table, in_training: Array) -> list[Finding]:
@@ -66,9 +66,16 @@ def _closures(table: Table) -> list[Finding]:
     return findings_at(table, "closed-times", np.array(closed, int), message)
 
 
-def _regions(table: Table, place: str | None) -> list[Finding]:
+def of_holidays(table: Table, place: str | None, *, is_set: bool) -> list[Finding]:
+    """place: whose holidays are used."""
     if not place or table.clock.kind == "steps":
         return []
+    if not is_set:
+        message = (
+            f"{table.targets[0]} follows the public holidays of {place}, so forecasts use them. "
+            'Set forecast.holidays to another place, or to "" for none.'
+        )
+        return [Finding(kind="holidays", time=None, message=message)]
     names, regions = regional_holidays(place, table.clock.local(table.time[-1:]).year[0])
     if not names:
         return []

@@ -24,7 +24,7 @@ ZONES = {
     "America/Sao_Paulo": "BVMF",
     "Africa/Johannesburg": "XJSE",
 }
-_COUNTRIES = (
+COUNTRIES = (
     "US GB DE FR IT ES NL BE AT CH SE NO DK FI IE PT PL CZ GR RO HU TR UA RU IL CA MX BR AR CL CO "
     "AU NZ JP KR CN IN SG ZA"
 )
@@ -41,5 +41,5 @@ def with_each_calendar(clock: Clock) -> Iterator[Clock]:
 
     exchanges = list(holidays.list_supported_financial(include_aliases=False))
     likeliest = [name for name in (local_exchange(clock), *ZONES.values()) if name in exchanges]
-    for name in dict.fromkeys([*likeliest, *exchanges, *_COUNTRIES.split()]):
+    for name in dict.fromkeys([*likeliest, *exchanges, *COUNTRIES.split()]):
         yield clock.model_copy(update={"calendar": name})
