@@ -42,7 +42,7 @@ def described(model: "Imported", dataset: Dataset, *, unit: float = 1.0) -> Desc
             for name, values in zip(inputs, scaled, strict=True)
         ],
     )
-    return _without_floor(description)
+    return _without_limits(description)
 
 
 def _as_in_the_file(dataset: Dataset, name: str) -> Expression:
@@ -73,11 +73,11 @@ def _fitted(model: "Imported", dataset: Dataset, name: str) -> dict[str, Any]:
     }
 
 
-def _without_floor(description: Description) -> Description:
-    """A forecast below zero is the model's own, and stays."""
+def _without_limits(description: Description) -> Description:
+    """A forecast below zero, or past any other limit, is the model's own and stays."""
     never = constant(0)
     frame = description.frame
-    frame = frame.model_copy(update={"nonnegative": [never.id] * len(frame.nonnegative)})
-    read = [*(x.node for x in description.inputs.past), *frame.anchor, *frame.scale, never.id]
+    frame = frame.model_copy(update={"nonnegative": [never.id] * len(frame.anchor), "limits": []})
+    read = [*(x.node for x in description.inputs.past), *frame.nodes]
     graph = needed(description.graph | graph_of([never]), read)
     return Description(**dict(description) | {"frame": frame, "graph": graph})
