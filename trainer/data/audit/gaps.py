@@ -60,7 +60,7 @@ def longest_gaps(table: Table, missing: Array, *, window: int) -> list[Finding]:
 def mostly_absent(table: Table, missing: Array) -> list[Finding]:
     if table.clock.kind != "continuous" or (missing > 0).mean() < 0.5 or len(missing) < 10:
         return []
-    step = suggested_step(gaps_between(table, np.arange(len(missing))).mean(keepdims=True))
+    step = suggested_step(gaps_between(table).mean(keepdims=True))
     message = (
         f'Most rows follow a gap, which leaves little to learn from. Set data.step to "{step}", '
         'and data.aggregate to "mean", "sum" or "last".'

@@ -20,7 +20,7 @@ _ROUND_STEPS = np.array(
 )
 
 
-def _gaps(series: Array, time: Array) -> Array:
+def gaps_within(series: Array, time: Array) -> Array:
     gaps = np.diff(time)
     return np.asarray(gaps[(gaps > 0) & (series[1:] == series[:-1])])
 
@@ -46,7 +46,7 @@ def _commonest(gaps: Array) -> tuple[int, float]:
 
 def usual_gap(*, series: Array, time: Array) -> int:
     """The commonest distance between two rows, or 0 where no series has two."""
-    gaps = _gaps(series, time)
+    gaps = gaps_within(series, time)
     if not len(gaps):
         return 0
     gap, share = _commonest(gaps)
@@ -60,14 +60,14 @@ def usual_gap(*, series: Array, time: Array) -> int:
 
 def numbered_clock(*, series: Array, time: Array, step: int) -> Clock:
     step = step or 1
-    jumps = int((_gaps(series, time) > step).sum())
+    jumps = int((gaps_within(series, time) > step).sum())
     return Clock(kind="steps", step=step, only_orders=2 * jumps >= len(time))
 
 
 def daily_clock(*, series: Array, time: Array, markets: bool, zone: str | None = None) -> Clock:
     """The clock of bars that are a day or more apart."""
     clock = Clock(kind="continuous", step=DAY, timezone=zone or "UTC")
-    gaps = _gaps(series, time)
+    gaps = gaps_within(series, time)
     if not len(gaps):
         return clock
     gap, share = _commonest(gaps)

@@ -18,17 +18,16 @@ LOWEST_COUNT, USUAL_COUNT = 2, 20
 ABSENT_SHARE = 0.05
 
 
-def unbroken_clock(table: Table, rows: Array) -> Clock:
+def unbroken_clock(table: Table) -> Clock:
     """With no closed days, and a step short enough for every row of a slow seller."""
-    rows = rows[in_order(series=table.series[rows], time=table.time[rows])]
-    clock, time, gaps = table.clock, table.time[rows], gaps_between(table, rows)
+    clock, gaps = table.clock, gaps_between(table)
     if not len(gaps) or clock.month_days or clock.roll:
         return clock
     if clock.kind == "steps":
         return Clock(kind="steps", step=int(np.gcd.reduce(gaps)), only_orders=False)
     step, months = clock.step, 0
     if clock.dates_only:
-        days = clock.stamps(time)
+        days = clock.stamps(table.time)
         if gaps.min() >= 28 * DAY and (days.is_month_end.all() or days.day.nunique() == 1):
             months = int(np.gcd.reduce(np.rint(gaps / MONTH).astype(int)))
         step = months * MONTH or int(np.gcd.reduce(gaps))
@@ -72,27 +71,24 @@ def with_zeros(table: Table, kept: Array, *, empty: Array) -> tuple[Table, Array
     return table, in_order(series=table.series, time=table.time, among=is_kept)
 
 
-def refuse_doubtful_gaps(table: Table, kept: Array, *, empty: Array) -> None:
+def refuse_doubtful_gaps(table: Table) -> None:
     """Small counts with gaps, and never a 0, may come from a till that omits its zeros."""
-    values = table.columns[table.targets].to_numpy()[kept]
+    values = table.columns[table.targets].to_numpy()
     values = values[~np.isnan(values)]
     lowest = np.abs(values).min()
     if not 0 < lowest <= LOWEST_COUNT or (values % 1).any() or np.median(values) > USUAL_COUNT:
         return
     if table.clock.kind == "steps" and table.clock.only_orders:
         return
-    rows = np.append(kept, empty)
-    clock = unbroken_clock(table, rows)
-    rows = rows[in_order(series=table.series[rows], time=table.time[rows])]
-    series, time = table.series[rows], table.time[rows]
-    absent = calendar.absent_rows(clock, series=series, time=time)
+    clock, time = unbroken_clock(table), table.time
+    absent = calendar.absent_rows(clock, series=table.series, time=time)
     if clock.dates_only and clock.step == DAY:  # a weekday on which no row falls is closed
         days = time.view("datetime64[us]").astype("datetime64[D]")
         is_open = (np.bincount(calendar.weekday(time), minlength=7) > 0).tolist()
         absent[1:] = np.minimum(absent[1:], np.busday_count(days[:-1], days[1:], is_open) - 1)
     elif table.clock.kind == "sessions":
         absent[absent * clock.step > 4 * HOUR] = 0
-    if (absent > 0).sum() >= 3 and (count := absent[absent > 0].sum()) > ABSENT_SHARE * len(rows):
+    if (absent > 0).sum() >= 3 and (count := absent[absent > 0].sum()) > ABSENT_SHARE * len(time):
         raise UserError(
             f"{table.targets[0]} holds small counts and never a 0, and {count:,} times have no "
             'row. Set data.absent to "zero" if nothing was counted then, or to "last" if the '

@@ -1,7 +1,6 @@
 """Makes one row of each series' rows in a period: `data.step` and `data.aggregate`."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -193,14 +192,3 @@ def unfinished(clock: Clock, time: Array) -> list[tuple[int, str]]:
         if edge > limit:
             found.append((int(start), which))
     return found
-
-
-def sessions_if_any(table: Table, *, zone: str | None) -> Clock:
-    """The clock of `data.step`, with the nights and weekends that its rows show."""
-    kept = np.flatnonzero(table.has_value)
-    series, time, clock = table.series[kept], table.time[kept], table.clock
-    if not clock.dates_only:
-        infer = partial(calendar.intraday_clock, step=clock.step, offset=table.offset[kept])
-        return infer(series=series, time=time, markets=table.is_market, zone=zone)
-    found = calendar.daily_clock(series=series, time=time, markets=table.is_market, zone=zone)
-    return found if found.step == clock.step == DAY else clock

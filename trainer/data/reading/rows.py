@@ -7,6 +7,7 @@ import pandas as pd
 
 from pastcast.arrays import Array
 from pastcast.errors import UserError
+from pastcast.trainer.data.calendar.inference import gaps_within
 from pastcast.trainer.data.findings import findings_at
 from pastcast.trainer.data.reading import names, zones
 from pastcast.trainer.data.table import Table, taken
@@ -38,11 +39,9 @@ def take_rows(table: Table, rows: Array) -> Table:
     )
 
 
-def gaps_between(table: Table, rows: Array) -> Array:
+def gaps_between(table: Table, rows: Array | slice = slice(None)) -> Array:
     """From each of `rows` to the next of its series, where that is later. rows: in order."""
-    is_same_series = np.diff(table.series[rows]) == 0
-    gaps = np.diff(table.time[rows])
-    return np.asarray(gaps[(gaps > 0) & is_same_series])
+    return gaps_within(table.series[rows], table.time[rows])
 
 
 def find_duplicates(table: Table, rows: Array) -> tuple[Array, Array]:
@@ -102,8 +101,4 @@ def without_duplicates(table: Table) -> Table:
         findings_at(table, "duplicate", copies, "An identical duplicate of this row was dropped.")
         + findings_at(table, "conflicting-duplicate", conflicts, message)
     )
-    return (
-        take_rows(table, np.delete(np.arange(len(table.time)), kept[repeated]))
-        if len(repeated)
-        else table
-    )
+    return take_rows(table, np.delete(np.arange(len(table.time)), kept[repeated]))

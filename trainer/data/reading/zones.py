@@ -68,18 +68,15 @@ def wall_times(instants: Array, zone: str) -> Array:
     return np.asarray(_index(instants).tz_localize("UTC").tz_convert(zone).tz_localize(None).asi8)
 
 
-def _localized(wall: Array, zone: str, *, summer: bool) -> Array:
+def _localized(wall: Array, zone: str, *, summer: bool, skipped: str = "NaT") -> Array:
     """NONE for a time that the zone skipped. `summer` settles a time that it repeated."""
     ambiguous = np.full(len(wall), summer)
-    return np.array(_index(wall).tz_localize(zone, ambiguous=ambiguous, nonexistent="NaT").asi8)
+    return np.array(_index(wall).tz_localize(zone, ambiguous=ambiguous, nonexistent=skipped).asi8)
 
 
 def day_starts(days: Array, zone: str) -> Array:
     """The instant at which each local date begins, which is at 01:00 where midnight is skipped."""
-    summer = np.ones(len(days), dtype=bool)
-    return np.array(
-        _index(days).tz_localize(zone, ambiguous=summer, nonexistent="shift_forward").asi8
-    )
+    return _localized(days, zone, summer=True, skipped="shift_forward")
 
 
 def day_lengths(days: Array, zone: str) -> Array:
@@ -163,9 +160,7 @@ def refuse_repeated_hour(conflicts: Array, *, time: Array) -> None:
     # An hour may be labelled by its end.
     for shift in (0, HOUR) if not (time % HOUR).any() else (0,):
         for zone in _CHANGING_ZONES:
-            summer, winter = (
-                _localized(conflicts - shift, zone, summer=is_summer) for is_summer in (True, False)
-            )
+            summer, winter = (_localized(conflicts - shift, zone, summer=x) for x in (True, False))
             twice = conflicts[summer != winter]
             # Years of rows have other conflicts too, of which one in 8,760 falls there by chance.
             if 50 * len(twice) > len(conflicts) and len(conflicts) < max(len(time) / 3, 5):

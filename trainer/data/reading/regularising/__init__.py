@@ -36,7 +36,7 @@ def regularise(rows: Rows, data: DataConfig, clock: Clock | None) -> Table:
         if not rows.has_value.any():
             raise UserError(f"The data covers no whole step of {data.step}. Set a shorter one.")
         if data.step and not data.absent_is_zero(bars=bool(rows.roles)):
-            rows = replace(rows, clock=resampling.sessions_if_any(rows, zone=zone))
+            rows = replace(rows, clock=timing.sessions_if_any(rows, zone=zone))
     else:
         rows = without_duplicates(rows)
     rows = _at_one_step(replace(rows, offset=NO_OFFSET), data, clock)
@@ -46,20 +46,20 @@ def regularise(rows: Rows, data: DataConfig, clock: Clock | None) -> Table:
 def _at_one_step(rows: Rows, data: DataConfig, given: Clock | None) -> Rows:
     """Holds the rows to one step, and adds those that are absent because they are 0."""
     is_zero = data.absent_is_zero(bars=bool(rows.roles))
-    kept, empty = np.flatnonzero(rows.has_value), np.flatnonzero(~rows.has_value)
     if given:
         rows = replace(rows, clock=given)
         timing.refuse_another_step(rows, may_be_sparse=bool(is_zero or data.step))
     elif not data.step:
         if is_zero:
-            rows = replace(rows, clock=absent.unbroken_clock(rows, np.append(kept, empty)))
+            rows = replace(rows, clock=absent.unbroken_clock(rows))
         if rows.clock.kind != "steps":
             timing.refuse_series_at_other_steps(rows)
             rows = rows if rows.roles or data.lookahead else timing.at_one_step(rows)
         if not (data.absent or data.aggregate or data.lookahead or rows.roles):
-            absent.refuse_doubtful_gaps(rows, kept, empty=empty)
+            absent.refuse_doubtful_gaps(rows)
     if not is_zero:
         return rows
+    kept, empty = np.flatnonzero(rows.has_value), np.flatnonzero(~rows.has_value)
     rows, _ = absent.with_zeros(rows, kept, empty=empty)
     return take_rows(rows, np.lexsort((rows.time, rows.series)))
 

@@ -189,6 +189,5 @@ def with_weights(rows: Rows, data: DataConfig) -> Rows:
             raise UserError(f"{setting}: {name} holds {odd[0]:g}. Use 1 and 0, or true and false.")
         weight *= values
     columns = rows.columns.drop(columns=list(found.values()))
-    return replace(
-        rows, columns=columns, weight=weight, setting_columns=found | rows.setting_columns
-    )
+    found |= rows.setting_columns
+    return replace(rows, columns=columns, weight=weight, setting_columns=found)

@@ -81,13 +81,22 @@ def _with_clock(
     if (time != rows.time).any():
         order = in_order(series=series, time=time)
         kept = order[usable[order]]
-    infer = (
-        calendar.daily_clock
-        if are_days
-        else partial(calendar.intraday_clock, step=step, offset=offset[kept])
+    rows = replace(rows, time=time)
+    clock = given or _inferred(rows, kept, step=DAY if are_days else step, zone=zone)
+    return replace(rows, clock=clock), order
+
+
+def _inferred(rows: Rows, kept: Array, *, step: int, zone: str | None) -> Clock:
+    infer = partial(calendar.intraday_clock, step=step, offset=rows.offset[kept])
+    return (calendar.daily_clock if step >= DAY else infer)(
+        series=rows.series[kept], time=rows.time[kept], markets=rows.is_market, zone=zone
     )
-    clock = given or infer(series=series[kept], time=time[kept], markets=rows.is_market, zone=zone)
-    return replace(rows, clock=clock, time=time), order
+
+
+def sessions_if_any(rows: Rows, *, zone: str | None) -> Clock:
+    """The clock of `data.step`, with the nights and weekends that its rows show."""
+    found = _inferred(rows, np.flatnonzero(rows.has_value), step=rows.clock.step, zone=zone)
+    return found if found.step == rows.clock.step <= DAY else rows.clock
 
 
 def _bad_cells(rows: Rows) -> list[Finding]:
@@ -104,7 +113,7 @@ def _bad_cells(rows: Rows) -> list[Finding]:
 
 def refuse_another_step(table: Rows, *, may_be_sparse: bool) -> None:
     """Than a run's. A few rows may have gaps between them, so only several show a longer step."""
-    gaps, step = gaps_between(table, np.flatnonzero(table.has_value)), table.clock.step
+    gaps, step = gaps_between(table, table.has_value), table.clock.step
     is_longer = len(gaps) >= 3 and gaps.min() > 1.5 * step and not may_be_sparse
     if is_longer or (len(gaps) and np.median(gaps) < 0.6 * step):
         raise UserError(
@@ -146,7 +155,7 @@ def refuse_series_at_other_steps(table: Rows) -> None:
 
 def at_one_step(table: Rows) -> Rows:
     """A minute must not count as an hour. Uneven dates count as days with gaps between them."""
-    gaps, clock = gaps_between(table, np.flatnonzero(table.has_value)), table.clock
+    gaps, clock = gaps_between(table, table.has_value), table.clock
     if len(gaps) <= 3:
         return table
     is_early = gaps < 0.75 * clock.step
@@ -160,13 +169,8 @@ def at_one_step(table: Rows) -> Rows:
         is_slow[long] = (np.abs(gaps[long] - gaps[long - 1]) < 0.2 * gaps[long]) & (long > 0)
     slow = gaps[_in_runs(is_slow)]
     if slow.sum() > 0.05 * gaps.sum():
-        shortest, longest = (
-            calendar.in_words(int(span))
-            for span in (clock.step, np.quantile(slow, 0.5, method="lower"))
-        )
-        raise _mixed_steps(
-            f"Some rows are {shortest} apart, and a stretch of others {longest}.", slow
-        )
+        usual, other = map(calendar.in_words, (clock.step, int(np.sort(slow)[len(slow) // 2])))
+        raise _mixed_steps(f"Some rows are {usual} apart, and a stretch of others {other}.", slow)
     return replace(table, clock=clock)
 
 
