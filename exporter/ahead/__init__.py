@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from pastcast.exporter.ahead import downloads
+from pastcast.exporter.ahead import downloads, groups
 from pastcast.exporter.ahead.folder import (
     CONTENTS,
     PATH,
@@ -68,7 +68,10 @@ def _write_issue(latest: Latest, bundle: Bundle, files: Bundle) -> Issue:
         files.write_json(f"{PATH}/table", all_rows)
     origin = excerpt.origins[excerpt.history.time[excerpt.origins].argmax()]
     first, last = excerpt.history.time[origin + excerpt.layout.timing.leads[[0, -1]]]
-    steps, totals = rounded(latest.steps), rounded(latest.totals)
+    steps, totals, grids = rounded(latest.steps), rounded(latest.totals), {}
+    if not manifest.plan.prices:  # whose sum means nothing
+        groups.write_groups(latest, files)
+        grids = groups.grids(latest, steps)
     return Issue(
         source=latest.write(files, tested=bundle),
         origin=excerpt.history.time[origin],
@@ -83,7 +86,7 @@ def _write_issue(latest: Latest, bundle: Bundle, files: Bundle) -> Issue:
         learnt_until=state.learnt_until,
         table=table,
         csv_files=downloads.write_csv(steps, files.folder / STABLE),
-        workbook=downloads.write_workbook(steps, totals, manifest.clock, files.downloads),
+        workbook=downloads.write_workbook(steps, totals, grids, manifest.clock, files.downloads),
     )
 
 

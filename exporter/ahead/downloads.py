@@ -4,8 +4,9 @@ import io
 import math
 import zipfile
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from openpyxl import Workbook
@@ -13,6 +14,7 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 from openpyxl.utils import get_column_letter
 from openpyxl.writer.excel import ExcelWriter
 
+from pastcast.arrays import Array
 from pastcast.clock import Clock
 from pastcast.exporter.bundle.downloads import LARGEST_FILE, MOST_CSV_ROWS
 from pastcast.exporter.bundle.folder import Download
@@ -28,6 +30,14 @@ SAMPLE_ROWS = 1000
 MOST_SHEET_ROWS = 30_000  # more would take most of an update's time
 RECORD_PART_ROWS = 150_000  # at most 130 bytes each, so under LARGEST_FILE
 MOST_RECORD_PARTS = 10
+
+
+class Grid(NamedTuple):
+    """Expected totals, for a planner."""
+
+    rows: pd.DataFrame  # some columns of text, and then one for each period
+    times: Array  # [period]: its first time ahead
+    is_whole: Array  # [period]
 
 
 def write_csv(steps: pd.DataFrame, folder: Path) -> list[Download]:
@@ -60,7 +70,7 @@ def _as_csv(rows: pd.DataFrame) -> bytes:
 
 
 def write_workbook(
-    steps: pd.DataFrame, totals: pd.DataFrame, clock: Clock, folder: Path
+    steps: pd.DataFrame, totals: pd.DataFrame, grids: dict[str, Grid], clock: Clock, folder: Path
 ) -> Download:
     sheets = {"Forecast": steps, "Totals": totals}
     if len(steps) > MOST_SHEET_ROWS:
@@ -68,6 +78,8 @@ def write_workbook(
     book, dated = Workbook(write_only=True), io.BytesIO()
     for title, table in sheets.items():
         _fill(book.create_sheet(title), _with_dates(table, clock))
+    for title, grid in grids.items():
+        _fill_grid(book.create_sheet(title), grid, clock)
     # With no date of saving, here or in the archive, so that a forecast always gives the same file.
     book.properties.created = book.properties.modified = datetime(1980, 1, 1)
     ExcelWriter(book, zipfile.ZipFile(dated, "w")).save()
@@ -76,6 +88,7 @@ def write_workbook(
         for name in saved.namelist():
             archive.writestr(zipfile.ZipInfo(name), saved.read(name), zipfile.ZIP_DEFLATED)
     what = "Each step and the totals" if len(sheets) > 1 else "The totals"
+    what += ", with a grid by period" * bool(grids)
     return _listed([path], f"{what}, for Excel")[0]
 
 
@@ -96,20 +109,36 @@ def _with_dates(table: pd.DataFrame, clock: Clock) -> pd.DataFrame:
 
 
 def _fill(sheet: Any, table: pd.DataFrame) -> None:
-    def cell(value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
-        text.data_type = "s"  # whatever it starts with, it is no formula
-        return text
-
     sheet.freeze_panes = "A2"
     for number, name in enumerate(table, 1):
         longest = max(len(str(value)) for value in [name, *table[name][:200]])
         sheet.column_dimensions[get_column_letter(number)].width = min(longest + 3, 40)
-    sheet.append(list(table))
-    for row in table.itertuples(index=False):
-        sheet.append(list(map(cell, row)))
+    for row in chain([table.columns], table.itertuples(index=False)):
+        sheet.append([_cell(sheet, value) for value in row])
+
+
+def _fill_grid(sheet: Any, grid: Grid, clock: Clock) -> None:
+    """A partial period's heading says so by its format, and so stays a date."""
+    keys = list(grid.rows)[: -len(grid.times)]
+    times, form = grid.times.tolist(), "0"
+    if clock.kind != "steps":
+        times, form = clock.local(grid.times), "yyyy-mm-dd" + " hh:mm" * (not clock.dates_only)
+    heads = [WriteOnlyCell(sheet, time) for time in times]
+    for head, is_whole in zip(heads, grid.is_whole, strict=True):
+        head.number_format = form + '" (part)"' * (not is_whole)
+    sheet.freeze_panes = f"{get_column_letter(len(keys) + 1)}2"
+    sheet.sheet_format.defaultColWidth = len(form) + 8
+    sheet.append([*keys, *heads])
+    for row in grid.rows.itertuples(index=False):
+        sheet.append([_cell(sheet, value) for value in row])
+
+
+def _cell(sheet: Any, value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
+    text.data_type = "s"  # whatever it starts with, it is no formula
+    return text
 
 
 def write_record(entries: pd.DataFrame, folder: Path) -> tuple[list[Download], int]:

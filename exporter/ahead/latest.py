@@ -14,7 +14,12 @@ from pastcast.exporter.bundle.folder import Bundle
 from pastcast.exporter.bundle.forecasters import write_networks
 from pastcast.exporter.bundle.records import PortableForecaster, Source
 from pastcast.exporter.bundle.source import write_source
-from pastcast.forecasting.forecaster import load_forecasters
+from pastcast.forecasting.decoding import QUANTILE_NAMES
+from pastcast.forecasting.distribution import terms_of
+from pastcast.forecasting.feed import Feed
+from pastcast.forecasting.forecaster import Forecast, load_forecasters
+from pastcast.forecasting.outlook import Outlook
+from pastcast.formats.history import History
 from pastcast.formats.live import Live
 
 MOST_FILES = 200  # of series and rows
@@ -43,13 +48,32 @@ class Latest:
         return list(self.totals["model"].unique())
 
     @cached_property
-    def excerpt(self) -> Excerpt:
-        history, state = self.live.history(), self.live.state
+    def _rows(self) -> tuple[History, Array]:
+        """With the origins among them."""
+        history = self.live.history()
         ends, names = history.last_rows, pd.Index(history.names)
-        origins = ends[names[history.series[ends]].isin(self.totals["instrument"])]
+        return history, ends[names[history.series[ends]].isin(self.totals["instrument"])]
+
+    @cached_property
+    def excerpt(self) -> Excerpt:
+        (history, origins), state = self._rows, self.live.state
         forecasters = load_forecasters(state.lineup.models, self.live.folder / "models")
         last_rows = origins + state.plan.timing.rows_ahead
         return Excerpt.of(history, forecasters, origins, last_rows=last_rows)
+
+    @cached_property
+    def outlook(self) -> Outlook:
+        """From the stored forecast, so that no model runs again."""
+        (history, origins), state = self._rows, self.live.state
+        description = self.excerpt.forecasters[state.headline].description
+        limits = history.by_parts(lambda part, rows: Feed(part, description).limits(rows), origins)
+        floor, ceiling, _ = map(np.concatenate, zip(*limits, strict=True))
+        quantiles = np.stack([self.by_series(self.steps[x]) for x in QUANTILE_NAMES], axis=-1)
+        forecast = Forecast(self.by_series(self.steps["forecast"]), quantiles)
+        terms, layout = terms_of(forecast, floor=floor, ceiling=ceiling), description.layout
+        models = pd.Series(self.by_series(self.steps["model"])[:, 0, 0], origins)
+        dependence = state.lineup.dependence_or_prior(layout, series=len(history.names))
+        return Outlook.of(history, models, terms, layout, state.labels, dependence)
 
     @property
     def first_time(self) -> int:

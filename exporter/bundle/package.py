@@ -68,6 +68,7 @@ def packaged_candidates(run: Run, model: str | None) -> Candidates:
 
 def _index(run: Run, candidates: Candidates, parts: list[Forecaster]) -> PackageIndex:
     manifest, layout, columns = run.manifest, candidates.layout, columns_read(parts)
+    lineup = candidates.lineup
 
     def files(name: str, forecaster: Forecaster) -> dict[str, int]:
         members = (files(*member) for member in forecaster.model.members.items())
@@ -79,7 +80,8 @@ def _index(run: Run, candidates: Candidates, parts: list[Forecaster]) -> Package
         columns=columns,
         lone_series=manifest.instruments[0] if len(manifest.instruments) == 1 else None,
         row_rule=_row_rule(layout, manifest.audit.step),
-        ended_after=candidates.lineup.ended_after,
+        ended_after=lineup.ended_after,
+        dependence=[*lineup.dependence_or_prior(layout, series=len(manifest.instruments)).values()],
         candidates=[
             Candidate(
                 name=name,
@@ -164,4 +166,4 @@ const forecast = await forecaster.forecast([
 {listed}
 
 It gives the rows of `pastcast predict`, which `index.d.ts` describes. `forecaster.totals(rows)`
-gives the total over the horizon. A mistake in the rows rejects with an error that names it."""
+gives totals, by group and period. A mistake in the rows rejects with an error that names it."""

@@ -5,6 +5,8 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
+from pastcast.clock import Clock
+from pastcast.formats.dependence import Dependence
 from pastcast.formats.features import Covariate
 from pastcast.formats.forecaster import Description, Layout, ModelRecord
 
@@ -131,6 +133,7 @@ class PackageIndex(Record):
     row_rule: str  # how far apart rows must be, as advice
     ended_after: int | None  # as in the run's lineup
     candidates: list[Candidate]
+    dependence: list[Dependence]  # by target
 
 
 class EmbeddedNetwork(Record):
@@ -143,6 +146,26 @@ class PackagedForecaster(Record):
     networks: dict[str, EmbeddedNetwork]
 
 
+class Grouping(Record):
+    column: str | None  # None for the one group of all series
+    names: list[str]
+    of_series: list[int]  # each one's group
+    per_file: int
+
+
+class TotalsIndex(Record):
+    """Finds the groups of the forecast ahead. See `exporter/ahead/groups.py`."""
+
+    clock: Clock
+    closed_days: list[int]
+    periods: list[str]  # of the calendar, that are worth offering
+    origin: int  # the latest
+    past: list[int]  # the times of a group's history
+    cohorts: list[list[int]]  # the times ahead, of each set of series that share them
+    dependence: list[Dependence]  # by target
+    groupings: list[Grouping]
+
+
 class Records(Record):
     """Names each record that is the whole of a file, for the generator."""
 
@@ -152,3 +175,4 @@ class Records(Record):
     forecaster: PortableForecaster
     package: PackageIndex
     packaged: PackagedForecaster
+    totals: TotalsIndex

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,13 +10,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pastcast.api.runs import open_run
 from pastcast.config import Data, Settings, Source, load_source
 from pastcast.config.loading import with_settings
+from pastcast.forecasting.question import Question
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
     from pastcast.forecasting.ahead import Ahead
+    from pastcast.forecasting.outlook import Outlook
     from pastcast.forecasting.tables import Stamp
+    from pastcast.formats.dependence import Labels
     from pastcast.trainer.data.table import Table
     from pastcast.trainer.workflows.predict import Predictor
 
@@ -30,6 +33,7 @@ class Part(NamedTuple):
     ahead: "Ahead"
     stamp: "Stamp"  # gives times the form that they came in
     findings: list[str]  # what reading the data left out or changed
+    labels: "Labels"
 
     @classmethod
     def of(cls, ahead: "Ahead", table: "Table", data: Any) -> "Part":
@@ -38,7 +42,7 @@ class Part(NamedTuple):
 
         latest = of_the_latest_rows(ignoring(table, ahead.layout.ignored))
         findings = [finding.message for finding in (*table.findings[:MOST_FINDINGS], *latest)]
-        return cls(ahead, _stamp(table, data), findings)
+        return cls(ahead, _stamp(table, data), findings, table.labels)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,9 +63,52 @@ class Prediction:
         found = self.each(lambda part: part.ahead.skipped, self.parts)
         return {name: reason for skipped in found for name, reason in skipped.items()}
 
-    def totals(self) -> "pd.DataFrame":
-        """A row for each series and target: the total over the horizon."""
-        return self._gathered(lambda part: part.ahead.totals(part.stamp))
+    def steps(
+        self, *, quantiles: Sequence[float] = (), above: float | None = None
+    ) -> "pd.DataFrame":
+        """`table`, with a column for each of these quantiles, and the chance of passing `above`."""
+        return self.answer(Question(quantiles=quantiles, above=above))
+
+    def totals(
+        self,
+        *,
+        period: str | int | None = None,
+        by: str | Sequence[str] = (),
+        overall: bool = False,
+        quantiles: Sequence[float] = (),
+        above: float | None = None,
+    ) -> "pd.DataFrame":
+        """A row for each series or group, period and target. `attrs["notes"]` names partial ones.
+
+        Args:
+            period: "1d", "1w", "1mo", "3mo", "1y" or a number of steps. By default the horizon.
+            by: Columns that have one value for each series. Series that agree in them are added.
+            overall: Whether to add all series, under the name `All`.
+            quantiles: Further levels, from 0.01 to 0.99.
+            above: An amount, for the chance of passing it.
+        """
+        return self.answer(Question(True, period, by, overall, quantiles, above))
+
+    def paths(self, count: int = 1000, *, seed: int = 0) -> "pd.DataFrame":
+        """Sample paths, joint over steps and series: `path, instrument, target, time, value`."""
+        from pastcast.forecasting.tables import stamped
+
+        return stamped(self._outlook.paths(count, seed=seed), self._stamp)
+
+    def answer(self, question: Question, *, as_text: bool = False) -> "pd.DataFrame":
+        """The rows that the commands print. Their times are ISO 8601 `as_text`."""
+        import pandas as pd
+
+        from pastcast.forecasting.tables import spelt, stamped
+
+        if question.is_of_totals:
+            stamp = partial(spelt, self._outlook.clock) if as_text else self._stamp
+            return stamped(self._outlook.totals(question), stamp)
+        table = self._gathered(lambda part: part.ahead.steps()) if as_text else self.table
+        if not len(question.quantiles) and question.above is None:
+            return table
+        further = pd.concat(self.each(lambda part: part.ahead.by_step(question), self.parts))
+        return table.assign(**{x: further[x].to_numpy() for x in further if x not in table})
 
     def plot(self, path: str | Path | None = None, *, series: Sequence[str] = ()) -> "Figure":
         """Draws the latest history, the forecast and its bands, and saves that if given a path.
@@ -77,6 +124,17 @@ class Prediction:
     def __repr__(self) -> str:
         left_out = [f"No forecast for {name}. {why}" for name, why in self.skipped.items()]
         return "\n".join([repr(self.table), *left_out[:10]])
+
+    @cached_property
+    def _outlook(self) -> "Outlook":
+        from pastcast.forecasting.outlook import Outlook
+
+        return Outlook.joined([*self.each(lambda x: x.ahead.outlook(x.labels), self.parts)])
+
+    @cached_property
+    def _stamp(self) -> "Stamp":
+        stamp: Stamp = next(iter(self.each(lambda part: part.stamp, self.parts)))
+        return stamp
 
     def _gathered(self, ask: Callable[[Part], "pd.DataFrame"]) -> "pd.DataFrame":
         import pandas as pd
@@ -120,17 +178,22 @@ def load(out: str | Path, *, model: str | None = None) -> StoredForecaster:
 
 
 def predict(
-    out: str | Path, data: "Data", *, model: str | None = None, totals: bool = False
+    out: str | Path,
+    data: "Data",
+    *,
+    model: str | None = None,
+    totals: bool = False,
+    **question: Any,
 ) -> "pd.DataFrame":
     """The rows of `pastcast predict`, whose times are ISO 8601 text.
 
-    With `totals` there is a row for each series and target: the total over the horizon.
+    It also takes the options of `Prediction.totals`.
     """
     from pastcast.reporting.forecast import log_skipped
 
-    ahead = load(out, model=model).forecast(data).parts[0].ahead
-    log_skipped(ahead.skipped)
-    return ahead.totals() if totals else ahead.steps()
+    asked, prediction = Question(totals, **question), load(out, model=model).forecast(data)
+    log_skipped(prediction.skipped)
+    return prediction.answer(asked, as_text=True)
 
 
 def cross_validate(

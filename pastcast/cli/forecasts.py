@@ -7,6 +7,7 @@ import typer
 
 from pastcast.api import forecasts
 from pastcast.cli.options import FolderArgument, JsonOption, SetOption, output_folder
+from pastcast.forecasting.question import Question
 from pastcast.terminal import log
 
 app = typer.Typer()
@@ -15,6 +16,20 @@ PlotOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Draw it too, as a .png, .svg or .pdf.")
 ]
 TotalsOption = Annotated[bool, typer.Option("--totals", help="Give the total over the horizon.")]
+PeriodOption = Annotated[
+    str | None,
+    typer.Option(metavar="1w|1mo|STEPS", help="Give totals by period. Also 1d, 3mo and 1y."),
+]
+ByOption = Annotated[
+    list[str] | None, typer.Option(metavar="COLUMN", help="Add up the series that agree in it.")
+]
+OverallOption = Annotated[bool, typer.Option("--overall", help="Add up all series.")]
+QuantileOption = Annotated[
+    list[float] | None, typer.Option(metavar="Q", help="Add a quantile, from 0.01 to 0.99.")
+]
+AboveOption = Annotated[
+    float | None, typer.Option(metavar="X", help="Add the chance of more than this.")
+]
 
 
 @app.command(epilog="Example: pastcast forecast sales.csv --horizon 12 --plot sales.png")
@@ -26,11 +41,17 @@ def forecast(
     settings: SetOption = None,
     plot: PlotOption = None,
     totals: TotalsOption = False,
+    period: PeriodOption = None,
+    by: ByOption = None,
+    overall: OverallOption = False,
+    quantile: QuantileOption = None,
+    above: AboveOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Forecast past the end of a file at once, with the pretrained network."""
+    question = Question(totals, period, by or (), overall, quantile or (), above)
     prediction = forecasts.forecast(source, horizon=horizon, settings=settings or [])
-    _show(prediction, plot=plot, totals=totals, as_json=as_json)
+    _show(prediction, question, plot=plot, as_json=as_json)
 
 
 @app.command(epilog="Example: pastcast predict out/prices --data newer.csv > forecast.csv")
@@ -42,15 +63,21 @@ def predict(
     ] = None,
     plot: PlotOption = None,
     totals: TotalsOption = False,
+    period: PeriodOption = None,
+    by: ByOption = None,
+    overall: OverallOption = False,
+    quantile: QuantileOption = None,
+    above: AboveOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Forecast past the end of a file with a stored run."""
+    question = Question(totals, period, by or (), overall, quantile or (), above)
     prediction = forecasts.load(output_folder(folder), model=model).forecast(data)
-    _show(prediction, plot=plot, totals=totals, as_json=as_json)
+    _show(prediction, question, plot=plot, as_json=as_json)
 
 
 def _show(
-    prediction: forecasts.Prediction, *, plot: Path | None, totals: bool, as_json: bool
+    prediction: forecasts.Prediction, question: Question, *, plot: Path | None, as_json: bool
 ) -> None:
     from pastcast.reporting.forecast import log_skipped, print_forecast
 
@@ -60,4 +87,7 @@ def _show(
     log_skipped(part.ahead.skipped)
     if plot:
         prediction.plot(plot)
-    print_forecast(part.ahead.totals() if totals else part.ahead.steps(), as_json=as_json)
+    table = prediction.answer(question, as_text=True)
+    for note in table.attrs.get("notes", ()):
+        log(note)
+    print_forecast(table, question, as_json=as_json)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,9 +10,13 @@ from pastcast.arrays import Array
 from pastcast.errors import UserError, did_you_mean
 from pastcast.forecasting import tables
 from pastcast.forecasting.calendar import later_times
-from pastcast.forecasting.forecaster import Forecast, Forecaster, Forecasters, load_forecasters
+from pastcast.forecasting.distribution import KNOT_LEVELS, KNOTS, Distribution, terms_of
+from pastcast.forecasting.forecaster import Forecaster, Forecasters, load_forecasters
 from pastcast.forecasting.keeping import columns_read
+from pastcast.forecasting.outlook import Outlook
+from pastcast.forecasting.question import Question
 from pastcast.forecasting.tables import Stamp
+from pastcast.formats.dependence import Labels
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
 from pastcast.formats.lineup import Lineup
@@ -34,7 +37,7 @@ class Candidates:
     @classmethod
     def stored(cls, run: Run, model: str | None = None) -> "Candidates":
         """The run's lineup, or else the model named."""
-        known, lineup = run.manifest.models, run.lineup
+        known, lineup = run.manifest.models, run.live.state.lineup if run.live else run.lineup
         if model and model not in known:
             raise UserError(f"The run has no model {model}. {did_you_mean(model, known)}")
         if model and model not in run.manifest.networks and model not in run.saved:
@@ -65,6 +68,7 @@ class Ahead:
     origins: list[tuple[str, Forecaster, Array]]  # the rows that each candidate forecasts from
     skipped: dict[str, str]  # by series, why it gets no forecast
     unplanned: str | None  # what the plan lacks for the first series that is still going
+    lineup: Callable[[], Lineup]  # a call, since with no run its errors are yet to be measured
 
     @classmethod
     def of(cls, history: History, candidates: Candidates) -> "Ahead":
@@ -86,7 +90,9 @@ class Ahead:
             row: _too_short(candidates.forecasters[-1], history, row) for row in left.tolist()
         }
         skipped = {history.names[history.series[row]]: lacks[row] for row in sorted(lacks)}
-        return cls(history, origins, skipped, going[0] if going else None)
+        return cls(
+            history, origins, skipped, going[0] if going else None, lambda: candidates.lineup
+        )
 
     @property
     def layout(self) -> Layout:
@@ -100,10 +106,36 @@ class Ahead:
 
     def steps(self, stamp: Stamp | None = None) -> pd.DataFrame:
         """Times are ISO 8601, unless `stamp` gives them another form."""
-        return self._table(tables.steps_ahead, Forecaster.forecast, stamp)
+        history = self.history
+        parts = [
+            tables.steps_ahead(name, model.forecast(history, rows), history, self.layout, rows)
+            for name, model, rows in self.origins
+        ]
+        table = pd.concat(parts, ignore_index=True)
+        order = pd.Index(history.names).get_indexer(table["instrument"]).argsort(kind="stable")
+        return tables.stamped(table.take(order).reset_index(drop=True), stamp or self.spelt)
 
-    def totals(self, stamp: Stamp | None = None) -> pd.DataFrame:
-        return self._table(tables.totals_ahead, Forecaster.totals, stamp)
+    def spelt(self, times: Array) -> pd.Index:
+        return tables.spelt(self.layout.clock, times)
+
+    def by_step(self, question: Question) -> pd.DataFrame:
+        """Further quantiles and the chance, for each row of `steps`."""
+        knots = self._terms()[..., KNOTS].reshape(-1, len(KNOT_LEVELS))
+        return Distribution(KNOT_LEVELS, knots).answers(question.quantiles, question.above)
+
+    def outlook(self, labels: Labels) -> Outlook:
+        dependence = self.lineup().dependence_or_prior(self.layout, series=len(self.history.names))
+        models = pd.concat([pd.Series(name, rows) for name, _, rows in self.origins]).sort_index()
+        return Outlook.of(self.history, models, self._terms(), self.layout, labels, dependence)
+
+    def _terms(self) -> Array:
+        """[series, step, target, term]"""
+        parts = []
+        for _, model, rows in self.origins:
+            floor, ceiling, _ = model.outputs(self.history, rows).limits
+            parts.append(terms_of(model.forecast(self.history, rows), floor=floor, ceiling=ceiling))
+        order = np.concatenate([rows for _, _, rows in self.origins]).argsort()
+        return np.concatenate(parts)[order] if parts[1:] else parts[0]
 
     def recent(self, rows: int, stamp: Stamp) -> pd.DataFrame:
         """The latest values of each series that has a forecast, as a long table."""
@@ -120,22 +152,6 @@ class Ahead:
             "actual": values[index, target],
         }
         return pd.DataFrame(columns)
-
-    def _table(
-        self,
-        tabulate: Callable[[str, Forecast, History, Layout, Array], pd.DataFrame],
-        forecast: Callable[[Forecaster, History, Array], Forecast],
-        stamp: Stamp | None,
-    ) -> pd.DataFrame:
-        history = self.history
-        parts = [
-            tabulate(name, forecast(model, history, rows), history, self.layout, rows)
-            for name, model, rows in self.origins
-        ]
-        table = pd.concat(parts, ignore_index=True)
-        order = pd.Index(history.names).get_indexer(table["instrument"]).argsort(kind="stable")
-        stamp = stamp or partial(tables.spelt, self.layout.clock)
-        return tables.stamped(table.take(order).reset_index(drop=True), stamp)
 
 
 def plan_gaps(history: History, layout: Layout, known: list[str]) -> dict[int, str]:

@@ -13,7 +13,6 @@ BANDS = (0.9, 0.8, 0.5)  # band b runs from quantile b to quantile -1 - b
 LARGEST_LOG_CHANGE = 10.0
 # The mean of a distribution that is linear between the quantiles, with exponential tails.
 MEAN_WEIGHTS = np.array([0.147, 0.028, 0.2, 0.25, 0.2, 0.028, 0.147])
-STEP_CORRELATION = 0.3  # of the errors of two steps, until calibration shows otherwise
 
 
 def shrunk(outputs: Array, *, shrinkage: Array | float) -> tuple[Array, Array | None]:
@@ -61,10 +60,3 @@ def to_change(value: Array, *, anchor: Array, logarithmic: bool) -> Array:
 def expected_value(*, point: Array, quantiles: Array | None) -> Array:
     """[origin, step, target]. Unlike medians, these add up, also for a slow seller."""
     return point if quantiles is None else np.asarray(quantiles @ MEAN_WEIGHTS)
-
-
-def total_deviation(quantiles: Array) -> Array:
-    """A first guess at the standard deviation of the total over the steps, as [origin, target]."""
-    steps = (quantiles[..., -1] - quantiles[..., 0]) / (2 * NORMAL_QUANTILES[-1])
-    apart, together = (steps**2).sum(axis=1), steps.sum(axis=1) ** 2
-    return np.asarray(np.sqrt((1 - STEP_CORRELATION) * apart + STEP_CORRELATION * together))

@@ -117,20 +117,6 @@ class Forecaster:
             return Forecast(point)
         return Forecast(point, limits.held(framing.to_units(quantiles)))
 
-    def totals(self, history: History, origins: Array) -> Forecast:
-        """The expected total over the horizon and its quantiles, as a forecast of one step."""
-        steps = self.forecast(history, origins)
-        total = steps.expected.sum(axis=1, keepdims=True)
-        if steps.quantiles is None:
-            return Forecast(total)
-        if steps.point.shape[1] == 1:
-            return Forecast(total, steps.quantiles)
-        scores = np.array(self.description.calibration.total_scores or decoding.NORMAL_QUANTILES)
-        deviation = decoding.total_deviation(steps.quantiles)[:, None, :, None]
-        floor = np.broadcast_to(self.outputs(history, origins).limits.floor, steps.point.shape)
-        floor = floor.sum(axis=1)[:, None, :, None]
-        return Forecast(total, np.maximum(total[..., None] + deviation * scores, floor))
-
     def uncalibrated(self, history: History, origins: Array) -> tuple[Array, Array | None]:
         """The shrunk point forecast and the ordered quantiles, in the frame."""
         shrinkage = np.array(self.description.calibration.shrinkage or 1.0)

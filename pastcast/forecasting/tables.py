@@ -27,36 +27,16 @@ def steps_ahead(
     """The columns of `predict`."""
     index, step, target = (axis.ravel() for axis in np.indices(forecast.point.shape))
     rows = origins[index]
-    times = {
+    keys = {
+        "model": model,
+        "instrument": pd.Index(history.names).take(history.series[rows]),
+        "target": pd.Index(layout.targets).take(target),
+        "origin": history.time[rows],
         "step": step + 1,
         "time": history.time[rows + layout.timing.leads[step]],
     }
     figures = {"forecast": forecast.point.ravel()} | _bands(forecast)
-    keys = _keys(model, history, layout, rows=rows, targets=target)
-    return pd.DataFrame(keys | times | figures | {"expected": forecast.expected.ravel()})
-
-
-def totals_ahead(
-    model: str, totals: Forecast, history: History, layout: Layout, origins: Array
-) -> pd.DataFrame:
-    """The columns of `predict --totals`."""
-    index, _, target = (axis.ravel() for axis in np.indices(totals.point.shape))
-    rows = origins[index]
-    ends = zip(("first", "last"), layout.timing.leads[[0, -1]], strict=True)
-    times = {name: history.time[rows + lead] for name, lead in ends}
-    keys = _keys(model, history, layout, rows=rows, targets=target)
-    return pd.DataFrame(keys | times | {"total": totals.point.ravel()} | _bands(totals))
-
-
-def _keys(
-    model: str, history: History, layout: Layout, *, rows: Array, targets: Array
-) -> dict[str, Any]:
-    return {
-        "model": model,
-        "instrument": pd.Index(history.names).take(history.series[rows]),
-        "target": pd.Index(layout.targets).take(targets),
-        "origin": history.time[rows],
-    }
+    return pd.DataFrame(keys | figures | {"expected": forecast.expected.ravel()})
 
 
 def _bands(forecast: Forecast) -> dict[str, Any]:

@@ -95,8 +95,6 @@ class Calibration(BaseModel, frozen=True):
     # else the first. With no entry, bands are left as they are.
     times: list[int] = []
     widening: list[list[list[float]]] = []  # [time, target, band]
-    # [target, quantile]: the total's quantiles, in its standard deviations. Normal if empty.
-    total_scores: list[list[float]] = []
 
 
 class LinearRecord(BaseModel, frozen=True):

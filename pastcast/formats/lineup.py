@@ -1,7 +1,9 @@
-"""Which model forecasts a series. `forecasting/ahead.py` and `choosing.ts` read this."""
+"""Which model forecasts a series, and how the forecasts add up. See `forecasting/ahead.py`."""
 
 from pydantic import BaseModel
 
+from pastcast.formats.dependence import Dependence
+from pastcast.formats.forecaster import Layout
 from pastcast.formats.timing import Timing
 
 FEWEST_STEPS_TO_END = 10
@@ -14,8 +16,13 @@ class Lineup(BaseModel, frozen=True):
     # A series whose last row lies more steps than this before the others' has ended, and gets no
     # forecast. None where each series goes on from its own end, however early.
     ended_after: int | None = None
+    dependence: dict[str, Dependence] = {}  # by target, as the headline's errors showed it
 
     @classmethod
     def of(cls, headline: str, fallback: str | None, timing: Timing) -> "Lineup":
         models = [headline, fallback] if fallback else [headline]
         return cls(models=models, ended_after=max(timing.reach, FEWEST_STEPS_TO_END))
+
+    def dependence_or_prior(self, layout: Layout, *, series: int) -> dict[str, Dependence]:
+        prior = Dependence.prior(series=series, horizon=layout.timing.horizon)
+        return {target: self.dependence.get(target, prior) for target in layout.targets}

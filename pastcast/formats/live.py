@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from pastcast.arrays import Array
 from pastcast.config.schema import TrainConfig
 from pastcast.errors import UserError, reading_stored
+from pastcast.formats.dependence import Labels
 from pastcast.formats.files import load_arrays, save_arrays
 from pastcast.formats.forecaster import ForecasterFolder
 from pastcast.formats.history import History
@@ -41,6 +42,7 @@ class LiveState(BaseModel, frozen=True):
     skipped: dict[str, str] = {}  # by series, why it has no forecast ahead
     checksums: dict[str, int] = {}  # by series, of all its rows so far, to notice a revision
     intake: Intake = Intake()
+    labels: Labels = {}
 
     @property
     def headline(self) -> str:

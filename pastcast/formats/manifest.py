@@ -139,6 +139,18 @@ class Group(BaseModel):
     caution: Literal["too small", "too flat"] | None = None
 
 
+class TotalScores(BaseModel):
+    """The headline on a sample of one kind of total, in the test period."""
+
+    level: Literal["series", "group", "all"]
+    column: str | None  # that makes the groups
+    steps: int
+    count: int
+    mae: float
+    baseline_mae: float
+    coverage: float  # of the 90% band
+
+
 class Epoch(BaseModel):
     """Both losses are taken alike: in inference mode, with no penalty."""
 
@@ -257,6 +269,7 @@ class Manifest(BaseModel):
     models: dict[str, ModelRecord]
     groups: dict[str, list[Group]] = {}  # by split
     imported_caveats: list[str] = []  # sentences on the models that were trained elsewhere
+    totals: dict[str, list[TotalScores]] = {}  # by target
     looks: int  # how many different configurations this folder has scored on this test period
 
     @property

@@ -2,7 +2,7 @@
 
 import type { Composer } from "./composer";
 import { positionOf, type Scene, withWhatIf } from "./scene";
-import type { View } from "./view";
+import { TOTALS_KEYS, type View } from "./view";
 
 /** A part of the page. */
 export interface Panel {
@@ -20,6 +20,7 @@ const PATIENCE_MS = 250;
 /** The edits of "What if" belong to one origin of one series. */
 const ORIGIN_KEYS = ["instrument", "at", "ahead"] as const;
 const SUBJECT_KEYS = ["instrument", "target", "model"] as const;
+const SAME_SCENE_KEYS = ["edits", "asking", ...TOTALS_KEYS];
 
 export class Player {
   /** What is on screen. */
@@ -96,11 +97,11 @@ export class Player {
     this.working = false;
   }
 
-  /** The scene on screen, where only "What if" has changed. */
+  /** The scene on screen, where only "What if" or the totals have changed. */
   private sceneToChange(): Scene | null {
     const { scene, view } = this;
     const keys = (Object.keys(view) as (keyof View)[]).filter((x) => view[x] !== scene?.view[x]);
-    const isEdit = keys.length > 0 && keys.every((key) => key === "edits" || key === "asking");
+    const isEdit = keys.length > 0 && keys.every((key) => SAME_SCENE_KEYS.includes(key));
     return scene && isEdit ? { ...scene, view } : null;
   }
 

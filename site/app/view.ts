@@ -7,6 +7,7 @@ import { type Edit, parseEdit, spellEdit } from "./forecast/changes";
 import { clamp } from "./numbers";
 
 export const SPEEDS = [1, 5, 20, 60, 240];
+export const TOTALS_KEYS = ["group", "period", "level", "above"] as const;
 const WRITTEN_AS_IS = [
   "model",
   "instrument",
@@ -16,6 +17,7 @@ const WRITTEN_AS_IS = [
   "show",
   "speed",
   "game",
+  ...TOTALS_KEYS,
 ] as const;
 
 export interface View {
@@ -38,6 +40,13 @@ export interface View {
   game: boolean;
   /** In the game: the time to go back to. */
   resume: number | null;
+  /** Of the totals. Empty for the first group, and for the whole horizon. */
+  group: string;
+  period: string;
+  /** A service level, in percent. */
+  level: number;
+  /** An amount, for the chance of passing it. */
+  above: number | null;
 }
 
 function defaultView(replay: Replay): View {
@@ -55,6 +64,10 @@ function defaultView(replay: Replay): View {
     speed: 5,
     game: false,
     resume: null,
+    group: "",
+    period: "",
+    level: 95,
+    above: null,
   };
 }
 
@@ -83,6 +96,10 @@ export function viewFromQuery(query: string, replay: Replay, clock: Clock): View
     const parsed = clock.parse(given.get(key) ?? "");
     return Number.isNaN(parsed) ? null : parsed;
   };
+  const number = (key: string) => {
+    const parsed = Number(given.get(key) || Number.NaN);
+    return Number.isFinite(parsed) ? parsed : null;
+  };
   const asking = replay.whatIf && given.has("if") && !choose("game", [true]);
   const overlays = given.has("overlays") ? given.getAll("overlays") : usual.overlays;
   return {
@@ -102,6 +119,10 @@ export function viewFromQuery(query: string, replay: Replay, clock: Clock): View
     speed: choose("speed", SPEEDS),
     game: choose("game", [true]),
     resume: choose("game", [true]) ? time("resume") : null,
+    group: given.get("group") ?? usual.group,
+    period: given.get("period") ?? usual.period,
+    level: clamp(number("level") ?? usual.level, 1, 99),
+    above: number("above"),
   };
 }
 

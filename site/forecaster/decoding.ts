@@ -2,18 +2,17 @@
 
 export const QUANTILE_NAMES = ["q05", "q10", "q25", "q50", "q75", "q90", "q95"] as const;
 export const STATISTICS = 1 + QUANTILE_NAMES.length;
-const NORMAL_QUANTILES = [-1.6449, -1.2816, -0.6745, 0, 0.6745, 1.2816, 1.6449];
 const MEDIAN = 3;
 const BAND_OF_QUANTILE = [0, 1, 2, 0, 2, 1, 0];
 const LARGEST_LOG_CHANGE = 10;
 const MEAN_WEIGHTS = [0.147, 0.028, 0.2, 0.25, 0.2, 0.028, 0.147];
-const STEP_CORRELATION = 0.3;
 
 /** One target's forecast, by step. */
 export interface Forecast {
   point: number[];
   /** For each step, ascending: none, the ends of the 90% band, or all seven. */
   quantiles: number[][];
+  limits?: Framing["limits"];
 }
 
 /** One target's frame at one origin. */
@@ -39,7 +38,7 @@ export function decode(
   framing: Framing,
   { shrinkage = 1, widening }: { shrinkage?: number; widening?: number[] },
 ): Forecast {
-  const forecast: Forecast = { point: [], quantiles: [] };
+  const forecast: Forecast = { point: [], quantiles: [], limits: framing.limits };
   outputs.forEach(([point, ...given], step) => {
     const value = (output: number, before?: number) =>
       held(toUnits(output, framing, step), framing, step, before);
@@ -74,19 +73,6 @@ export function expected({ point, quantiles }: Forecast): number[] {
   return quantiles.map((values, step) =>
     values.length ? sum(values.map((q, i) => q * MEAN_WEIGHTS[i])) : point[step],
   );
-}
-
-/** The expected total over the horizon and its quantiles, as a forecast of one step. */
-export function total(forecast: Forecast, floor: number, scores = NORMAL_QUANTILES): Forecast {
-  const { quantiles } = forecast;
-  const mean = sum(expected(forecast));
-  if (quantiles.length === 1 || !quantiles[0].length) {
-    return { point: [mean], quantiles: [quantiles[0]] };
-  }
-  const steps = quantiles.map((q) => (q[6] - q[0]) / (2 * NORMAL_QUANTILES[6]));
-  const [apart, together] = [sum(steps.map((step) => step ** 2)), sum(steps) ** 2];
-  const deviation = Math.sqrt((1 - STEP_CORRELATION) * apart + STEP_CORRELATION * together);
-  return { point: [mean], quantiles: [scores.map((z) => Math.max(mean + deviation * z, floor))] };
 }
 
 function sum(values: number[]): number {

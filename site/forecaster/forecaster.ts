@@ -1,7 +1,7 @@
 /** The one path to a forecast. Mirrors `pastcast/forecasting/forecaster.py`, from its stored description. */
 
 import type { Network } from "../runtime/network";
-import { decode, type Forecast, total } from "./decoding";
+import { decode, type Forecast } from "./decoding";
 import { Feed, type Options } from "./feed";
 import type { Features } from "./graph";
 import { type History, remembered, withRowsAhead } from "./history";
@@ -90,16 +90,6 @@ export class Forecaster {
     return origins.map((origin) => {
       const latest = Math.max(0, lastAtMost(times, history.time[origin]));
       return this.decoded(this.feed(history, origin, options), widening[latest]);
-    });
-  }
-
-  /** The same for the total over the horizon, as forecasts of one step. */
-  totals(history: History, origins: number[]): Forecast[][] {
-    const scores = this.description.calibration.total_scores;
-    return this.forecast(history, origins).map((forecasts, index) => {
-      const feed = this.feed(history, origins[index]);
-      const floor = (k: number) => feed.framing(k).limits.reduce((sum, x) => sum + x.floor, 0);
-      return forecasts.map((steps, k) => total(steps, floor(k), scores[k]));
     });
   }
 

@@ -10,6 +10,7 @@ export interface Records {
   forecaster: PortableForecaster;
   package: PackageIndex;
   packaged: PackagedForecaster;
+  totals: TotalsIndex;
 }
 /**
  * What the page knows before it loads anything.
@@ -405,7 +406,6 @@ export interface Calibration {
   shrinkage: number[];
   times: number[];
   widening: number[][][];
-  total_scores: number[][];
 }
 /**
  * point = bias + origin inputs @ origin_weights + step inputs @ step_weights
@@ -464,6 +464,7 @@ export interface PackageIndex {
   rowRule: string;
   endedAfter: number | null;
   candidates: Candidate[];
+  dependence: Dependence[];
 }
 /**
  * A forecaster of `bundle/forecaster`, and what a series must have for it to be used.
@@ -479,6 +480,29 @@ export interface Candidate {
     [k: string]: number;
   };
 }
+export interface Dependence {
+  correlation: Correlation;
+  sizes: number[];
+  spans: number[];
+  columns: string[];
+  stretches: Stretch[];
+}
+/**
+ * Of the errors' normal scores.
+ */
+export interface Correlation {
+  lasting: number;
+  fading: number;
+  between: number;
+}
+/**
+ * How much wider than the sums of paths a total's bands must be. Both are [size][span].
+ */
+export interface Stretch {
+  time: number;
+  factors: number[][];
+  evidence: number[][];
+}
 export interface PackagedForecaster {
   forecaster: PortableForecaster;
   networks: {
@@ -488,4 +512,23 @@ export interface PackagedForecaster {
 export interface EmbeddedNetwork {
   model: string;
   weights: string;
+}
+/**
+ * Finds the groups of the forecast ahead. See `exporter/ahead/groups.py`.
+ */
+export interface TotalsIndex {
+  clock: Clock;
+  closedDays: number[];
+  periods: string[];
+  origin: number;
+  past: number[];
+  cohorts: number[][];
+  dependence: Dependence[];
+  groupings: Grouping[];
+}
+export interface Grouping {
+  column: string | null;
+  names: string[];
+  ofSeries: number[];
+  perFile: number;
 }

@@ -138,16 +138,6 @@ def test_the_expected_value_of_a_skewed_outcome_is_its_mean():
     assert expected_value(point=None, quantiles=exponential) == pytest.approx(1, rel=0.04)
 
 
-def test_the_band_of_the_total_holds_its_share():
-    run = prepared(counts(4000, mean=5), "forecast.horizon=10")
-    outcomes = run.holdout.outcomes
-    totals = baseline(run, "ridge").totals(run.holdout.history, outcomes.origins)
-    actual = outcomes.actual.sum(axis=1, keepdims=True)
-    inside = (totals.quantiles[..., 0] <= actual) & (actual <= totals.quantiles[..., -1])
-    assert inside.mean() == pytest.approx(0.9, abs=0.07)
-    assert totals.point.mean() == pytest.approx(50, rel=0.04)
-
-
 def test_the_trees_bands_are_wide_where_the_series_is_noisy():
     frame = counts(3000)
     noisy = frame["time"].dt.day_of_week == 0

@@ -82,6 +82,7 @@ def test_a_series_too_new_for_the_headline_gets_its_stand_in(copy, built, visit)
     expect(site["ahead-facts"]).to_contain_text(f"By {state.lineup.models[1]}")
     with pytest.raises(Error, match=f"Choose from: {state.lineup.models[1]}"):
         ask(site, instrument="CCC", model=state.headline)
+    assert not site["totals"].count()  # of prices
     assert site.errors == []
 
 

@@ -21,7 +21,9 @@ from tests.site.hosting import hosting
 from tests.site.node import ScriptError
 from tests.site.typescript import ROOT
 
-FORECAST = "importing(url).then(x => x.load()).then(x => x[method](rows, { onSkipped() {} }))"
+FORECAST = (
+    "importing(url).then(x => x.load()).then(x => x[method](rows, { ...question, onSkipped() {} }))"
+)
 
 
 def unzipped(out, name, folder):
@@ -44,9 +46,11 @@ def rows_of(frame):
     return frame.astype(object).where(frame.notna(), None).to_dict("records")
 
 
-def forecast(node, module, frame, method="forecast"):
+def forecast(node, module, frame, method="forecast", **question):
     url = (module / "index.js").as_uri()
-    return pd.DataFrame(node(FORECAST, url=url, rows=rows_of(frame), method=method))
+    return pd.DataFrame(
+        node(FORECAST, url=url, rows=rows_of(frame), method=method, question=question)
+    )
 
 
 def assert_matches(got, wanted, run):

@@ -12,6 +12,7 @@ from pastcast.arrays import Array
 from pastcast.clock import Clock
 from pastcast.forecasting.calendar import absent_rows
 from pastcast.formats.audit import Finding
+from pastcast.formats.dependence import Labels
 from pastcast.formats.file_layout import FileLayout
 
 # As NumPy's NaT: a time that could not be read, or an offset that the file does not give.
@@ -63,6 +64,7 @@ class Table:
     candidates: list[str] = field(default_factory=list)
     # The columns whose cells, joined by a space, name the series. Empty where files name them.
     series_columns: list[str] = field(default_factory=list)
+    labels: Labels = field(default_factory=dict)  # of each column that has one value a series
     # The columns that hold the time, and data.sequence, data.weight and data.eligible by setting.
     time_columns: list[str] = field(default_factory=list)
     setting_columns: dict[str, str] = field(default_factory=dict)
@@ -107,6 +109,11 @@ class Table:
     def absent_before(self) -> Array:
         """[row]: how many expected rows have no value between each row and the one before it."""
         return absent_rows(self.clock, series=self.series, time=self.time)
+
+    @property
+    def declared_labels(self) -> Labels:
+        """Of the columns that name the series or are static. No others are stored or published."""
+        return {x: self.labels[x] for x in (*self.series_columns, *self.static) if x in self.labels}
 
     @property
     def is_market(self) -> bool:

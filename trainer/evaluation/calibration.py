@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.forecasting import decoding
-from pastcast.forecasting.decoding import BANDS, MEDIAN, NORMAL_QUANTILES, QUANTILES
+from pastcast.forecasting.decoding import BANDS, MEDIAN, QUANTILES
 from pastcast.forecasting.forecaster import Forecaster
 from pastcast.formats.history import History
 from pastcast.formats.manifest import Periods
@@ -21,7 +20,6 @@ WIDENING_LIMITS = (0.02, 50.0)
 FULL_WIDTH = 0.5  # of the usual one: an edge that is as wide counts in full
 INNER_STRETCH = 2.0  # at most, over that of the outer band
 NEAR_A_LIMIT = 0.02  # as a share of the 90% band's width
-TOTALS_TO_TRUST = 10  # with so many independent totals, they count as much as the normal curve
 
 
 def calibrated(forecaster: Forecaster, history: History, validation: Outcomes) -> Forecaster:
@@ -32,8 +30,7 @@ def calibrated(forecaster: Forecaster, history: History, validation: Outcomes) -
         forecaster = forecaster.calibrated(shrinkage=shares.tolist())
     widening = Conformity.of(forecaster, history, validation).widening()
     start = int(validation.origin_time.min())
-    forecaster = forecaster.calibrated(times=[start], widening=[widening.tolist()])
-    return forecaster.calibrated(total_scores=_total_scores(forecaster, history, validation))
+    return forecaster.calibrated(times=[start], widening=[widening.tolist()])
 
 
 def fit_shrinkage(outcomes: Outcomes, *, scaled: Array, point: Array) -> Array:
@@ -149,22 +146,3 @@ def refreshed(
     times = np.unique([*np.unique(due), scores.known_at[-1]]).tolist()
     widening = [scores.latest(count, by=time).widening().tolist() for time in times]
     return forecaster.calibrated(times=times, widening=widening)
-
-
-def _total_scores(
-    forecaster: Forecaster, history: History, outcomes: Outcomes
-) -> list[list[float]]:
-    if outcomes.plan.horizon == 1:
-        return []
-    forecast = forecaster.forecast(history, outcomes.origins)
-    deviation = decoding.total_deviation(np.asarray(forecast.quantiles))
-    miss = (outcomes.actual - forecast.expected).sum(axis=1)
-    usable = (outcomes.weights > 0).all(axis=1) & ~outcomes.flat[:, 0] & (deviation > 0)
-    found = []
-    for k, rows in enumerate(usable.T):
-        independent = rows.sum() / outcomes.overlap
-        scores = miss[rows, k] / deviation[rows, k]
-        seen = np.quantile(scores, QUANTILES) if rows.any() else NORMAL_QUANTILES
-        trust = independent / (independent + TOTALS_TO_TRUST)
-        found.append((trust * seen + (1 - trust) * NORMAL_QUANTILES).tolist())
-    return found

@@ -1,5 +1,8 @@
 """Forecasts by the pretrained network, with no training, no split and no folder."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +11,7 @@ from pastcast.config.loading import with_settings
 from pastcast.errors import UserError
 from pastcast.forecasting.ahead import Ahead, Candidates, is_ready
 from pastcast.forecasting.forecaster import Forecaster
+from pastcast.formats.dependence import Labels
 from pastcast.formats.lineup import Lineup
 from pastcast.formats.manifest import Periods
 from pastcast.trainer.data.table import Table, distinct_times
@@ -15,18 +19,45 @@ from pastcast.trainer.features.dataset import Dataset
 from pastcast.trainer.models.pretrained.description import described, untuned
 from pastcast.trainer.models.pretrained.settings import Pretrained, best_effects
 from pastcast.trainer.task.history import layout_of
+from pastcast.trainer.task.origins import at_random
 from pastcast.trainer.task.planning import make_plan
-from pastcast.trainer.task.task import Task, actuals_of, check_outputs
+from pastcast.trainer.task.task import Task, actuals_of, check_outputs, scored_origins
 
 NAME = "pretrained"
+# Of the earlier forecasts that calibrate totals.
+RECENT_HORIZONS, MOST_STEPS, FEWEST_TIMES, MOST_TIMES = 30, 30_000, 8, 60
 
 
 def forecast(table: Table, config: Config) -> Ahead:
     if config.split.test_end is not None:
         table = table.before(table.clock.parse(config.split.test_end, setting="split.test_end"))
     task = _task(table, _with_horizon(table, config))
-    candidates = Candidates.of(Lineup(models=[NAME]), {NAME: _fitted(task)})
-    return Ahead.of(task.everyone.history, candidates).required()
+    forecaster, lineup = _fitted(task), Lineup(models=[NAME])
+    ahead = Ahead.of(task.everyone.history, Candidates.of(lineup, {NAME: forecaster})).required()
+    return replace(
+        ahead, lineup=partial(_with_errors, lineup, forecaster, task, table.declared_labels)
+    )
+
+
+def _with_errors(lineup: Lineup, forecaster: Forecaster, task: Task, labels: Labels) -> Lineup:
+    """The network has learnt from none of these rows, so its recent errors are out of sample."""
+    from pastcast.trainer.evaluation import totals
+
+    history, plan = task.history, task.plan
+    origins = scored_origins(task.actuals, task.periods.train_start, task.actuals.end)
+    origins = origins[is_ready(forecaster, history, origins)]
+    times = distinct_times(history.time[origins])
+    times = times[len(times) // 2 :][-RECENT_HORIZONS * plan.horizon :]
+    affordable = MOST_STEPS // (plan.horizon * len(plan.targets))
+    series = at_random(np.unique(history.series[origins]), max(affordable // FEWEST_TIMES, 1))
+    times = at_random(times, min(max(affordable // max(len(series), 1), 1), MOST_TIMES))
+    origins = origins[
+        np.isin(history.time[origins], times) & np.isin(history.series[origins], series)
+    ]
+    if not len(origins):
+        return lineup
+    found = totals.learnt(forecaster, history, task.actuals.after(origins), labels)
+    return lineup.model_copy(update={"dependence": found})
 
 
 def cross_validate(table: Table, config: Config, *, folds: int, step: int | None) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 from pastcast.config import Source
 from pastcast.formats import record
 from pastcast.formats.audit import Audit
+from pastcast.formats.dependence import Labels
 from pastcast.formats.intake import Tallies
 from pastcast.trainer.data.audit import audit_table, patterns
 from pastcast.trainer.data.reading.rows import take_rows
@@ -23,6 +24,7 @@ from pastcast.trainer.workflows.identity import data_fingerprint
 class TableSummary:
     fingerprint: str
     series_noun: str
+    labels: Labels
     audit: Audit
     seen_until: dict[str, int]  # by series, its last time
     read_at: datetime
@@ -48,6 +50,7 @@ class TableSummary:
         return cls(
             data_fingerprint(table),
             _series_noun(table),
+            table.declared_labels,
             audit_table(table, periods=task.periods, window=task.plan.window, holidays=holidays),
             {table.series_names[table.series[row]]: int(table.time[row]) for row in ends},
             record.now(),

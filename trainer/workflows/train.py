@@ -24,6 +24,7 @@ from pastcast.terminal import log
 from pastcast.trainer.data.audit import patterns
 from pastcast.trainer.data.reading import read_table
 from pastcast.trainer.data.table import Table
+from pastcast.trainer.evaluation import totals
 from pastcast.trainer.evaluation.scores import scope_of
 from pastcast.trainer.features.dataset import Dataset
 from pastcast.trainer.models.baselines import BASELINES, chosen_baselines
@@ -166,9 +167,23 @@ def write_run(prepared: Prepared, out: Path) -> None:
                     experiment.forecasters, task.history, task.validation
                 )
             }
+            headline, labels = experiment.headline, prepared.table.labels
+            dependence = totals.learnt(
+                experiment.forecasters[headline], task.history, task.validation, labels
+            )
             log("Scoring the test period.")
             looks = identity.count_look(out, settings=settings, periods=task.periods)
             tested = experiment.test(holdout, record=record)
+        baseline = tested.forecasters[experiment.point_baseline]
+        dependence, total_scores = totals.refreshed(
+            dependence,
+            tested.forecasters[headline],
+            holdout.history,
+            holdout.outcomes,
+            labels,
+            baseline,
+        )
+        lineup = experiment.lineup.model_copy(update={"dependence": dependence})
         groups["test"] = experiment.groups(tested.forecasters, holdout.history, holdout.outcomes)
         newest = learnt_from_all_rows(experiment, tested, holdout)
         _write_forecasters(run, experiment, tested, newest, holdout)
@@ -208,12 +223,13 @@ def write_run(prepared: Prepared, out: Path) -> None:
             models=model_records(experiment, tested, diagnoses, prepared.rivals, scope),
             groups=groups,
             imported_caveats=prepared.imported_caveats,
+            totals=total_scores,
             looks=looks,
         )
         manifest = manifest.model_copy(
             update={"run_id": identity.digest(manifest.model_dump_json())}
         )
-        run.write_manifest(manifest, experiment.lineup)
+        run.write_manifest(manifest, lineup)
     go_live(out, manifest, source, prepared.table, experiment, tested, newest, model_id=fit_id[:8])
     for checkpoint in checkpoints.values():
         checkpoint.unlink(missing_ok=True)

@@ -216,7 +216,7 @@ export class Library<Index extends Source = Source> {
 }
 
 /** One series' rows of the tables that it shares with the others of its file. */
-function shareOf(tables: Tables, index: number): Tables {
+export function shareOf(tables: Tables, index: number): Tables {
   return (name) => {
     const [{ width, cells }, counts] = [tables(name), tables(`count/${name}`).cells];
     const first = counts.subarray(0, index).reduce((sum, count) => sum + count, 0);

@@ -31,7 +31,7 @@ export function readRows(
     table.series.flatMap(({ entries }) => gapsOf(entries.map(({ time }) => time))),
     index,
   );
-  return table;
+  return { table, sheet, groups };
 }
 
 function sheetOf(rows: readonly object[], isDaily: boolean, rowRule: string): Sheet {

@@ -23,6 +23,7 @@ from pastcast.trainer.data.reading.cells import (
     rows_matching,
 )
 from pastcast.trainer.data.reading.cycles import counted_on
+from pastcast.trainer.data.reading.grouping import labels_by_series
 from pastcast.trainer.data.reading.labels import factorized, joined_labels, read_labels
 from pastcast.trainer.data.reading.numbers import read_numbers
 from pastcast.trainer.data.reading.stacked_periods import finest_periods
@@ -50,6 +51,7 @@ def apply_layout(sheet: Sheet, layout: FileLayout, data: DataConfig) -> Rows:
         file_layout=layout,
         time_columns=layout.time,
         series_columns=naming,
+        labels=labels_by_series(sheet.cells.drop(columns=layout.time), series, naming),
     )
     rows = _with_columns(rows, sheet, layout, data)
     return _counted_on(rows, sheet, data) if are_steps else _in_the_headers_zone(rows, data)

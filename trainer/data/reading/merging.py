@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pastcast.errors import UserError
+from pastcast.formats.dependence import merged_labels
 from pastcast.trainer.data.findings import first_few
 from pastcast.trainer.data.reading import names
 from pastcast.trainer.data.reading.applying import as_categories
@@ -46,6 +47,7 @@ def merged(files: list[Rows]) -> Rows:
         offset=np.concatenate([rows.offset for rows in files]),
         columns=columns,
         categories=categories,
+        labels=merged_labels(*(rows.labels for rows in files)),
         bad_cells=[
             bad._replace(row=start + bad.row)
             for rows, start in zip(files, starts, strict=False)

@@ -11,6 +11,7 @@ from pastcast.formats.intake import Intake
 from pastcast.formats.live import LiveState, keep_line_ends
 from pastcast.formats.manifest import NO_CHANGE, Manifest
 from pastcast.formats.record import Record
+from pastcast.formats.run import Run
 from pastcast.reporting.forecast import log_skipped
 from pastcast.terminal import log
 from pastcast.trainer.models.defaults import chosen_models
@@ -71,7 +72,8 @@ def go_live(
     state = LiveState(
         run_id=manifest.run_id,
         model_id=model_id,
-        lineup=experiment.lineup,
+        lineup=Run.open(out).lineup,
+        labels=table.labels,
         baseline=_baseline(experiment, tested),
         models={name: settings.get(name) for name in forecasters},
         train=config.train,

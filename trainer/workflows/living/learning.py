@@ -6,13 +6,17 @@ import numpy as np
 
 from pastcast.config.models import settings_for
 from pastcast.forecasting.ahead import is_ready
+from pastcast.forecasting.forecaster import Forecaster
+from pastcast.formats.history import History
+from pastcast.formats.live import LiveState
 from pastcast.terminal import log
+from pastcast.trainer.evaluation import totals
 from pastcast.trainer.evaluation.calibration import FEWEST_REMEMBERED, Conformity
 from pastcast.trainer.models.baselines import BASELINES
 from pastcast.trainer.models.defaults import as_methods
 from pastcast.trainer.models.method import Method
 from pastcast.trainer.task.origins import at_random
-from pastcast.trainer.task.outcomes import Actuals
+from pastcast.trainer.task.outcomes import Actuals, Outcomes
 from pastcast.trainer.task.task import Task, scored_origins
 from pastcast.trainer.workflows import identity
 from pastcast.trainer.workflows.experiment import refit as refit_all
@@ -30,7 +34,8 @@ def actuals_of(living: Living) -> Actuals:
     usable_from[history.series[history.state_rows]] = history.state_rows + reach
     usable = np.arange(len(history.time)) >= usable_from[history.series] + plan.timing.rows_ahead
     weights = history.observed * usable[:, None] * 1.0
-    return Actuals(history, plan, weights, training=usable & ~history.ahead).sample()
+    training = usable & ~history.ahead
+    return Actuals.of(history, living.layout, plan, weights=weights, training=training).sample()
 
 
 def recalibrated(living: Living, actuals: Actuals, *, since: dict[str, int]) -> Living:
@@ -47,7 +52,10 @@ def recalibrated(living: Living, actuals: Actuals, *, since: dict[str, int]) -> 
         able = origins[is_ready(forecaster.described(learnt_until={}), history, origins)]
         if not len(able):
             continue
-        scores = scores.then(Conformity.of(forecaster, history, actuals.after(able)))
+        outcomes = actuals.after(able)
+        if name == state.headline:
+            state = _with_totals(state, forecaster, history, outcomes)
+        scores = scores.then(Conformity.of(forecaster, history, outcomes))
         time = int(scores.known_at[-1])
         recent = scores.known_at > time - (
             state.periods.test_start - state.periods.validation_start
@@ -60,7 +68,24 @@ def recalibrated(living: Living, actuals: Actuals, *, since: dict[str, int]) -> 
             times=[*old.times[:kept], time],
             widening=[*old.widening[:kept], scores.widening().tolist()],
         )
-    return replace(living, forecasters=forecasters, conformity=conformity)
+    return replace(living, state=state, forecasters=forecasters, conformity=conformity)
+
+
+def _with_totals(
+    state: LiveState, forecaster: Forecaster, history: History, outcomes: Outcomes
+) -> LiveState:
+    """Of the stretches since the test period, only the latest is kept."""
+    layout, found = forecaster.description.layout, {}
+    before = state.lineup.dependence_or_prior(layout, series=len(history.names))
+    for target, own in totals.refreshed(before, forecaster, history, outcomes, state.labels)[
+        0
+    ].items():
+        *earlier, latest = own.stretches
+        kept = [x for x in earlier if x.time < state.periods.test_end]
+        found[target] = own.model_copy(update={"stretches": [*kept, latest]})
+    return state.model_copy(
+        update={"lineup": state.lineup.model_copy(update={"dependence": found})}
+    )
 
 
 def refitted(living: Living, actuals: Actuals) -> Living:

@@ -10,6 +10,9 @@ import pandas as pd
 from pastcast.forecasting.ahead import Ahead, Candidates
 from pastcast.forecasting.forecaster import Forecaster, load_forecasters
 from pastcast.forecasting.keeping import kept_history
+from pastcast.forecasting.question import Question
+from pastcast.forecasting.tables import stamped
+from pastcast.formats.dependence import Labels, merged_labels
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
 from pastcast.formats.intake import OWN_COLUMNS, SERIES, TIME, Tallies
@@ -53,6 +56,11 @@ class Living:
     def with_data(self, data: Stored) -> "Living":
         state = self.state.model_copy(update={"intake": data.intake, "checksums": data.checksums})
         return replace(self, state=state, history=data.history, tallies=data.tallies)
+
+    def with_labels(self, newer: Labels) -> "Living":
+        """A series keeps its groups until a file gives it others."""
+        labels = merged_labels(self.state.labels, newer)
+        return replace(self, state=self.state.model_copy(update={"labels": labels}))
 
     def is_like(self, other: "Living") -> bool:
         """Whether it would be stored as another was, but for the list of files."""
@@ -106,7 +114,8 @@ class Living:
                 live.write_tallies(tallies)
             if self.steps is not None:
                 live.write_table("steps", self.steps)
-                live.write_table("totals", self.ahead.totals())
+                totals = self.ahead.outlook({}).totals(Question())
+                live.write_table("totals", stamped(totals, self.ahead.spelt))
             live.write_state(self.state.model_copy(update={"skipped": self.ahead.skipped}))
 
 

@@ -33,7 +33,7 @@ def update(
     table = read_like(before.layout, columns_read(before.forecasters.values()), data)
     present = Present(records.now(), before.layout, before.state.intake.zone)
     arrivals = Arrivals(before.stored, table, fingerprint(data), present, wish).accepted()
-    living = before.with_data(arrivals.after)
+    living = before.with_data(arrivals.after).with_labels(table.declared_labels)
     if living.ahead.unplanned:
         raise UserError(living.ahead.unplanned)
     actuals = actuals_of(living)
