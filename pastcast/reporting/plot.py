@@ -14,6 +14,12 @@ from pastcast.errors import UserError, did_you_mean
 MOST_PANELS = 8
 INK, BLUE = "#333333", "#1f66b0"
 BANDS = {"90% band": ("q05", "q95", 0.15), "50% band": ("q25", "q75", 0.3)}
+# For ticks of years, months, days and so on. Matplotlib's own name only the last tick's month.
+TICKS = {
+    "formats": ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S.%f"],
+    "zero_formats": ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"],
+    "show_offset": False,
+}
 
 
 class _Figure(Figure):
@@ -64,7 +70,8 @@ def _draw(axes: Axes, history: pd.DataFrame, rows: pd.DataFrame) -> None:
         axes.fill_between(joined["time"], *edges, color=BLUE, alpha=alpha, lw=0, label=label)
     if pd.api.types.is_datetime64_any_dtype(rows["time"]):
         locator = axes.xaxis.get_major_locator()
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, tz=rows["time"].dt.tz))
+        formatter = ConciseDateFormatter(locator, tz=rows["time"].dt.tz, **TICKS)
+        axes.xaxis.set_major_formatter(formatter)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", alpha=0.25)
 
