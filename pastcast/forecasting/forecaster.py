@@ -1,9 +1,9 @@
 """The one path to a forecast: inputs, a model and its calibration, saved and loaded whole."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cache, reduce
 from operator import or_
 from pathlib import Path
 from pkgutil import resolve_name
@@ -184,20 +184,25 @@ Forecasters = Mapping[str, Forecaster]  # by name, with the members of a blend b
 
 
 def load_forecasters(names: Iterable[str], *editions: Path) -> dict[str, Forecaster]:
-    """Those named and all that they are made of, each from the first folder that holds it."""
-    found: dict[str, Forecaster] = {}
+    """Those named and all that they are made of, each from the first folder that holds it.
 
-    def load(name: str) -> Forecaster:
-        if name not in found:
-            paths = [edition / name for edition in editions]
-            folder = ForecasterFolder(next(filter(Path.is_dir, paths), paths[-1]))
-            kind = resolve_name(f"pastcast.forecasting.models.{MODELS[folder.record.model.type]}")
-            found[name] = Forecaster(folder.record.description, kind.load(folder, load))
-        return found[name]
+    A blend's members are never newer than itself, since they could have learnt what it forecasts.
+    """
 
-    for name in names:
-        load(name)
-    return found
+    @cache
+    def load(name: str, folders: tuple[Path, ...]) -> Forecaster:
+        if len(folders) > 1 and not (folders[0] / name).is_dir():
+            return load(name, folders[1:])
+        folder = ForecasterFolder(folders[0] / name)
+        kind = resolve_name(f"pastcast.forecasting.models.{MODELS[folder.record.model.type]}")
+        return Forecaster(folder.record.description, kind.load(folder, lambda x: load(x, folders)))
+
+    def by_name(name: str, forecaster: Forecaster) -> Iterator[tuple[str, Forecaster]]:
+        for member in forecaster.model.members.items():
+            yield from by_name(*member)
+        yield name, forecaster
+
+    return dict(pair for name in names for pair in by_name(name, load(name, editions)))
 
 
 def with_members(forecasters: Forecasters, names: Collection[str]) -> dict[str, Forecaster]:

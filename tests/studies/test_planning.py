@@ -65,8 +65,8 @@ def test_held_out_instruments_take_turns_and_touch_no_fit(four):
     assert [cut.held_out for cut in cuts] == [(0, 3), (1,), (2,)]
     config = with_settings(config, {"forecast.transform": "standard"})
     task, holdout = prepare(table, config, cuts[0].periods, held_out=(0, 3))
-    origins = task.origins | {"test": holdout.outcomes.origins}
-    used = {split: set(task.history.series[rows]) for split, rows in origins.items()}
+    used = {split: set(task.history.series[rows]) for split, rows in task.origins.items()}
+    used["test"] = set(holdout.history.series[holdout.outcomes.origins])
     assert used == {"train": {1, 2}, "validation": {1, 2}, "test": {0, 3}}
     centre = Dataset.of(task, config.forecast).signals.close.anchor
     assert set(centre.operation.values) == {"B", "C"}

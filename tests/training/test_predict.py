@@ -119,7 +119,12 @@ def test_a_plan_reaches_the_forecast_and_must_cover_the_horizon(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["run.json", "history.npz", "models/mlp/model.keras", "models/mlp/forecaster.json"]
+    "name",
+    [
+        "run.json",
+        "history.npz",
+        *(f"models/mlp/{x}" for x in ("model.json", "model.npz", "forecaster.json")),
+    ],
 )
 def test_a_damaged_file_of_the_run_is_named(alone, tmp_path, name):
     out, frame = alone
