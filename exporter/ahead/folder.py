@@ -28,6 +28,7 @@ class Table(BaseModel):
     columns: list[str]
     rows: list[list[str]]  # the first few. `table.json` has all.
     count: int
+    by_step: dict[str, "Table"] = {}  # each of a few series, for a page without scripts
 
 
 class Issue(BaseModel):
