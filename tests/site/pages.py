@@ -69,6 +69,10 @@ class Visit:
             self.page.evaluate("pastcast.ready")
         return self
 
+    def glance(self, **view):
+        """Opens a short chart, which spares the page most of its earlier forecasts."""
+        return self.open(span=9, **view)
+
     def dated(self, now):
         """Sets the visitor's clock, before the page opens."""
         self.page.add_init_script(f"Date.now = () => {now.timestamp() * 1000}")

@@ -132,7 +132,6 @@ def test_a_current_forecast_comes_first_and_the_replay_is_one_press_away(updated
         (1, {"instrument": SOUTH}, False),
         (1, {"at": day(DAYS - 20).date()}, False),
         (HORIZON + 1, {}, False),
-        (HORIZON + 1, {"ahead": "true"}, True),
     ],
 )
 def test_an_old_forecast_and_a_link_to_a_view_do_not(days_on, view, is_ahead, updated, visit):
@@ -171,6 +170,7 @@ def test_a_series_may_lack_a_replay_or_a_forecast_ahead(updated, visit):
 @pytest.mark.parametrize(("days_on", "has_passed"), [(2.9, False), (3.1, True)])
 def test_the_age_comes_from_the_visitors_clock(days_on, has_passed, updated, visit):
     site = visit(updated).dated(day(LATER + days_on)).open(ahead="true")
+    expect(site["steps"]).to_be_visible()
     expect(site["ahead-age"]).to_have_text(", 2 days ago")
     assert site["ahead-passed"].is_visible() == has_passed
     assert ("horizon has passed" in site["ahead-note"].text_content()) == has_passed
@@ -197,12 +197,23 @@ def test_the_table_needs_no_script_and_search_reaches_every_series(labelled, liv
     expect(site["ahead"]).to_contain_text("issued on 1 Nov 2021 at 05:00 UTC")
 
 
+def test_without_scripts_each_of_a_few_series_has_its_table_by_step(updated, visit):
+    site = visit(updated).without_scripts().open(ready=False)
+    for name, rows in steps(updated).groupby("instrument"):
+        link = site["ahead-table"].get_by_role("link", name=name)
+        by_step = site[link.get_attribute("href")[1:]]
+        expect(by_step.get_by_role("heading")).to_have_text(name)
+        expect(by_step.get_by_role("rowheader").last).to_have_text("12 Dec 2021")
+        shown = figures(by_step.locator("td:nth-of-type(1)"))
+        np.testing.assert_allclose(shown, rows["forecast"], 0, 0.5)
+
+
 @pytest.mark.parametrize("build", ["updated", "labelled"])
-def test_without_scripts_a_small_site_has_each_table_and_no_dead_link(build, visit, request):
+def test_without_scripts_no_link_leads_nowhere(build, visit, request):
     out = request.getfixturevalue(build)
     site = visit(out).without_scripts().open(ready=False)
-    for link in site.page.locator("a[href]:visible").all():
-        href = link.get_attribute("href")
+    links = site.page.locator("a[href]:visible")
+    for href in links.evaluate_all("all => all.map(link => link.getAttribute('href'))"):
         if href.startswith("#"):
             expect(site[href[1:]]).to_be_visible()
         else:

@@ -86,7 +86,7 @@ def test_a_template_can_be_overridden_and_extended(copy, visit):
     assert '<meta property="og:image" content="https://example.org/gold/preview.png">' in page
     assert Image.open(copy / "site" / "preview.png").size == (1200, 630)
 
-    site = visit(copy).open()
+    site = visit(copy).glance()
     assert site["mine"].text_content().startswith(Run.open(copy).manifest.headline)
     assert (site["card"].count(), site["inside"].count(), site.errors) == (1, 0, [])
 
@@ -102,7 +102,7 @@ def test_a_users_own_section_joins_the_contents(copy, visit):
     }
     with_templates(copy, files)
     build_site(copy)
-    labels = visit(copy).open().page.locator(".contents a").all_text_contents()
+    labels = visit(copy).glance().page.locator(".contents a").all_text_contents()
     assert labels[:2] + labels[-1:] == ["Chart", "What comes next", "Q&A"]
     assert "Errors" not in labels
 

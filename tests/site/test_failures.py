@@ -16,7 +16,7 @@ def scale_weights(folder):
 
 
 def test_a_missing_chunk_shows_an_error_with_a_retry(awkward, visit):
-    site = visit(awkward).open()
+    site = visit(awkward).glance()
     site.host.missing, site.host.falls_back_to_page = "*/rows/2.dat", True
     site["scrubber"].press("End")
     expect(site["failure"]).to_contain_text("Could not load data/rows/2.dat")
@@ -55,7 +55,7 @@ def test_a_failed_start_can_be_retried(built, visit):
 
 
 def test_nothing_of_another_instrument_stays_on_screen(built, visit):
-    site = visit(built).open()
+    site = visit(built).glance()
     site.host.slow = site.host.missing = "*/series/1.json"
     # The step is drawn after the instrument has been chosen.
     site["pick-instrument"].evaluate("""picker => {
@@ -95,7 +95,7 @@ def test_a_press_while_a_series_loads_waits_for_its_dates(button, built, visit):
 
 
 def test_a_slow_chunk_does_not_hold_up_a_newer_view(built, visit):
-    site, days = visit(built).open(), origins(built, "AAA")
+    site, days = visit(built).glance(), origins(built, "AAA")
     site.host.slow = "*/series/1.json"
     site["pick-instrument"].select_option("BBB")
     site["pick-instrument"].select_option("AAA")
@@ -105,13 +105,13 @@ def test_a_slow_chunk_does_not_hold_up_a_newer_view(built, visit):
 
 
 def test_the_page_warns_when_its_numbers_are_not_pythons(built, copy, visit):
-    sound = visit(built).open()
+    sound = visit(built).glance()
     expect(sound["self-check"]).to_contain_text("were checked")
     expect(sound["mismatch"]).to_be_hidden()
 
     scale_weights(copy / "site")
     headline = Run.open(copy).manifest.headline
-    expect(visit(copy).open()["mismatch"]).to_contain_text(f"{headline} differ from Python's")
+    expect(visit(copy).glance()["mismatch"]).to_contain_text(f"{headline} differ from Python's")
 
 
 def test_opened_from_disk_it_says_how_to_serve_it(built, visit):
@@ -124,7 +124,7 @@ def test_opened_from_disk_it_says_how_to_serve_it(built, visit):
 
 
 def test_a_redeploy_never_mixes_cached_and_new_files(copy, visit):
-    site = visit(copy).open(model="lstm")
+    site = visit(copy).glance(model="lstm")
     old_page, old_files = (copy / "site" / "index.html").read_bytes(), set(site.host.requested)
     old_band = site["band"].text_content()
     scale_weights(copy / "bundle")

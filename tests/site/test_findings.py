@@ -11,7 +11,6 @@ from pastcast.exporter.site.diagram import tiers
 from pastcast.formats import studies
 from pastcast.formats.manifest import Diagnosis, Group, Importance, Pattern, Scope, Skill
 from pastcast.trainer.evaluation.diagnosis.groups import period_name
-from pastcast.trainer.models.networks.settings import summarise
 from tests.site.pages import rebuild, store_changes
 
 
@@ -109,6 +108,8 @@ def test_the_diagram_keeps_every_parameter_and_folds_the_plumbing(built):
 
 def test_the_diagram_puts_branches_side_by_side():
     import keras
+
+    from pastcast.conversion.networks import summarise
 
     rows = keras.Input((4,))
     left, right = (

@@ -22,7 +22,7 @@ def errors_of(site):
 
 def test_beating_the_model(built, visit):
     day = origins(built, "AAA")[60]
-    site = visit(built).open(model="lstm", at=f"{day:%Y-%m-%d}", game="true")
+    site = visit(built).glance(model="lstm", at=f"{day:%Y-%m-%d}", game="true")
     row = last_step(built, "lstm", "AAA", day)
     unchanged = last_step(built, "no-change", "AAA", day)["forecast"]
     for hidden in ("actual", "overview", "running-skill", "drivers"):
@@ -69,7 +69,7 @@ def test_no_round_asks_for_an_outcome_that_has_been_shown(built, visit):
 
 
 def test_a_tap_on_an_axis_is_no_guess(built, visit):
-    site = visit(built).open(game="true")
+    site = visit(built).glance(game="true")
     for across, down in [(0.01, 0.5), (0.5, 0.98), (0.5, 0.01)]:
         site.page.touchscreen.tap(*site.point_in("chart", across, down))
     expect(site["guess"]).to_have_value("")
@@ -109,7 +109,7 @@ def test_a_filled_value_of_one_target_is_no_outcome(awkward, visit, tmp_path):
 
 
 def test_a_double_press_neither_skips_a_result_nor_scores_a_guess(built, visit):
-    site = visit(built).open(game="true")
+    site = visit(built).glance(game="true")
     site["guess"].fill("50")
     site["guess-submit"].dblclick()
     expect(site["game-result"]).to_contain_text("It was")
@@ -121,14 +121,14 @@ def test_a_double_press_neither_skips_a_result_nor_scores_a_guess(built, visit):
 
 
 def test_a_second_press_does_not_cancel_a_game_that_is_loading(built, visit):
-    site = visit(built).open()
+    site = visit(built).glance()
     site["game-toggle"].evaluate("toggle => { toggle.click(); toggle.click() }")
     expect(site["game"]).to_be_visible()
 
 
 def test_with_changes_shown_a_guess_is_a_change(built, visit):
     day = origins(built, "AAA")[60]
-    site = visit(built).open(at=f"{day:%Y-%m-%d}", game="true", show="changes")
+    site = visit(built).glance(at=f"{day:%Y-%m-%d}", game="true", show="changes")
     unchanged = last_step(built, "no-change", "AAA", day)
     expect(site["guess-label"]).to_contain_text(f"change in close from {day.day} {day:%b %Y} to")
     site["guess"].fill("0.5")

@@ -94,22 +94,22 @@ def test_a_damaged_file_in_the_cache_is_fetched_again(file, built, visit):
 def test_so_are_weights_of_the_right_length(built, visit):
     site = visit(built)
     site.host.damaged, site.host.damage = "*.bin", lambda content: bytes(len(content))
-    expect(site.open()["mismatch"]).to_be_visible()
+    expect(site.glance()["mismatch"]).to_be_visible()
     site.host.damaged = ""
-    expect(site.open()["self-check"]).to_contain_text("were checked")
+    expect(site.glance()["self-check"]).to_contain_text("were checked")
 
 
 def test_the_chart_needs_no_style_sheet_and_no_cache(built, visit):
     site = visit(built)
     site.host.missing, site.host.caching = "*.css", "no-store"
-    assert site.open()["chart"].bounding_box()["height"] > 200
+    assert site.glance()["chart"].bounding_box()["height"] > 200
     assert site.errors == []
 
 
 def test_a_sub_path_works_without_its_slash(built, visit):
     site = visit(built)
     site.host.strips_slashes = True
-    expect(site.open(instrument="BBB")["subject"]).to_have_text("BBB, close")
+    expect(site.glance(instrument="BBB")["subject"]).to_have_text("BBB, close")
     link = site.page.locator("a[download]").first.evaluate("link => link.href")
     assert site.page.request.get(link).ok
 

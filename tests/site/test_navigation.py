@@ -18,7 +18,7 @@ def bundle_of(out, folder):
 
 
 def test_the_contents_lead_to_every_section_and_open_a_folded_one(built, visit):
-    site = visit(built, viewport=PHONE).open()
+    site = visit(built, viewport=PHONE).glance()
     links = site.page.get_by_role("navigation").get_by_role("link")
     sections = site.page.locator("main > section").evaluate_all("all => all.map(({ id }) => id)")
     assert links.evaluate_all("all => all.map(({ hash }) => hash.slice(1))") == sections
@@ -113,7 +113,7 @@ def test_all_series_are_sorted_though_few_are_on_the_page(labelled, tmp_path, vi
 
 
 def test_each_target_has_its_own_units(awkward, tmp_path, visit):
-    site = visit(rebuild(bundle_of(awkward, tmp_path), site={"units": {"close": "€"}})).open()
+    site = visit(rebuild(bundle_of(awkward, tmp_path), site={"units": {"close": "€"}})).glance()
     expect(site["units"]).to_have_text("(€)")
     site["pick-target"].select_option(HOSTILE)
     expect(site["units"]).to_be_empty()

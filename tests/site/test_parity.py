@@ -15,15 +15,16 @@ from tests.site.pages import DEAR, forecasts, number, origins
 
 def sampled(rows, count=12):
     """The forecasts from the first and the last origin, and from some between."""
-    groups = list(rows.groupby(["instrument", "target", "origin"]))
-    between = np.random.default_rng(0).choice(len(groups), count, replace=False)
-    return [groups[index] for index in (0, *between, -1)]
+    groups = rows.groupby(["instrument", "target", "origin"])
+    keys = groups.size().index
+    between = np.random.default_rng(0).choice(len(keys), count, replace=False)
+    return [(key, groups.get_group(key)) for key in keys[[0, *between, -1]]]
 
 
 @pytest.mark.parametrize("build", ["built", "awkward", "labelled", "planned"])
 def test_every_network_matches_python(build, request, visit):
     out = request.getfixturevalue(build)
-    site = visit(out).open()
+    site = visit(out).glance()
     networks = Run.open(out).manifest.networks
 
     gaps = site.page.evaluate("pastcast.check()")
@@ -65,7 +66,7 @@ def test_a_baselines_last_digit_is_the_runs(planned, visit):
     sales = (
         forecasts(planned, "no-change", instrument="north").groupby("origin")["forecast"].first()
     )
-    site = visit(planned).open(overlays="ridge")
+    site = visit(planned).glance(overlays="ridge")
     read = """async count => {
         const seen = [];
         for (let position = 0; position < count; position++) {
@@ -89,7 +90,7 @@ def test_a_run_of_format_1_replays(tmp_path, visit):
     out = shutil.copytree(Path(__file__).parents[1] / "formats/format-1/out", tmp_path / "out")
     stages.export(out)
     stages.site(out)
-    gaps = visit(out).open().page.evaluate("pastcast.check()")
+    gaps = visit(out).glance().page.evaluate("pastcast.check()")
     assert gaps.keys() == {"lstm", "gru"}
     assert max(gaps.values()) < 1e-4
 
@@ -107,7 +108,7 @@ def test_every_origin_can_be_asked_for_in_any_order(awkward, visit):
     requests = [
         {"model": "gru", "instrument": DEAR, "origin": t.isoformat()} for t in rows["origin"]
     ]
-    medians = [answer["quantiles"][0][3] for answer in visit(awkward).open().predict(requests)]
+    medians = [answer["quantiles"][0][3] for answer in visit(awkward).glance().predict(requests)]
     np.testing.assert_allclose(medians, rows["q50"], rtol=1e-6)
 
 
@@ -144,7 +145,7 @@ def test_a_link_to_one_of_many_series_finds_it_or_falls_back(labelled, visit):
 
 def test_an_origin_is_read_in_any_iso_form(awkward, built, visit):
     def answers(out, forms):
-        return [a["quantiles"] for a in visit(out).open().predict([{"origin": f} for f in forms])]
+        return [a["quantiles"] for a in visit(out).glance().predict([{"origin": f} for f in forms])]
 
     same = ["2021-03-27T12:30:00Z", "2021-03-27T18:00+05:30", "2021-03-27 12:30:00.000"]
     first, *others, later = answers(awkward, [*same, "2021-03-27T12:31Z"])
@@ -157,7 +158,7 @@ def test_an_origin_is_read_in_any_iso_form(awkward, built, visit):
 
 
 def test_an_unknown_request_is_refused_by_name(built, visit):
-    site = visit(built).open()
+    site = visit(built).glance()
     day = f"{origins(built, 'AAA')[3]:%Y-%m-%d}"
     for change, message in [
         ({"model": "constructor"}, "no network called constructor"),
@@ -175,7 +176,7 @@ def test_baselines_and_running_skill_are_pythons(built, visit):
     run = Run.open(built).manifest
     baselines = [name for name in run.models if name not in run.networks]
     origin = origins(built, "BBB")[40]
-    site = visit(built).open(instrument="BBB", at=f"{origin:%Y-%m-%d}", overlays=baselines)
+    site = visit(built).glance(instrument="BBB", at=f"{origin:%Y-%m-%d}", overlays=baselines)
 
     for name in baselines:
         row = forecasts(built, name, instrument="BBB", origin=origin).iloc[-1]

@@ -26,7 +26,7 @@ def test_a_finger_drags_the_chart(built, visit):
 
 
 def test_the_overview_follows_a_tap_and_a_drag_but_not_a_scroll(built, visit):
-    site = visit(built, viewport=PHONE).open()
+    site = visit(built, viewport=PHONE).glance()
     site["moment"].focus()
     date = site["moment"].input_value()
     site.page.touchscreen.tap(*site.point_in("overview", across=0.1))
@@ -42,7 +42,7 @@ def test_the_overview_follows_a_tap_and_a_drag_but_not_a_scroll(built, visit):
 
 
 def test_the_game_opens_in_sight_and_only_a_tap_guesses(built, visit):
-    site = visit(built, viewport=PHONE).open()
+    site = visit(built, viewport=PHONE).glance()
     site["game-toggle"].tap()
     for part in ("guess-submit", "chart", "game-result"):
         expect(site[part]).to_be_in_viewport(ratio=1)
@@ -57,7 +57,7 @@ def test_the_game_opens_in_sight_and_only_a_tap_guesses(built, visit):
 
 
 def test_a_swiped_table_keeps_its_row_names(built, visit):
-    site = visit(built, viewport=PHONE).open().unfold()
+    site = visit(built, viewport=PHONE).glance().unfold()
     tables = site.page.locator(".scroller:not(.wordy):visible")
     edges = tables.evaluate_all("""all => all.map(box => {
         box.scrollLeft = box.scrollWidth;
@@ -73,6 +73,6 @@ def test_the_key_names_every_line_in_a_colour_of_its_own(built, visit):
     models = list(Run.open(built).manifest.models)
     site = visit(built, viewport=PHONE)
     site.page.add_init_script(WATCH_TEXT)
-    painted = site.open(overlays=models).page.evaluate("painted")
+    painted = site.glance(overlays=models).page.evaluate("painted")
     assert all(painted[name][0] <= painted[name][1] for name in models)
     assert len({painted[name][2] for name in models}) == len(models) > 7

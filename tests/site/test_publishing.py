@@ -89,7 +89,7 @@ def test_the_github_pages_steps_publish_a_working_site(copy, tmp_path, visit, mo
 
     [versioned] = deployed.glob("site/v-*")
     assert (versioned / "downloads" / changed.name).read_bytes() == changed.read_bytes()
-    visitor = visit(deployed).open()
+    visitor = visit(deployed).glance()
     assert max(visitor.page.evaluate("pastcast.check()").values()) < 1e-4
     for link in visitor.page.locator("a[download]").all():
         assert visitor.page.request.get(link.evaluate("link => link.href")).ok

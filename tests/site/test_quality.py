@@ -87,7 +87,7 @@ def test_the_verdicts_two_sentences_agree(verdict, skill, lead, figure, built):
 
 
 def test_hostile_names_stay_text(awkward, visit):
-    site = visit(awkward, viewport=PHONE).open(instrument=PENNY, target=HOSTILE)
+    site = visit(awkward, viewport=PHONE).glance(instrument=PENNY, target=HOSTILE)
     page = site.unfold().page
     assert page.title() == page.locator("h1").text_content() == HOSTILE
     assert page.locator("meta[name=description]").get_attribute("content") == HOSTILE

@@ -97,7 +97,7 @@ def test_a_period_of_months_ends_before_the_next_begins(ends):
 def test_months_are_shown_and_chosen_as_months(copy, visit):
     days = [day for day in origins(copy, "AAA") if day.month == 2]
     clock = Run.open(copy).manifest.clock.model_copy(update={"months": 1})
-    site = visit(rebuild(copy, clock=clock)).open()
+    site = visit(rebuild(copy, clock=clock)).glance()
     site["moment"].fill(f"{days[0]:%Y-%m}")
     expect(site["forecast-origin"]).to_have_text(f"{days[0]:%b %Y}")
     assert "UTC" not in site["replay"].inner_text()
