@@ -1,10 +1,10 @@
 /** How old a forecast is, by the visitor's clock: the page itself holds no time of building. */
 
-import { utcOffset } from "../forecaster/calendar-clock";
-import { type Clock, DAY, HOUR, MINUTE } from "./clock";
+import { DAY, HOUR, MINUTE, MONTH, utcOffset } from "../forecaster/calendar-clock";
+import type { Clock } from "./clock";
 import { counted } from "./numbers";
 
-const SPANS = { year: 365.25 * DAY, month: 30.44 * DAY, day: DAY, hour: HOUR, minute: MINUTE };
+const SPANS = { year: 12 * MONTH, month: MONTH, day: DAY, hour: HOUR, minute: MINUTE };
 
 /** Such as "3 days ago". */
 export function ago(time: number): string {
@@ -25,7 +25,7 @@ export function horizonPassed(clock: Clock, last: number): string {
   return `Its horizon has passed: it reached to ${clock.label(last)}, which ended ${ago(end)}.`;
 }
 
-/** As `trainer/workflows/living/recording.py` has it: a long period may be dated by its last day. */
+/** As `trainer/task/ending.py` has it: a long period may be dated by its last day. */
 function periodEnd({ settings, months }: Clock, time: number): number {
   if (!settings.datesOnly) return time + settings.step;
   const date = new Date(time / 1000);

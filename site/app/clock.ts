@@ -1,30 +1,22 @@
 /** Reads and writes times, which are microseconds since 1970 or plain step numbers. */
 
+import { spell } from "../forecaster/calendar";
+import { DAY, HOUR, instantsOf, MINUTE, SECOND, utcOffset } from "../forecaster/calendar-clock";
 import type { ClockSettings } from "./data/replay";
-
-export const SECOND = 1e6;
-export const MINUTE = 60 * SECOND;
-export const HOUR = 60 * MINUTE;
-export const DAY = 24 * HOUR;
 
 const ISO =
   /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d(?:\.\d+)?))?\s*(?:Z|([+-])(\d\d):?(\d\d)?)?)?$/i;
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 
 export class Clock {
-  private readonly zoned: Intl.DateTimeFormat;
-  private readonly abbreviated: Intl.DateTimeFormat;
-  /** At midnight UTC, by day. Intl is too slow to ask about each row of each frame. */
-  private readonly offsets = new Map<number, number>();
+  private readonly zone: string;
 
   constructor(
     readonly settings: ClockSettings,
     /** Calendar months in a step, for monthly and longer steps. */
     readonly months = 0,
   ) {
-    const timeZone = settings.datesOnly ? "UTC" : settings.timezone;
-    this.zoned = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" });
-    this.abbreviated = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "short" });
+    this.zone = settings.datesOnly ? "UTC" : settings.timezone;
   }
 
   /** An ISO 8601 time, in UTC unless it has an offset, or a step number. Otherwise NaN. */
@@ -51,37 +43,20 @@ export class Clock {
 
   /** As `predict` writes it. */
   spell(time: number): string | number {
-    return this.settings.numbered ? time : this.iso(time).replace("Z", "+00:00");
+    const { numbered, step } = this.settings;
+    return spell({ kind: numbered ? "steps" : "continuous", step }, time);
   }
 
   /** How far the data's wall clock is ahead of UTC. */
   offset(time: number): number {
-    const [before, after] = this.offsetsAround(time, [0, 1]);
-    return before === after ? before : this.lookUpOffset(time);
-  }
-
-  private offsetsAround(time: number, days: number[]): number[] {
-    return days.map((ahead) => {
-      const day = Math.floor(time / DAY) + ahead;
-      const offset = this.offsets.get(day) ?? this.lookUpOffset(day * DAY);
-      this.offsets.set(day, offset);
-      return offset;
-    });
+    return utcOffset(time, this.zone);
   }
 
   /** Such as " EDT", where the clocks went back and showed this reading twice. Otherwise empty. */
   private zoneIfRepeated(time: number): string {
-    const offset = this.offset(time);
-    const repeats = (other: number) =>
-      other !== offset && this.offset(time + offset - other) === other;
-    if (!this.offsetsAround(time, [-1, 2]).some(repeats)) return "";
-    return ` ${this.abbreviated.formatToParts(time / 1000).at(-1)?.value}`;
-  }
-
-  private lookUpOffset(time: number): number {
-    const [, sign, hours = 0, minutes = 0] =
-      /GMT([+-])(\d\d):(\d\d)/.exec(this.zoned.format(time / 1000)) ?? [];
-    return (sign === "-" ? -1 : 1) * (Number(hours) * HOUR + Number(minutes) * MINUTE);
+    if (instantsOf(time + this.offset(time), this.zone).length < 2) return "";
+    const format = new Intl.DateTimeFormat("en-US", { timeZone: this.zone, timeZoneName: "short" });
+    return ` ${format.formatToParts(time / 1000).at(-1)?.value}`;
   }
 
   /** The wall clock's reading, as a date or time field holds it. */

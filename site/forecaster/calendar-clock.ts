@@ -24,7 +24,7 @@ export interface Clock {
   readonly closed_days?: readonly number[];
 }
 
-export function datesOnly(clock: Clock): boolean {
+export function datesOnly(clock: Pick<Clock, "kind" | "step">): boolean {
   return clock.kind !== "steps" && clock.step >= DAY;
 }
 

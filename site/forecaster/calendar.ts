@@ -75,7 +75,7 @@ export function absentBefore(clock: Clock, times: ArrayLike<number>): number[] {
 }
 
 /** One time as ISO 8601, or as its step number. */
-export function spell(clock: Clock, time: number): string | number {
+export function spell(clock: Pick<Clock, "kind" | "step">, time: number): string | number {
   if (clock.kind === "steps") return time;
   const seconds = Math.floor(time / SECOND);
   const text = new Date(seconds * 1000).toISOString();

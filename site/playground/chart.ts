@@ -1,10 +1,10 @@
 /** One forecast with its bands, after the rows that led to it. */
 
 import uPlot from "uplot";
-import { colour, FONT, onAppearanceChange } from "../app/charts/theme";
-import { timeTicks } from "../app/charts/ticks";
+import { padded, timeAxis, valueAxis } from "../app/charts/axes";
+import { colour, onAppearanceChange } from "../app/charts/theme";
 import type { Clock } from "../app/clock";
-import { formatTick, range } from "../app/numbers";
+import { range } from "../app/numbers";
 import type { Replayed, Trial } from "./trial";
 
 /** The quantiles at the ends of the 90, 80 and 50% bands. */
@@ -41,14 +41,6 @@ export class FanChart {
 
   private options(trial: Trial, clock: Clock, origin: number): uPlot.Options {
     const { clientWidth: width, clientHeight: height } = this.box;
-    const axis = { font: FONT, stroke: colour("muted"), ticks: { show: false } };
-    const ticks = ({ scales: { x } }: uPlot) => {
-      const [first, last] = [x.min ?? 0, x.max ?? 0];
-      const inside = last - ((last - first) * 28) / width;
-      return timeTicks(clock, trial.times, { first, last, count: Math.max(2, width / 90) }).filter(
-        ({ row }) => row < inside,
-      );
-    };
     const lines: uPlot.Series[] = [
       ...BAND_ENDS.map(() => ({ width: 0 })),
       { stroke: colour("rival"), width: 1.5, dash: [5 * uPlot.pxRatio, 3 * uPlot.pxRatio] },
@@ -69,33 +61,23 @@ export class FanChart {
       padding: [8, 0, 0, 0],
       legend: { show: false },
       cursor: { show: false },
-      scales: { x: { time: false }, y: { range: (_, low, high) => padded(low, high) } },
+      scales: {
+        x: { time: false },
+        y: {
+          range: (_, low, high) => padded([low, high], trial.best.mae || Math.abs(high) / 100 || 1),
+        },
+      },
       axes: [
-        {
-          ...axis,
-          size: 26,
-          grid: { show: false },
-          splits: (plot) => ticks(plot).map(({ row }) => row),
-          values: (plot) =>
-            ticks(plot).map((x) => (clock.settings.numbered ? trial.written[x.row] : x.label)),
-        },
-        {
-          ...axis,
-          space: 44,
-          grid: { stroke: colour("rule"), width: 1 },
-          size: (_, labels) => 14 + 7 * Math.max(3, ...(labels ?? []).map(({ length }) => length)),
-          values: (_, splits, _axis, _space, step) => splits.map((x) => formatTick(x, step, false)),
-        },
+        timeAxis(
+          clock,
+          () => trial.times,
+          ({ row, label }) => (clock.settings.numbered ? String(trial.written[row]) : label),
+        ),
+        valueAxis(),
       ],
       series: [{}, ...lines.map((line) => ({ ...line, points: { show: false } }))],
       bands: [1, 3, 5].map((low) => ({ series: [low + 1, low], fill: colour("model", 0.13) })),
       hooks: { drawClear: [shadeAhead] },
     };
   }
-}
-
-/** The bands of a constant are a rounding error wide, which is too fine for uPlot to mark. */
-function padded(low: number, high: number): uPlot.Range.MinMax {
-  const least = high - low < 1e-5 * Math.abs(high) ? 0.1 * Math.abs(high) : 0;
-  return uPlot.rangeNum(low - least, high + least, 0.1, true);
 }

@@ -2,7 +2,7 @@
 
 import uPlot from "uplot";
 import type { Clock } from "../clock";
-import { formatTick, range } from "../numbers";
+import { range } from "../numbers";
 import type { Scene } from "../scene";
 import {
   arrangeKey,
@@ -12,8 +12,8 @@ import {
   type Round,
   shadeWindow,
 } from "./annotations";
-import { colour, FONT, onAppearanceChange } from "./theme";
-import { timeTicks } from "./ticks";
+import { padded, timeAxis, valueAxis } from "./axes";
+import { colour, onAppearanceChange } from "./theme";
 import { actualTraces, bandCount, forecastTraces, whatIfTraces } from "./traces";
 
 const BAND_OPACITY = [0.13, 0.11, 0.16];
@@ -94,7 +94,6 @@ export class DetailChart {
 
   private options(initial: { scene: Scene; round: Round }): uPlot.Options {
     const now = () => this.shown ?? initial;
-    const axis = { font: FONT, stroke: colour("muted"), ticks: { show: false } };
     const keys = initial.scene.lines.map(({ name }, index) => ({
       name,
       stroke: colour(index ? this.colourOf(name) : "model"),
@@ -107,7 +106,6 @@ export class DetailChart {
       this.box.clientWidth,
     );
     const longHorizon = initial.scene.lines[0].forecast.point.length > 1;
-    let labels: string[] = [];
     return {
       width: this.box.clientWidth,
       height: this.box.clientHeight,
@@ -118,34 +116,16 @@ export class DetailChart {
       scales: {
         x: { time: false },
         y: {
-          range: (_, low, high) =>
-            this.heldScale ?? padded(now().scene, [low, high, ...now().round.reach]),
+          range: (_, low, high) => {
+            const { scene, round } = now();
+            const unit = scene.series.units[scene.target];
+            return this.heldScale ?? padded([low, high, ...round.reach], unit);
+          },
         },
       },
       axes: [
-        {
-          ...axis,
-          size: 26,
-          grid: { show: false },
-          splits: (plot, _, first, last) => {
-            const width = plot.bbox.width / uPlot.pxRatio;
-            const count = Math.max(2, width / 68);
-            const margin = (last - first) * (24 / width);
-            const ticks = timeTicks(this.clock, now().scene.times, { first, last, count });
-            const inside = ticks.filter(({ row }) => row < last - margin);
-            labels = inside.map(({ label }) => label);
-            return inside.map(({ row }) => row);
-          },
-          values: () => labels,
-        },
-        {
-          ...axis,
-          space: 44,
-          grid: { stroke: colour("rule"), width: 1 },
-          size: (_, values) => 12 + 7 * Math.max(3, ...(values ?? []).map(({ length }) => length)),
-          values: (_, splits, _axis, _space, step) =>
-            splits.map((value) => formatTick(value, step, now().scene.view.show === "changes")),
-        },
+        timeAxis(this.clock, () => now().scene.times),
+        valueAxis(() => now().scene.view.show === "changes"),
       ],
       ...seriesOf(initial.scene, keys),
       hooks: {
@@ -192,11 +172,4 @@ function loneRows(plot: uPlot, series: number): number[] {
   const values = plot.data[series];
   const absent = (index: number) => values[index] === null;
   return range(1, values.length - 2).filter((i) => absent(i - 1) && !absent(i) && absent(i + 1));
-}
-
-function padded({ series, target }: Scene, values: (number | null)[]): [number, number] {
-  const known = values.filter((value): value is number => Number.isFinite(value));
-  const [low, high] = known.length ? [Math.min(...known), Math.max(...known)] : [0, 0];
-  const margin = (high - low) * 0.05 || series.units[target];
-  return [low - margin, high + margin];
 }

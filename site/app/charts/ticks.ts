@@ -1,6 +1,7 @@
 /** Marks on the time axis. Rows are evenly spaced on it, so nights and weekends take no room. */
 
-import { type Clock, DAY, HOUR, MINUTE, SECOND } from "../clock";
+import { DAY, HOUR, MINUTE, SECOND } from "../../forecaster/calendar-clock";
+import type { Clock } from "../clock";
 
 const MONTH = 30.44 * DAY;
 const SPACINGS = [

@@ -1,13 +1,13 @@
 /** The forecast on the chart as a table by step, as planned and as edited, and the edited file. */
 
-import { expected, type Forecast } from "../../forecaster/decoding";
+import { expected, type Forecast, QUANTILE_NAMES } from "../../forecaster/decoding";
 import type { Clock } from "../clock";
 import { element, setText } from "../dom";
 import { decimalsFor, formatNumber } from "../numbers";
 import type { Panel, Player } from "../player";
 import { type Scene, stepLabel } from "../scene";
 
-const COLUMNS = `model instrument target origin step time forecast q05 q10 q25 q50 q75 q90 q95
+const COLUMNS = `model instrument target origin step time forecast ${QUANTILE_NAMES.join(" ")}
   expected original_forecast original_expected`.split(/\s+/);
 
 export function stepsPanel(player: Player, clock: Clock): Panel {
