@@ -17,8 +17,8 @@ export * from "./numbers";
 
 
 @pytest.fixture(scope="module")
-def page(browser):
-    with browser.new_page() as opened:
+def page(context):
+    with context.new_page() as opened:
         opened.add_script_tag(content=compiled(ENTRY))
         yield opened
 

@@ -18,8 +18,8 @@ TICKS = """([timezone, step, times, count]) => app.timeTicks(
 
 
 @pytest.fixture(scope="module")
-def page(browser):
-    with browser.new_page() as opened:
+def page(context):
+    with context.new_page() as opened:
         entry = 'export * from "./clock"; export * from "./charts/ticks";'
         opened.add_script_tag(content=compiled(entry))
         yield opened
