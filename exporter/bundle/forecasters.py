@@ -82,6 +82,7 @@ def for_stored_rows(description: Description, *, given: Container[str]) -> Descr
 def without_unread(layout: Layout, read: Container[str]) -> Layout:
     return layout.model_copy(
         update={
+            "file": None,
             "known": [name for name in layout.known if name in read],
             "static": [name for name in layout.static if name in read],
             "categories": {name: x for name, x in layout.categories.items() if name in read},

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from pastcast.arrays import Array
 from pastcast.clock import Clock
@@ -13,6 +14,7 @@ from pastcast.config.data import DataConfig
 from pastcast.errors import reading_stored
 from pastcast.formats import network
 from pastcast.formats.features import Column, Covariate, Graph, Holiday, Lookback, lookback, needed
+from pastcast.formats.file_layout import FileLayout
 from pastcast.formats.files import TRAIN_AGAIN, load_arrays, save_arrays
 from pastcast.formats.timing import Timing
 
@@ -39,6 +41,7 @@ class Layout(BaseModel, frozen=True):
     static: list[str] = []
     categories: dict[str, list[str]] = {}  # the values of each text column
     ignored: list[tuple[int, int]] = []  # data.ignore, as first and last times
+    file: SkipJsonSchema[FileLayout | None] = None  # how its cells were read; not for the browser
 
     @property
     def absent_is_zero(self) -> bool:

@@ -12,6 +12,7 @@ import pytest
 from pastcast import api
 from pastcast.errors import UserError
 from pastcast.forecasting.decoding import QUANTILE_NAMES
+from pastcast.formats.record import Record
 from pastcast.formats.run import Run
 from tests.series import bars, counts, saved, tiny
 
@@ -74,6 +75,21 @@ def test_a_renamed_file_with_other_letter_case_is_the_same_series(alone, tmp_pat
     for rows in (frame, frame[300:]):
         renamed = saved(rows.rename(columns=str.title), tmp_path, "newer.csv")
         pd.testing.assert_frame_equal(api.predict(out, renamed), expected)
+
+
+def test_one_new_row_is_read_as_the_runs_file_was(tmp_path):
+    frame = counts(393).assign(order_id=range(7000, 7393), invoice_no=range(393))  # to 31 January
+    frame = frame.assign(orders=frame["orders"] + 1000.5).rename(columns={"time": "Datum"})
+    frame.to_csv(
+        path := tmp_path / "a.csv", sep=";", decimal=",", date_format="%d/%m/%Y", index=False
+    )
+    out = api.train(path, out=tmp_path / "out", settings=["forecast.baselines=[]"])
+    assert not {"order_id", "invoice_no"} & {*Run.open(out).manifest.plan.columns}
+    path.write_text("Datum;orders;order_id;invoice_no\n01/02/2022;1.031;1;1\n")
+    [ahead] = api.predict(out, path, model="no-change").itertuples()
+    assert (ahead.time, ahead.forecast) == ("2022-02-02", 1031)
+    api.update(out, path)
+    assert Record(out).counted["actual"].dropna().tolist() == [1031]
 
 
 def test_another_series_keeps_its_own_name(alone, tmp_path):

@@ -27,6 +27,7 @@ def layout_of(table: Table, plan: Plan, data: DataConfig) -> Layout:
         time_columns=table.time_columns,
         series_columns=table.series_columns,
         sequence_column=table.setting_columns.get("data.sequence"),
+        file=table.file_layout,
         roles=table.roles,
         known=table.known,
         static=table.static,

@@ -28,11 +28,11 @@ def read_like(layout: Layout, columns: list[str], data: "pd.DataFrame | str") ->
         update={"instrument": config.instrument or layout.series_columns or None}
     )
     try:
-        table = read_table(named, frame=frame, clock=layout.clock)
+        table = read_table(named, frame=frame, clock=layout.clock, layout=layout.file)
     except UserError:
         if named == config:
             raise
-        table = read_table(config, frame=frame, clock=layout.clock)
+        table = read_table(config, frame=frame, clock=layout.clock, layout=layout.file)
     in_role = {layout.roles[x]: name for x, name in table.roles.items() if x in layout.roles}
     in_role |= zip(layout.targets, table.targets, strict=True)
     found = {
