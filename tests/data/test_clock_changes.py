@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pastcast.config import DataConfig
 from pastcast.errors import UserError
+from pastcast.trainer.data.reading import read_table
 from tests.data.tables import values
 
 # The days, and the hour that spring skips and that autumn repeats.
@@ -90,3 +92,14 @@ def test_a_25th_hour_with_no_place_is_refused(read, last, settings, message):
 def test_an_empty_25th_hour_needs_no_zone(read):
     text, wanted = grid(NUMBERS, BERLIN, "last", days=["2024-01-30", "2024-01-31"])
     assert values(read(text)) == wanted.tolist()
+
+
+def test_a_typed_columns_zone_is_the_default_unless_a_run_has_its_own():
+    time = pd.date_range("2024-03-25", periods=200, freq="h", tz="Europe/Paris")
+    frame = pd.DataFrame({"time": time, "y": range(200)})
+    table = read_table(DataConfig(), frame=frame)
+    assert table.clock.timezone == "Europe/Paris"
+    assert table.time.tolist() == time.as_unit("us").asi8.tolist()
+    data = DataConfig(step="6h", aggregate="mean")
+    in_utc = read_table(data, frame=frame.assign(time=time.tz_convert("UTC")))
+    assert read_table(data, frame=frame, clock=in_utc.clock).time.tolist() == in_utc.time.tolist()

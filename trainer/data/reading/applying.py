@@ -54,7 +54,7 @@ def apply_layout(sheet: Sheet, layout: FileLayout, data: DataConfig) -> Rows:
         labels=labels_by_series(sheet.cells.drop(columns=layout.time), series, naming),
     )
     rows = _with_columns(rows, sheet, layout, data)
-    return _counted_on(rows, sheet, data) if are_steps else _in_the_headers_zone(rows, data)
+    return _counted_on(rows, sheet, data) if are_steps else _in_the_columns_zone(rows, sheet, data)
 
 
 def timed_rows(sheet: Sheet, layout: FileLayout) -> tuple[Sheet, Stamps, list[Finding]]:
@@ -96,14 +96,15 @@ def _series(sheet: Sheet, layout: FileLayout, time: Array) -> tuple[pd.Categoric
     return series, list(labels)
 
 
-def _in_the_headers_zone(rows: Rows, data: DataConfig) -> Rows:
+def _in_the_columns_zone(rows: Rows, sheet: Sheet, data: DataConfig) -> Rows:
     header = " ".join(rows.time_columns)
     east = zones.offset_in_header(header)
     if east == 0 or (east and not data.timezone):
         return replace(rows, offset=np.where(rows.offset == NONE, east, rows.offset))
-    if data.timezone or not (zone := zones.zone_in_header(header)):
+    typed = str(sheet.cells.dtypes[rows.time_columns[0]])  # as datetime64[ns, Europe/Paris]
+    if data.timezone or not (zone := zones.zone_in_header(f"{typed} {header}")):
         return rows
-    rows = rows.noting(f"Its name gives the time zone, {zone}.")
+    rows = rows.noting(f"The time column gives the time zone, {zone}.")
     return replace(rows, clock=rows.clock.model_copy(update={"timezone": zone}))
 
 

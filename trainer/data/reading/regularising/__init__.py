@@ -15,7 +15,7 @@ from pastcast.trainer.data.reading.regularising import timing
 from pastcast.trainer.data.reading.regularising.missing_codes import without_missing_codes
 from pastcast.trainer.data.reading.regularising.targets import with_targets, with_weights
 from pastcast.trainer.data.reading.rows import take_rows, without_duplicates
-from pastcast.trainer.data.table import NO_OFFSET, Rows, RowsAhead, Table, series_slices
+from pastcast.trainer.data.table import NO_OFFSET, NONE, Rows, RowsAhead, Table, series_slices
 
 
 def regularise(rows: Rows, data: DataConfig, clock: Clock | None) -> Table:
@@ -24,6 +24,8 @@ def regularise(rows: Rows, data: DataConfig, clock: Clock | None) -> Table:
         wanted = "step numbers" if clock.kind == "steps" else "dates"
         raise UserError(f"The run tells time in {wanted}, and this data does not.")
     named = [rows.clock.timezone, clock.timezone if clock else "UTC"]
+    if clock and (rows.offset != NONE).all():  # these times need no zone but the run's
+        named = [clock.timezone]
     zone = data.timezone or next((name for name in named if name != "UTC"), None)
     rows = in_sequences(rows, data)
     rows = without_missing_codes(rows, data)
