@@ -105,10 +105,18 @@ class Prediction:
             stamp = partial(spelt, self._outlook.clock) if as_text else self._stamp
             return stamped(self._outlook.totals(question), stamp)
         table = self._gathered(lambda part: part.ahead.steps()) if as_text else self.table
+        if question.explain:
+            # Series that end at other times meet other holidays.
+            parts = self._gathered(lambda part: part.ahead.parts()).fillna(0)
+            table = table.join(parts[sorted(parts, key=lambda name: name == "part_rest")])
         if not len(question.quantiles) and question.above is None:
             return table
         further = pd.concat(self.each(lambda part: part.ahead.by_step(question), self.parts))
         return table.assign(**{x: further[x].to_numpy() for x in further if x not in table})
+
+    def explain(self) -> "pd.DataFrame":
+        """`table`, with signed columns `part_*` that add up to `forecast`."""
+        return self.answer(Question(explain=True))
 
     def plot(self, path: str | Path | None = None, *, series: Sequence[str] = ()) -> "Figure":
         """Draws the latest history, the forecast and its bands, and saves that if given a path.

@@ -30,6 +30,9 @@ QuantileOption = Annotated[
 AboveOption = Annotated[
     float | None, typer.Option(metavar="X", help="Add the chance of more than this.")
 ]
+ExplainOption = Annotated[
+    bool, typer.Option("--explain", help="Add signed parts that add up to each forecast.")
+]
 
 
 @app.command(epilog="Example: pastcast forecast sales.csv --horizon 12 --plot sales.png")
@@ -46,10 +49,11 @@ def forecast(
     overall: OverallOption = False,
     quantile: QuantileOption = None,
     above: AboveOption = None,
+    explain: ExplainOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Forecast past the end of a file at once, with the pretrained network."""
-    question = Question(totals, period, by or (), overall, quantile or (), above)
+    question = Question(totals, period, by or (), overall, quantile or (), above, explain)
     prediction = forecasts.forecast(source, horizon=horizon, settings=settings or [])
     _show(prediction, question, plot=plot, as_json=as_json)
 
@@ -68,10 +72,11 @@ def predict(
     overall: OverallOption = False,
     quantile: QuantileOption = None,
     above: AboveOption = None,
+    explain: ExplainOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Forecast past the end of a file with a stored run."""
-    question = Question(totals, period, by or (), overall, quantile or (), above)
+    question = Question(totals, period, by or (), overall, quantile or (), above, explain)
     prediction = forecasts.load(output_folder(folder), model=model).forecast(data)
     _show(prediction, question, plot=plot, as_json=as_json)
 

@@ -14,6 +14,7 @@ from pastcast.forecasting.distribution import KNOT_LEVELS, KNOTS, Distribution, 
 from pastcast.forecasting.forecaster import Forecaster, Forecasters, load_forecasters
 from pastcast.forecasting.keeping import columns_read
 from pastcast.forecasting.outlook import Outlook
+from pastcast.forecasting.parts import REST, parts_of
 from pastcast.forecasting.question import Question
 from pastcast.forecasting.tables import Stamp
 from pastcast.formats.dependence import Labels
@@ -48,8 +49,11 @@ class Candidates:
         lineup = lineup.model_copy(update={"models": [model] if model else lineup.models})
         newest, entries = load_forecasters(lineup.models, *run.editions), []
         for name in lineup.models:
-            entries.append((name, newest[name]))
-            if newest[name].description.learnt_until:
+            # A blend that was not refitted itself must not take up members that were.
+            learnt = [bool(part.description.learnt_until) for part in newest[name].parts]
+            if learnt[0] or not any(learnt):
+                entries.append((name, newest[name]))
+            if any(learnt):
                 entries.append((name, load_forecasters([name], run.editions[-1])[name]))
         return cls(lineup, entries)
 
@@ -136,6 +140,14 @@ class Ahead:
             parts.append(terms_of(model.forecast(self.history, rows), floor=floor, ceiling=ceiling))
         order = np.concatenate([rows for _, _, rows in self.origins]).argsort()
         return np.concatenate(parts)[order] if parts[1:] else parts[0]
+
+    def parts(self) -> pd.DataFrame:
+        """The signed parts of the forecast, for each row of `steps`."""
+        found = []
+        for _, model, rows in self.origins:
+            parts = {x: y.ravel() for x, y in parts_of(model, self.history, rows).items()}
+            found.append(pd.DataFrame(parts, rows.repeat(len(parts[REST]) // len(rows))))
+        return pd.concat(found).sort_index(kind="stable").add_prefix("part_")
 
     def recent(self, rows: int, stamp: Stamp) -> pd.DataFrame:
         """The latest values of each series that has a forecast, as a long table."""

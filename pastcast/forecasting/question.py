@@ -17,6 +17,7 @@ class Question:
     overall: bool = False
     quantiles: Sequence[float] = ()
     above: float | None = None
+    explain: bool = False
 
     def __post_init__(self) -> None:
         period = str(self.period)
@@ -33,6 +34,8 @@ class Question:
                 )
         if self.above is not None and not math.isfinite(self.above):
             raise UserError(f"above is {self.above}. Give a number.")
+        if self.explain and self.is_of_totals:
+            raise UserError("Parts explain each step's forecast. Ask for totals in another call.")
 
     @property
     def columns(self) -> list[str]:

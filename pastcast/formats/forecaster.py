@@ -42,6 +42,7 @@ class Layout(BaseModel, frozen=True):
     categories: dict[str, list[str]] = {}  # the values of each text column
     ignored: list[tuple[int, int]] = []  # data.ignore, as first and last times
     file: SkipJsonSchema[FileLayout | None] = None  # how its cells were read; not for the browser
+    season: int = 1  # in rows: the one that a forecast's level is told from, when it is explained
 
     @property
     def absent_is_zero(self) -> bool:
@@ -50,6 +51,11 @@ class Layout(BaseModel, frozen=True):
     @property
     def is_aggregated(self) -> bool:
         return bool(self.reading.step or self.reading.aggregate)
+
+    @property
+    def recent_rows(self) -> int:
+        """About a window, which is as many as a site is sure to hold before an origin."""
+        return max(4 * self.longest_gap, 1)
 
     @property
     def timing(self) -> Timing:

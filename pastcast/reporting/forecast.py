@@ -33,6 +33,9 @@ def _print_table(table: pd.DataFrame, question: Question) -> None:
     levels = sorted({0.05, 0.95, *question.quantiles} if question.quantiles else SHOWN_LEVELS)
     heads = {quantile_name(level): f"{100 * level:g}%" for level in levels}
     figures = [x for x in ("forecast", "total", *heads) if x in table and table[x].notna().any()]
+    if question.explain:  # a terminal has no room for the bands too
+        heads = {x: x.removeprefix("part_") for x in table if x.startswith("part_")}
+        figures = ["forecast", *heads]
     chance = [] if question.above is None else [f"above {question.above:,.12g}"]
     shown = new_table(*labels, *(heads.get(x, x) for x in figures), *chance)
     for _, rows in table[:MOST_ROWS].groupby(["instrument", "target"], sort=False):
@@ -40,7 +43,7 @@ def _print_table(table: pd.DataFrame, question: Question) -> None:
         size = (rows["q95"] - rows["q05"]).fillna(rows[figures[0]].abs() / 100).median()
         decimals = int(np.clip(1 - np.floor(np.log10(size or 1)), 0, 8))
         for _, row in rows.iterrows():
-            cells = [*map(str, row[labels]), *(f"{x:,.{decimals}f}" for x in row[figures])]
+            cells = [*map(str, row[labels]), *(f"{x:z,.{decimals}f}" for x in row[figures])]
             shown.add_row(*cells, *(f"{row['chance_above']:.0%}" for _ in chance))
     results.print(shown)
     if "q05" in figures:

@@ -1,53 +1,65 @@
-/** Puts into words how far a forecast moved when some of its inputs were set to zero. */
+/** Puts the parts of a forecast into words. */
 
-import type { Shift } from "./forecast/drivers";
-import { decimalsFor, formatNumber } from "./numbers";
+import type { Part } from "../forecaster/parts";
+import { decimalsFor, formatNumber, mean } from "./numbers";
 
-/** A move of less than this share of no-change's mean error is no move. */
-const NEGLIGIBLE = 0.01;
+/** A part is named from this share of no-change's mean error, and from this share of the largest. */
+const [NEGLIGIBLE, MINOR] = [0.02, 0.2];
+const MOST_NAMED = 3;
+const NAMES: Partial<Record<Part["kind"], string>> = {
+  level: "the level",
+  seasons: "the seasons",
+  day_of_month: "the day of the month",
+  rest: "the rest",
+};
 
-interface Findings {
-  inputs: string[];
-  /** Of the window's rows, oldest first, as [first, end). */
-  stretches: [number, number][];
-  /** For each input, then each stretch. */
-  shifts: Shift[];
+export function nameOf({ kind, name }: Part): string {
+  return NAMES[kind] ?? String(name);
+}
+
+/** What a column's part is measured from. Empty for any other part. */
+export function measuredFrom({ usual }: Part): string {
+  if (usual === undefined) return "";
+  if (usual === "") return "against none";
+  if (usual === 0) return "against 0";
+  const value =
+    typeof usual === "number"
+      ? Number(usual.toPrecision(4)).toLocaleString("en-US", { maximumSignificantDigits: 4 })
+      : usual;
+  return `against its usual ${value}`;
+}
+
+/** Each part but the level, at the step where it is largest. The largest comes first. */
+export function peaks(parts: Part[]) {
+  return parts
+    .filter(({ kind }) => kind !== "level")
+    .map((part) => {
+      const sizes = part.values.map(Math.abs);
+      const size = Math.max(...sizes);
+      return { part, size, step: sizes.indexOf(size) };
+    })
+    .sort((a, b) => b.size - a.size);
+}
+
+interface Wording {
   typicalError: number;
   units: string;
+  when: (step: number) => string;
 }
 
-/** The sizes are the point forecast's, or the bands' where only they move, as a price's do. */
-export function explain({ inputs, stretches, shifts, typicalError, units }: Findings) {
-  const least = NEGLIGIBLE * typicalError;
-  const pointMoves = shifts.some(({ point }) => point >= least);
-  const sizes = shifts.map(({ point, bands }) => (pointMoves ? point : bands));
-  const [byInput, byStretch] = [sizes.slice(0, inputs.length), sizes.slice(inputs.length)];
-  const written = (size: number) =>
-    `${formatNumber(size, decimalsFor(typicalError))} ${units}`.trim();
-  const leader = (names: string[], moves: number[]) => {
-    const most = Math.max(0, ...moves);
-    return most < least ? [] : [`${names[moves.indexOf(most)]} (by ${written(most)})`];
-  };
-  const leaders = [
-    ...leader(inputs, byInput),
-    ...leader(
-      stretches.map((stretch) => stretchName(stretch, stretches[stretches.length - 1][1])),
-      byStretch,
-    ),
-  ].join(", and with ");
-  const subject = pointMoves
-    ? "The forecast moves"
-    : "Nothing moves the forecast itself. Its bands move";
-  const sentence = leaders
-    ? `${subject} most with ${leaders}.`
-    : `Nothing here matters: no input moves this forecast or its bands by as much as ${written(least)}.`;
-  // Bars that are next to nothing must look it.
-  return { sentence, byInput, byStretch, fullSize: Math.max(10 * least, ...sizes) };
-}
-
-function stretchName([first, end]: [number, number], rows: number): string {
-  if (end === rows) return `the latest ${rows - first === 1 ? "step" : `${rows - first} steps`}`;
-  const [near, far] = [rows - end, rows - first - 1];
-  if (near < far) return `the rows ${near} to ${far} steps back`;
-  return `the row ${near} step${near === 1 ? "" : "s"} back`;
+/** `parts` starts with the level. */
+export function explain(parts: Part[], { typicalError, units, when }: Wording): string {
+  const decimals = Math.max(decimalsFor(typicalError) - 1, 0);
+  const written = (size: number) => `${formatNumber(size, decimals)} ${units}`.trim();
+  const all = peaks(parts);
+  const clauses = all
+    .filter(({ size }) => size >= Math.max(NEGLIGIBLE * typicalError, MINOR * all[0].size))
+    .slice(0, MOST_NAMED)
+    .map(({ part, size, step }) => {
+      const direction = part.values[step] > 0 ? "higher" : "lower";
+      return `${written(size)} ${direction} ${when(step)}, from ${nameOf(part)}`;
+    });
+  const level = `The level is about ${written(mean(parts[0].values))}`;
+  if (!clauses.length) return `${level}, and nothing moves the forecast far from it.`;
+  return `${level}. The forecast is ${clauses.join("; ")}.`;
 }

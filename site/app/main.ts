@@ -14,7 +14,6 @@ import { Models } from "./forecast/models";
 import { addressPanel, openLinkedView } from "./panels/address";
 import { aheadPanel } from "./panels/ahead";
 import { choicesPanel } from "./panels/choices";
-import { driversPanel } from "./panels/drivers";
 import { finderPanel } from "./panels/finder";
 import { gamePanel } from "./panels/game";
 import { addGestures } from "./panels/gestures";
@@ -26,6 +25,7 @@ import { stepsPanel } from "./panels/steps";
 import { totalsPanel } from "./panels/totals";
 import { transportPanel } from "./panels/transport";
 import { whatIfPanel } from "./panels/what-if";
+import { whyPanel } from "./panels/why";
 import { Player } from "./player";
 import { SPEEDS, viewFromQuery } from "./view";
 
@@ -74,7 +74,7 @@ function start(): Promise<void> {
       overviewChart(element("canvas", "overview")),
       readoutPanel(player, replay, detail, clock),
       selfCheckPanel(library, models),
-      driversPanel(player, replay, clock),
+      whyPanel(player, replay, clock),
       {
         draw() {
           resolve();

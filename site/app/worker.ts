@@ -5,7 +5,7 @@ import type { History } from "../forecaster/history";
 import type { PortableForecaster } from "../forecaster/records";
 import { loadNetwork } from "../runtime/index";
 import { loadJson, Recent } from "./data/files";
-import { answer } from "./forecast/answering";
+import { answer, explained } from "./forecast/answering";
 import type { Place, Reply, Request, Results, Task } from "./forecast/engine";
 
 const forecasters = new Recent<Forecaster>(Number.POSITIVE_INFINITY);
@@ -32,8 +32,8 @@ function perform(task: Task, forecaster: Forecaster, history: History): Results[
       return answer(forecaster, history, task);
     case "outputs":
       return forecaster.outputs(history, task.origin);
-    case "groups":
-      return forecaster.groups(history, task.origin);
+    case "parts":
+      return explained(forecaster, history, task);
   }
 }
 

@@ -1,7 +1,7 @@
 /** Gives a model the inputs that it declared, at one origin. Mirrors `pastcast/forecasting/feed.py`. */
 
 import type { Framing } from "./decoding";
-import { type Features, needed } from "./graph";
+import type { Features } from "./graph";
 import { type History, remembered } from "./history";
 import type { Description, Input } from "./records";
 import { rowValues } from "./rows";
@@ -9,11 +9,7 @@ import { lastAtMost } from "./sorted";
 import { type Block, joined, StepValues } from "./steps";
 import { type Timing, timingOf } from "./timing";
 
-/** Sets inputs to zero: those of a group, or rows [first, end) of the window. */
-export type Mask = { group: string } | { stretch: [number, number] };
-
 export interface Options {
-  mask?: Mask;
   /**
    * Lets a recurrent network go on from its last forecast under the same name. Histories that
    * share a name must hold the same values at the same times.
@@ -35,25 +31,7 @@ export class Feed {
   ) {
     this.timing = timingOf(description.layout);
     this.targets = [...description.layout.targets.keys()];
-    this.steps = new StepValues(this.withoutMaskedPlan(), features, this.timing, origin);
-  }
-
-  /** What is known ahead can reach the frame too, so a mask clears it at its source. */
-  private withoutMaskedPlan(): History {
-    const { history, features, options } = this;
-    const masked = options.mask && "group" in options.mask ? options.mask.group : null;
-    if (masked === null) return history;
-    const inputs = this.description.inputs.steps.flat().filter(({ group }) => group === masked);
-    const nodes = inputs.map(({ node }) => node);
-    const sources = needed(features.graph, nodes, (node) => history.given.has(node))
-      .filter((node) => features.graph[node].op === "ahead")
-      .map((node) => features.graph[node].inputs[0]);
-    if (!sources.length) return history;
-    const given = new Map(history.given);
-    for (const [i, values] of rowValues(history, features, sources).entries()) {
-      given.set(sources[i], values.slice().fill(0, this.origin + 1));
-    }
-    return { ...history, given };
+    this.steps = new StepValues(history, features, this.timing, origin);
   }
 
   get windowStart(): number {
@@ -63,7 +41,7 @@ export class Feed {
     );
   }
 
-  /** [row, input], from `first` to the origin. Only the window is ever masked. */
+  /** [row, input], from `first` to the origin. */
   past(first: number): Float32Array {
     const inputs = this.description.inputs.past;
     const nodes = inputs.map(({ node }) => node);
@@ -75,13 +53,7 @@ export class Feed {
       });
       return table;
     });
-    const rows = all.slice(first * nodes.length, (this.origin + 1) * nodes.length);
-    const { mask } = this.options;
-    if (!mask) return rows;
-    const window = rows.subarray((this.windowStart - first) * nodes.length);
-    if ("stretch" in mask) window.fill(0, ...mask.stretch.map((row) => row * nodes.length));
-    else window.set(window.map((x, i) => (inputs[i % nodes.length].group === mask.group ? 0 : x)));
-    return rows;
+    return all.slice(first * nodes.length, (this.origin + 1) * nodes.length);
   }
 
   /** The same inputs, by input and then every row, as they were computed. */
@@ -145,14 +117,6 @@ export class Feed {
   }
 
   private values(inputs: Input[]): Block[] {
-    const { mask } = this.options;
-    const masked = mask && "group" in mask ? mask.group : null;
-    return this.steps
-      .of(inputs.map(({ node }) => node))
-      .map((block, i) =>
-        inputs[i].group === masked
-          ? { ...block, cells: new Float64Array(block.cells.length) }
-          : block,
-      );
+    return this.steps.of(inputs.map(({ node }) => node));
   }
 }

@@ -18,13 +18,6 @@ export interface Store {
   network(path: string): Promise<Network>;
 }
 
-/** The inputs that a reader would call by one name. */
-export interface Group {
-  name: string;
-  /** Those of them that the window holds, each by row. */
-  window: Float32Array[];
-}
-
 export class Forecaster {
   readonly description: Description;
   readonly features: Features;
@@ -97,27 +90,6 @@ export class Forecaster {
     return this.model.outputs(this.feed(history, origin));
   }
 
-  /** All that it reads, in the order of the inputs. */
-  groups(history: History, origin: number): Group[] {
-    const groups = new Map<string, Map<string, Float32Array>>();
-    for (const part of this.parts.filter(({ model }) => !model.hidesInputs)) {
-      const { past, steps, origin: atOrigin } = part.description.inputs;
-      for (const { group } of [past, ...atOrigin, ...steps].flat()) {
-        groups.set(group, groups.get(group) ?? new Map());
-      }
-      const feed = part.feed(history, origin);
-      const rows = feed.past(feed.windowStart);
-      past.forEach(({ group, node }, input) => {
-        const values = new Float32Array(rows.length / past.length);
-        groups.get(group)?.set(
-          node,
-          values.map((_, row) => rows[row * past.length + input]),
-        );
-      });
-    }
-    return [...groups].map(([name, inputs]) => ({ name, window: [...inputs.values()] }));
-  }
-
   private decoded(feed: Feed, widening?: number[][]): Forecast[] {
     const { shrinkage } = this.description.calibration;
     return this.model
@@ -127,7 +99,7 @@ export class Forecaster {
       );
   }
 
-  private feed(history: History, origin: number, options?: Options): Feed {
+  feed(history: History, origin: number, options?: Options): Feed {
     const { layout } = this.description;
     const wanted = { rows: timingOf(layout).rowsAhead, staticColumns: layout.static };
     const rows =

@@ -13,8 +13,6 @@ export interface Model {
   outputs(feed: Feed): Outputs;
   /** Whether consecutive forecasts can share their work. */
   carries?: boolean;
-  /** Whether its inputs cannot be set to zero, and so explain nothing. */
-  hidesInputs?: boolean;
 }
 
 function tabulate(feed: Feed, statistics: (target: number, step: number) => number[]): Outputs {
@@ -77,14 +75,13 @@ export function windowNetwork(
 
   function fromWindow(feed: Feed): Float32Array {
     const { history, origin, windowStart } = feed;
-    const { mask } = feed.options;
-    const carry = mask ? undefined : feed.options.carry;
+    const { carry } = feed.options;
     if (!stream || (mode !== "stateful" && carry === undefined)) {
       return network.predict(feed.past(windowStart), origin - windowStart + 1);
     }
     const { first, state } =
       mode === "stateful"
-        ? feed.entry(state_key, mask ? windowStart : origin)
+        ? feed.entry(state_key, origin)
         : { first: windowStart, state: undefined };
     const seen = cursor && cursor.carry === carry ? history.time.indexOf(cursor.time, first) : -1;
     const goesOn = seen >= first && seen < origin;

@@ -173,6 +173,7 @@ export interface Layout {
     [k: string]: string[];
   };
   ignored: number[][];
+  season: number;
 }
 export interface DataConfig {
   path: string | null;

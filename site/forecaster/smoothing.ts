@@ -62,5 +62,5 @@ export function smoothing(season: number, offsets: Float64Array, stateKey: strin
     });
   }
 
-  return { hidesInputs: true, outputs: (feed) => feed.targets.map((k) => forecast(feed, k)) };
+  return { outputs: (feed) => feed.targets.map((k) => forecast(feed, k)) };
 }

@@ -63,12 +63,12 @@ def test_nothing_of_another_instrument_stays_on_screen(built, visit):
         picker.value = "BBB";
         picker.dispatchEvent(new Event("change"));
     }""")
-    for stale in ("actual", "band", "subject", "drivers"):
+    for stale in ("actual", "band", "subject", "parts"):
         expect(site[stale]).to_be_hidden()
 
     site.host.released.set()
     expect(site["failure"]).to_be_visible()
-    for stale in ("overview", "period-start", "subject", "drivers"):
+    for stale in ("overview", "period-start", "subject", "parts"):
         expect(site[stale]).to_be_hidden()
 
     site.host.missing = ""

@@ -25,7 +25,7 @@ def test_beating_the_model(built, visit):
     site = visit(built).glance(model="lstm", at=f"{day:%Y-%m-%d}", game="true")
     row = last_step(built, "lstm", "AAA", day)
     unchanged = last_step(built, "no-change", "AAA", day)["forecast"]
-    for hidden in ("actual", "overview", "running-skill", "drivers"):
+    for hidden in ("actual", "overview", "running-skill", "parts"):
         expect(site[hidden]).to_be_hidden()
 
     site["guess"].fill(f"{row['actual']:.2f}")

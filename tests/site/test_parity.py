@@ -51,16 +51,6 @@ def test_every_network_matches_python(build, request, visit):
     assert site.errors == []
 
 
-def test_what_drove_a_blend_is_told_by_group(planned, visit):
-    site = visit(planned).open(model="mix")
-    site["drivers"].scroll_into_view_if_needed()
-    expect(site["drivers"]).to_have_attribute("data-state", "done")
-    names, bars = (site[x].locator("span").all() for x in ("input-names", "input-bars"))
-    sizes = {name.text_content(): number(bar) for name, bar in zip(names, bars, strict=True)}
-    assert {"recent values", "the calendar", "price", "event", "kind"} <= sizes.keys()
-    assert sizes["price"] > 10 * sizes["kind"]
-
-
 def test_a_baselines_last_digit_is_the_runs(planned, visit):
     rows = forecasts(planned, "ridge", instrument="north")
     sales = (

@@ -3,23 +3,12 @@
 import json
 import re
 
-import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from pastcast import api
 from pastcast.formats.run import Run
-from tests.living.conftest import DAYS, file_of
-from tests.series import tiny
 from tests.site.node import unpacked
-from tests.site.pages import DEAR, HOSTILE, PENNY, compiled, forecasts, last_step, number, origins
-
-
-@pytest.fixture(scope="module")
-def explaining(browser):
-    with browser.new_page() as page:
-        page.add_script_tag(content=compiled('export * from "./explanation";'))
-        yield page
+from tests.site.pages import DEAR, HOSTILE, PENNY, forecasts, last_step, number, origins
 
 
 def test_scrubbing_changes_the_forecast_and_the_latest_request_wins(built, visit):
@@ -213,63 +202,10 @@ def test_a_label_is_forecast_for_the_origin_itself(labelled, visit):
     assert sum("/series/" in name for name in site.host.requested) <= 2
 
 
-def test_masking_finds_what_drives_a_forecast(labelled, visit):
-    site = visit(labelled).open()
-    site["drivers"].scroll_into_view_if_needed()
-    # The label is the origin's own signal, plus noise.
-    expect(site["drivers-summary"]).to_have_text(
-        re.compile(r"The forecast moves most with signal \(by .*\), and with the latest step")
-    )
-    size = number(site["input-bars"].locator(".largest"))
-    expect(site["drivers-summary"]).to_contain_text(f"signal (by {size}")
-    assert 0.05 < size < 5
-
-
-@pytest.mark.parametrize(
-    ("point", "bands", "sentence"),
-    [
-        (2.5, 9, "The forecast moves most with price (by 2.5 kg)."),
-        (0, 4, "Nothing moves the forecast itself. Its bands move most with price (by 4.0 kg)."),
-        (
-            0.01,
-            0.02,
-            "Nothing here matters:",
-        ),
-    ],
-)
-def test_only_an_input_that_moves_the_forecast_is_named(point, bands, sentence, explaining):
-    still = {"point": 0, "bands": 0}
-    findings = {
-        "inputs": ["day", "price"],
-        "stretches": [[0, 4]],
-        "typicalError": 10,
-        "units": "kg",
-    }
-    findings["shifts"] = [still, {"point": point, "bands": bands}, still]
-    assert explaining.evaluate("given => app.explain(given).sentence", findings).startswith(
-        sentence
-    )
-
-
-def test_masking_finds_a_promotion_that_the_pretrained_network_is_scaled_by(visit, tmp_path):
-    frame = file_of(DAYS)
-    settings = [
-        *tiny("pretrained"),
-        "data.known=offer",
-        "forecast.baselines=[]",
-        "train.refit=never",
-    ]
-    out = api.build(frame, out=tmp_path, settings=[*settings, "site.playground=false"])
-    offer = frame.dropna().query("shop == 'north' and offer == 1")["time"].iloc[-1]
-    site = visit(out).open(instrument="north", at=f"{offer - pd.Timedelta(days=1):%F}")
-    site["drivers"].scroll_into_view_if_needed()
-    expect(site["drivers-summary"]).to_contain_text(re.compile(r"offer \(by [23]\d"))
-
-
-def test_masking_leaves_a_stateful_network_as_it_was(awkward, visit):
+def test_explaining_leaves_a_stateful_network_as_it_was(awkward, visit):
     site = visit(awkward).open(model="gru", instrument=DEAR, at="2021-03-27T12:00Z")
-    site["drivers"].scroll_into_view_if_needed()
-    expect(site["drivers"]).to_have_attribute("data-state", "done")
+    site["parts"].scroll_into_view_if_needed()
+    expect(site["parts"]).to_have_attribute("data-state", "done")
     site["forward"].click()
     expect(site["forecast-origin"]).to_have_text("27 Mar 2021, 13:01")
     rows = forecasts(awkward, "gru", instrument=DEAR, target="close").set_index("origin")

@@ -33,6 +33,7 @@ def layout_of(table: Table, plan: Plan, data: DataConfig) -> Layout:
         static=table.static,
         categories=table.categories,
         ignored=ignored_spans(table.clock, data),
+        season=1 if plan.prices or plan.lookahead else max(plan.seasons, default=1),
     )
 
 

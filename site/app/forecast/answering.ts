@@ -4,16 +4,38 @@ import { type Clock, localFields } from "../../forecaster/calendar";
 import type { Forecaster } from "../../forecaster/forecaster";
 import { edited, type History, remembered, withRowsAhead } from "../../forecaster/history";
 import { holidayCounts, holidaySpan, holidaysOf } from "../../forecaster/holidays";
+import { partsOf } from "../../forecaster/parts";
 import { localTimes, rowValues } from "../../forecaster/rows";
 import { timingOf } from "../../forecaster/timing";
 import { range } from "../numbers";
-import { type Answer, type Change, HOLIDAY, LATEST_VALUES, type Lever } from "./changes";
+import {
+  type Answer,
+  type Change,
+  type Explained,
+  HOLIDAY,
+  LATEST_VALUES,
+  type Lever,
+} from "./changes";
 
-export function answer(
-  forecaster: Forecaster,
-  given: History,
-  { origin, target, changes }: { origin: number; target: number; changes: Change[] },
-): Answer {
+interface Asked {
+  origin: number;
+  target: number;
+  changes: Change[];
+}
+
+export function answer(forecaster: Forecaster, given: History, asked: Asked): Answer {
+  const { levers, rows } = withChanges(forecaster, given, asked);
+  return { levers, forecast: rows && forecaster.forecast(rows, [asked.origin])[0][asked.target] };
+}
+
+export function explained(forecaster: Forecaster, given: History, asked: Asked): Explained {
+  const { history, rows } = withChanges(forecaster, given, asked);
+  const parts = (of: History) => partsOf(forecaster, of, asked.origin, asked.target);
+  return { planned: parts(history), edited: rows && parts(rows) };
+}
+
+/** The history with its rows ahead, and those rows as edited, which is null where none differs. */
+function withChanges(forecaster: Forecaster, given: History, { origin, changes }: Asked) {
   const { layout } = forecaster.description;
   const { rowsAhead, firstLead, delay } = timingOf(layout);
   const wanted = { rows: rowsAhead, staticColumns: [...columnsOf(forecaster, "static")] };
@@ -35,13 +57,13 @@ export function answer(
       Object.is(values[i], original[i]) ? [] : { column, row: rowOf(step), value: values[i] },
     ),
   );
-  if (!edits.length) return { levers, forecast: null };
+  if (!edits.length) return { levers, history, rows: null };
   const ofColumns = edits.filter(({ column }) => history.columns.has(column));
   const changed = edited(history, layout.targets, ofColumns);
   const holidays = edits.filter((edit) => !ofColumns.includes(edit));
   const flags = holidayNodes(forecaster, history, holidays);
   const rows = { ...changed, given: new Map([...changed.given, ...flags]) };
-  return { levers, forecast: forecaster.forecast(rows, [origin])[0][target] };
+  return { levers, history, rows };
 }
 
 function dayOf(clock: Clock, time: number): number {

@@ -2,12 +2,11 @@
 
 import type { Forecast } from "../../forecaster/decoding";
 import type { Options } from "../../forecaster/feed";
-import type { Group } from "../../forecaster/forecaster";
 import type { History } from "../../forecaster/history";
 import type { Outputs } from "../../forecaster/models";
 import { download } from "../../runtime/download";
 import { STALL_MS, Stalled } from "../../runtime/stall";
-import type { Answer, Change } from "./changes";
+import type { Answer, Change, Explained } from "./changes";
 
 /** How many histories the worker keeps, with the features that it computed from them. */
 const SLOTS = 8;
@@ -15,9 +14,8 @@ const SLOTS = 8;
 export type Task =
   | { kind: "load" }
   | { kind: "forecast"; origin: number; target: number; options: Options }
-  | { kind: "whatIf"; origin: number; target: number; changes: Change[] }
-  | { kind: "outputs"; origin: number }
-  | { kind: "groups"; origin: number };
+  | { kind: "whatIf" | "parts"; origin: number; target: number; changes: Change[] }
+  | { kind: "outputs"; origin: number };
 
 export interface Results {
   /** Whether it carries its state. */
@@ -25,7 +23,7 @@ export interface Results {
   forecast: Forecast;
   whatIf: Answer;
   outputs: Outputs;
-  groups: Group[];
+  parts: Explained;
 }
 
 /** Where a source's forecasters lie. `folder` is a whole URL. */

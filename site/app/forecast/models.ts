@@ -1,11 +1,10 @@
 import type { Forecast } from "../../forecaster/decoding";
 import type { Options } from "../../forecaster/feed";
-import type { Group } from "../../forecaster/forecaster";
 import type { Outputs } from "../../forecaster/models";
 import type { Source } from "../../forecaster/records";
 import { Recent } from "../data/files";
 import type { Origin } from "../data/series";
-import type { Answer, Change } from "./changes";
+import type { Answer, Change, Explained } from "./changes";
 import type { Engine, Place } from "./engine";
 
 /** The forecasters of a source, which run in the engine's worker. */
@@ -39,7 +38,8 @@ export class Models {
     return this.engine.run(this.place, model, { kind: "outputs", origin: row }, history);
   }
 
-  groups(model: string, { history, row }: Origin): Promise<Group[]> {
-    return this.engine.run(this.place, model, { kind: "groups", origin: row }, history);
+  parts(model: string, at: Origin, target: number, changes: Change[]): Promise<Explained> {
+    const task = { kind: "parts", origin: at.row, target, changes } as const;
+    return this.engine.run(this.place, model, task, at.history);
   }
 }
