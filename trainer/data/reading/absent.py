@@ -53,9 +53,8 @@ def with_zeros(table: Table, kept: Array, *, empty: Array) -> tuple[Table, Array
     times = calendar.later_times(table.clock, time=table.time[before], steps=steps)
     # A row with an empty cell says that the value is unknown.
     unknown = pd.MultiIndex.from_arrays([table.series[empty], table.time[empty]])
-    is_new = (times <= end) & ~pd.MultiIndex.from_arrays([table.series[before], times]).isin(
-        unknown
-    )
+    is_unknown = pd.MultiIndex.from_arrays([table.series[before], times]).isin(unknown)
+    is_new = (times <= end) & ~is_unknown
     if not is_new.any():
         return table, kept
     size = len(table.time)

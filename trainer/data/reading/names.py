@@ -150,9 +150,9 @@ def date_part(name: str) -> frozenset[str] | None:
     return next((part for part in _DATE_PARTS if key in part), None)
 
 
-def is_known(name: str) -> bool:
-    """Whether a cell reads like a column's name."""
-    return key_of(name) in _KNOWN
+def count_known(cells: Iterable[str]) -> int:
+    """How many read like a column's name."""
+    return sum(key_of(cell) in _KNOWN for cell in cells)
 
 
 def role_columns(names: Sequence[str]) -> dict[str, list[str]]:

@@ -9,6 +9,7 @@ from pastcast.arrays import Array
 from pastcast.clock import DAY, MONTH, SECOND, SPANS, Clock
 from pastcast.config import DataConfig
 from pastcast.errors import UserError
+from pastcast.forecasting.timetable import month_start
 from pastcast.formats.audit import Finding
 from pastcast.trainer.data import calendar
 from pastcast.trainer.data.findings import findings_at
@@ -39,15 +40,10 @@ def on_the_step(table: Table, data: DataConfig, *, usable: Array, zone: str | No
         held = "step numbers" if are_steps else "dates with no time of day"
         raise UserError(f"data.step is {data.step}, but the file has {held}. Remove or change it.")
     if step < DAY:
-        time, remarks = zones.instants(
-            wall=wall, offset=offset, series=series, usable=usable, zone=zone
-        )
-        return replace(table.noting(*remarks), clock=clock, time=time)
+        return replace(zones.as_instants(table, usable=usable, zone=zone), clock=clock)
     kept = in_order(series=series, time=wall, among=usable)
-    if (
-        table.roles
-        and calendar.usual_gap(series=series[kept], time=wall[kept]) >= calendar.SHORTEST_DAY
-    ):
+    gap = calendar.usual_gap(series=series[kept], time=wall[kept]) if table.roles else 0
+    if gap >= calendar.SHORTEST_DAY:
         wall = zones.local_dates(wall=wall, offset=offset, usable=usable, zone=zone)
     elif zone and (wall % DAY).any():
         is_bare = offset == NONE
@@ -57,8 +53,7 @@ def on_the_step(table: Table, data: DataConfig, *, usable: Array, zone: str | No
 
 def period_starts(clock: Clock, time: Array) -> Array:
     if clock.months:
-        months = calendar.month_number(time) // clock.months * clock.months
-        return np.asarray(months.view("datetime64[M]").astype("datetime64[us]").view("int64"))
+        return month_start(calendar.month_number(time) // clock.months * clock.months)
     # Periods within a day start from a local midnight. One in winter serves every file alike.
     winter = np.array([pd.Timestamp("2020-01-01").value // 1000])
     east = 0 if clock.dates_only else int((zones.wall_times(winter, clock.timezone) - winter)[0])
@@ -84,7 +79,7 @@ def aggregate(table: Table, data: DataConfig, *, is_whole: bool) -> Table:
     starts = period_starts(table.clock, rows.time) if data.step else rows.time
     is_last = np.append((np.diff(starts) != 0) | (np.diff(rows.series) != 0), True)
     period = np.cumsum(is_last) - is_last
-    has_value = rows.columns[table.targets].notna().any(axis=1).to_numpy()
+    has_value = rows.has_value
     if not (data.aggregate or table.roles) and np.bincount(period, has_value).max() > 1:
         raise UserError(
             f"Several rows fall in one step of {data.step}. Set data.aggregate to "
@@ -112,9 +107,8 @@ def aggregate(table: Table, data: DataConfig, *, is_whole: bool) -> Table:
         partly = np.flatnonzero(is_partial)
         result = result.finding(findings_at(result, "partial-sum", partly, message))
     has_row = np.ones(len(result.time), bool)
-    for start, which in (
-        unfinished(table.clock, rows.time[has_value]) if data.step and is_whole else []
-    ):
+    edges = unfinished(table.clock, rows.time[has_value]) if data.step and is_whole else []
+    for start, which in edges:
         if summed:
             past = result.columns.columns.difference([*table.known, *table.static])
             result.columns.loc[result.time == start, past] = np.nan
@@ -129,9 +123,7 @@ def aggregate(table: Table, data: DataConfig, *, is_whole: bool) -> Table:
 def column_rules(table: Table, rule: str) -> dict[str, str]:
     """Only what is forecast is added up. A price, a flag or a temperature takes its mean."""
     other = "last" if table.roles or rule == "last" else "mean"
-    rules = dict.fromkeys(table.columns, other) | dict.fromkeys(
-        [*table.categories, *table.static], "last"
-    )
+    rules = {x: "last" if x in (*table.categories, *table.static) else other for x in table.columns}
     rules |= dict.fromkeys(table.targets, rule)
     for role, name in table.roles.items():
         if are_bars(table) or role == "volume" or name not in table.targets:
@@ -185,9 +177,7 @@ def unfinished(clock: Clock, time: Array) -> list[tuple[int, str]]:
         else:
             low, high = np.quantile(inner, [0.1, 0.9])
             # Dates repeat their longest wait, as over a weekend. Orders come at any time.
-            limit = (
-                2 * high - low if inner.count(max(inner)) < 2 else min(2 * high - low, max(inner))
-            )
+            limit = min(2 * high - low, max(inner) if inner.count(max(inner)) > 1 else np.inf)
             limit += gap / 2 * (gap < clock.step / 1.5) + clock.step * (gap >= clock.step / 1.5)
         if edge > limit:
             found.append((int(start), which))

@@ -1,6 +1,7 @@
 """From what clocks showed to instants in UTC, or to local dates for daily bars."""
 
 import re
+from dataclasses import replace
 from zoneinfo import available_timezones
 
 import numpy as np
@@ -10,7 +11,7 @@ from pastcast.arrays import Array
 from pastcast.clock import DAY, HOUR, MINUTE
 from pastcast.errors import UserError
 from pastcast.trainer.data.calendar import weekday
-from pastcast.trainer.data.table import NONE
+from pastcast.trainer.data.table import NONE, Table
 
 # One zone for each common rule of changing the clocks.
 _CHANGING_ZONES = (
@@ -110,31 +111,28 @@ def local_dates(*, wall: Array, offset: Array, usable: Array, zone: str | None) 
     return np.asarray(later if in_utc and not zone and is_shifted else dates)
 
 
-def instants(
-    *, wall: Array, offset: Array, series: Array, usable: Array, zone: str | None
-) -> tuple[Array, list[str]]:
-    """Times in UTC, and a remark where the zone did not fit. All: [row], in the file's order."""
+def as_instants(table: Table, *, usable: Array, zone: str | None) -> Table:
+    """With times in UTC, and a remark where the zone did not fit. Rows are in the file's order."""
+    wall, offset, series = table.time, table.offset, table.series
     bare = offset == NONE
     time = wall - np.where(bare, 0, offset)
     if zone in (None, "UTC") or not bare.any():
-        return time, []
+        return replace(table, time=time)
     rows = np.flatnonzero(bare)
     summer, winter = (_localized(wall[rows], str(zone), summer=flag) for flag in (True, False))
     if len(skipped_rows := rows[(summer == NONE) & usable[rows]]):
         # Power companies label an hour by its end, so theirs is the hour after.
         starts = wall[rows[usable[rows]]] - HOUR
         if not (wall % HOUR).any() and (_localized(starts, str(zone), summer=True) != NONE).all():
-            time, _ = instants(
-                wall=wall - HOUR, offset=offset, series=series, usable=usable, zone=zone
-            )
-            return time + HOUR, []
+            time = as_instants(replace(table, time=wall - HOUR), usable=usable, zone=zone).time
+            return replace(table, time=time + HOUR)
         skipped = pd.Timestamp(wall[skipped_rows[0]], unit="us")
         before = (skipped - pd.Timedelta(days=1)).tz_localize(zone)
         time[rows] -= before.utcoffset() // pd.Timedelta(microseconds=1)
-        return time, [
+        return replace(table, time=time).noting(
             f"The file has {skipped}, which clocks in {zone} skipped, so all its times are read "
             "as that zone's standard time, with no summer time."
-        ]
+        )
     time[rows] = summer
     # Some exports keep an empty row for the hour that clocks skip. It joins the hour after.
     unreal = rows[summer == NONE]
@@ -144,7 +142,7 @@ def instants(
         twice = twice[::-1]
     second = twice[_is_second_pass(wall=wall[rows[twice]], series=series[rows[twice]])]
     time[rows[second]] = winter[second]
-    return time, []
+    return replace(table, time=time)
 
 
 def _is_second_pass(*, wall: Array, series: Array) -> Array:

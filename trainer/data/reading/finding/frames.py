@@ -10,7 +10,7 @@ from pyarrow import compute
 from pastcast.trainer.data.reading.cells import TEXT, is_text
 from pastcast.trainer.data.reading.finding import header
 from pastcast.trainer.data.reading.limits import Budget, check_width
-from pastcast.trainer.data.reading.names import unique_names
+from pastcast.trainer.data.reading.names import count_known, unique_names
 
 
 def read_parquet(path: Path, budget: Budget) -> pd.DataFrame:
@@ -66,7 +66,7 @@ def frame_cells(frame: pd.DataFrame) -> pd.DataFrame:
         return cells.set_axis(unique_names(map(str, cells.columns)), axis="columns")
     time, *pairs = ([str(name) for name in pair[:2]] for pair in cells.columns)
     levels = [list(level) for level in zip(*pairs, strict=True)]
-    tickers, fields = sorted(levels, key=header.count_known)
+    tickers, fields = sorted(levels, key=count_known)
     return header.stack_tickers(cells, fields=[time[0], *fields], tickers=["", *tickers])
 
 

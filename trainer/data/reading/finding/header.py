@@ -53,10 +53,6 @@ def cell_kind(cell: str) -> str:
     return "date" if looks_like_date(cell) else "text"
 
 
-def count_known(row: Row) -> int:
-    return sum(map(names.is_known, row))
-
-
 def find_header(rows: list[Row]) -> Place:
     """Reads the first rows of a file, with their cells stripped."""
     check_width(max(map(len, rows), default=0))
@@ -115,7 +111,7 @@ def _within(rows: list[Row], kinds: list[Row]) -> Place:
     if not headers:
         lengths = Counter(len(row) for row in rows[first:] if len(row) > 1)
         return Place(first, [""] * lengths.most_common(1)[0][0])
-    known = {index: count_known(rows[index]) for index in headers}
+    known = {index: names.count_known(rows[index]) for index in headers}
     best = max(headers, key=lambda index: (known[index], kinds[index].count("text"), index))
     header = rows[best]
     tickers = _ticker_row(rows[max(best - 1, 0) : min(best + 2, first)], header)
@@ -137,7 +133,7 @@ def _header_of_times(rows: list[Row], kinds: list[Row]) -> int | None:
     for index, row in enumerate(rows):
         if _heads_numbers(row, kinds[index], below=kinds[index + 1 : index + 8]):
             return index
-        is_header = count_known(row) and 2 * sum(map(bool, row)) > width
+        is_header = names.count_known(row) and 2 * sum(map(bool, row)) > width
         if is_header or kinds[index].count("number") > 2:
             break
     return None

@@ -63,7 +63,7 @@ def _with_clock(
     rows: Rows, *, usable: Array, zone: str | None, given: Clock | None
 ) -> tuple[Rows, Array]:
     """The rows with their clock and final times, and their order."""
-    time, offset, series = rows.time, rows.offset, rows.series
+    time, series = rows.time, rows.series
     order = in_order(series=series, time=time)
     kept = order[usable[order]]
     step = given.step if given else calendar.usual_gap(series=series[kept], time=time[kept])
@@ -72,16 +72,13 @@ def _with_clock(
         clock = calendar.numbered_clock(series=series[kept], time=time[kept], step=step)
         return replace(rows, clock=given or clock), order
     if are_days:
-        time = zones.local_dates(wall=time, offset=offset, usable=usable, zone=zone)
+        dates = zones.local_dates(wall=time, offset=rows.offset, usable=usable, zone=zone)
+        rows = replace(rows, time=dates)
     else:
-        time, remarks = zones.instants(
-            wall=time, offset=offset, series=series, usable=usable, zone=zone
-        )
-        rows = rows.noting(*remarks)
+        rows = zones.as_instants(rows, usable=usable, zone=zone)
     if (time != rows.time).any():
-        order = in_order(series=series, time=time)
+        order = in_order(series=series, time=rows.time)
         kept = order[usable[order]]
-    rows = replace(rows, time=time)
     clock = given or _inferred(rows, kept, step=DAY if are_days else step, zone=zone)
     return replace(rows, clock=clock), order
 
