@@ -21,6 +21,7 @@ DRAWS = {
     "heavy tails": lambda rng, size: rng.standard_t(4, size),
     "skewed": lambda rng, size: rng.lognormal(0, 0.5, size),
     "counts": lambda rng, size: rng.poisson(5, size),
+    "few counts": lambda rng, size: rng.poisson(3.1, size),  # whose band only just leaves 0 out
     "slow sellers": lambda rng, size: rng.poisson(0.1, size),
 }
 
@@ -35,6 +36,7 @@ def share_with_alert(kind, *, horizon, every, walks=False, change=lambda values:
         pd.DataFrame(
             {"instrument": np.arange(SERIES).astype(str), "actual": values[:, origin + step]}
             | {"target": "y", "origin": origin, "step": step + 1, "order": origin + step}
+            | {"last_value": values[:, origin - 1]}
             | {
                 name: band[step] + (values[:, origin - 1] if walks and origin else 0)
                 for name, band in zip(LEVELS, bands, strict=True)
@@ -54,6 +56,7 @@ def share_with_alert(kind, *, horizon, every, walks=False, change=lambda values:
     [
         ("normal", False, 0.002),
         ("counts", False, 0.002),
+        ("few counts", False, 0.002),
         ("slow sellers", False, 0.002),
         ("skewed", False, 0.005),
         ("heavy tails", False, 0.005),
@@ -74,6 +77,22 @@ def test_a_break_is_seldom_missed(change):
     share = share_with_alert("normal", horizon=3, every=1, change=change)
     print(f"{share:.2%}")
     assert share > 0.95
+
+
+def test_a_stop_is_named_even_where_zero_is_near_the_band():
+    def stop(values):
+        return values * (np.arange(TIMES) < TIMES - 3)
+
+    assert share_with_alert("counts", horizon=1, every=1, change=stop) == 1
+    assert share_with_alert("slow sellers", horizon=1, every=1, change=stop) < 0.002
+
+
+@pytest.mark.parametrize(("later", "count"), [([0, 40, 300], 1), ([0, 0, 2], 0)])
+def test_a_stop_is_named_after_the_bands_have_followed_it_but_a_night_is_not(later, count):
+    low, middle, high = np.array([[180, 200, 220], *[later] * 9]).T
+    rows = pd.DataFrame({"q05": low, "q25": low, "q50": middle, "q95": high, "order": range(10)})
+    rows = rows.assign(instrument="a", target="y", origin=rows["order"], step=1, actual=0.0)
+    assert len(alerts.alerts_of(rows.assign(last_value=[190] + [0] * 9))) == count
 
 
 def closed(day):
