@@ -274,14 +274,14 @@ def _on_a_cluster(source: Source, frame: Any) -> Prediction:
 
 
 def _stamp(table: "Table", data: Any) -> "Stamp":
-    """Times come back as a DataFrame gave them: in their zone, or with none."""
+    """Times come back as they were given: with no zone, in a DataFrame's zone, or else in UTC."""
     import pandas as pd
 
     clock, given = table.clock, getattr(data, "index", None)
     if isinstance(data, pd.DataFrame):
         given = next((data[name] for name in table.time_columns if name in data), given)
     if clock.kind == "steps" or not pd.api.types.is_datetime64_any_dtype(given):
-        return clock.stamps
+        return clock.stamps if table.has_zone else clock.local
     if (zone := pd.DatetimeIndex(given).tz) is None:
         return clock.local
     if clock.dates_only:

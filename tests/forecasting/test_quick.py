@@ -59,6 +59,14 @@ def test_times_come_back_as_they_were_given(freq, zone):
     assert table.time.dt.tz == whole.ds.dt.tz
 
 
+@pytest.mark.parametrize("offset", ["", "+00:00"])
+def test_text_times_get_a_zone_only_if_they_had_one(offset):
+    whole = shops(1, 62, freq="h")
+    whole["ds"] = whole.ds.astype(str) + offset
+    table = api.forecast(whole[:60], horizon=2).table
+    assert list(table.time.astype(str)) == list(whole.ds[60:])
+
+
 def test_each_series_goes_on_from_its_own_end_and_one_too_short_is_named():
     lengths = {"long": 90, "short": 30, "new": 2}
     frame = pd.concat(

@@ -205,6 +205,8 @@ def test_times_with_no_zone_are_those_of_the_builds_computer(tmp_path, zone, hou
     finally:
         time.tzset()
     assert list(Record(tmp_path).forecasts["backfilled"]) == [True, False, False] * 2
+    ahead = api.load(tmp_path).forecast(saved(frame, tmp_path / "newer")).table
+    assert list(ahead["origin"]) == [frame["time"].iloc[-1]] * 3
 
 
 def test_a_build_keeps_the_record_only_for_the_same_data(tmp_path, monkeypatch, capsys):
