@@ -58,11 +58,18 @@ def warnings_of(manifest, folder, *, seed, noise=1.0, bias=0.0):
     return summarise(Record(folder / str(seed)), manifest).live.warnings
 
 
-def test_it_warns_of_a_real_decline_and_seldom_by_chance(shops_run, tmp_path):
+@pytest.mark.parametrize(("coverage", "skill"), [(0.9, 0.2), (0.8, 0.0), (0.97, -0.1)])
+def test_it_warns_of_a_real_decline_and_seldom_by_chance(shops_run, tmp_path, coverage, skill):
+    """Whatever a lucky or an unlucky test period promised."""
     manifest = Run.open(shops_run).manifest
     test = manifest.models["mlp"].test
-    test.coverage, test.skill.value, test.skill.low = 0.9, 0.2, 0.15
-    assert sum(bool(warnings_of(manifest, tmp_path, seed=seed)) for seed in range(25)) <= 1
+    test.coverage, test.skill.value, test.skill.low = coverage, skill, skill - 0.05
+    seeds = np.random.default_rng(int(100 * coverage)).integers(1000, 10**6, 12)
+    # Two checks at 99.5% warn of 1% of sound records, and so of two in 12 once in 160 times.
+    assert sum(bool(warnings_of(manifest, tmp_path, seed=seed)) for seed in seeds) <= 1
+    # The band then holds 49%, and the errors are nearly four times as large.
     assert "too narrow" in warnings_of(manifest, tmp_path, seed=100, noise=2.5)[0]
-    assert "too wide" in warnings_of(manifest, tmp_path, seed=101, noise=0.2)[0]
     assert "worse than in the test" in warnings_of(manifest, tmp_path, seed=102, bias=3)[0]
+    # Holding all 120 is no surprise after a test in which it held 97%.
+    too_wide = warnings_of(manifest, tmp_path, seed=101, noise=0.2)
+    assert any("too wide" in warning for warning in too_wide) == (coverage <= 0.9)

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,16 @@ from pastcast import api
 from pastcast.errors import UserError
 from pastcast.formats.live import Live
 from pastcast.formats.record import Record
-from tests.living.conftest import DAYS, FIRST_DAY, SETTINGS, contents, file_of, set_day, shops
+from tests.living.conftest import (
+    DAYS,
+    FIRST_DAY,
+    SETTINGS,
+    UNTRAINED,
+    contents,
+    file_of,
+    set_day,
+    shops,
+)
 from tests.series import bars, tiny
 
 
@@ -74,22 +84,51 @@ def test_running_it_twice_changes_nothing(out, bring, since, refit):
     assert contents(out) == once
 
 
-def test_the_bands_widen_when_the_series_gets_harder(out, bring):
+def test_the_bands_hold_again_after_the_series_gets_harder(out, bring):
+    noise = np.random.default_rng(0).normal(0, 60, 2 * (DAYS + 120)).reshape(2, -1)
+
     def wild(day):
         frame = file_of(day)
-        later = frame["time"] >= FIRST_DAY + pd.Timedelta(days=DAYS)
-        return frame.assign(
-            orders=frame["orders"] + later * 60 * (frame["time"].dt.day ** 3 % 7 > 3)
-        )
+        age = (frame["time"] - FIRST_DAY).dt.days
+        more = np.abs(noise[1 * (frame["shop"] == "north"), age]) * (age >= DAYS)
+        return frame.assign(orders=frame["orders"] + more)
 
-    def widening():
-        return (
-            Live(out / "live").forecaster("mlp").record.description.calibration.widening[-1][0][0]
+    def coverage():
+        model, days = api.load(out), range(DAYS + 70, DAYS + 118, 3)
+        rows = pd.concat(model.forecast(wild(day)).table for day in days).merge(
+            wild(DAYS + 120), left_on=["instrument", "time"], right_on=["shop", "time"]
         )
+        return rows["orders"].between(rows["q05"], rows["q95"]).mean()
 
-    first = widening()
-    bring(DAYS + 100, wild(DAYS + 100))
-    assert widening() > 1.25 * first
+    before = coverage()
+    bring(DAYS + 70, wild(DAYS + 70))
+    # A band that holds 90% holds under 80% of these 96 outcomes about once in 500 times.
+    assert before < 0.8 <= coverage()
+
+
+@pytest.mark.parametrize("baseline", ["ridge", "boosted-trees"])
+def test_a_refit_on_new_rows_alone_teaches_the_baseline(tmp_path, monkeypatch, baseline):
+    monkeypatch.setattr(api.stages, "_refresh_site", lambda folder: None)
+    rng = np.random.default_rng(0)
+    offer = rng.random(503) < 0.3
+    # An offer adds 20 at first, and 60 in the new rows.
+    lift = np.where(np.arange(503) < 400, 20, 60) * offer
+    sales = pd.Series(100 + lift + rng.normal(0, 2, 503))
+    frame = pd.DataFrame({"time": pd.date_range("2020-01-01", periods=503), "offer": 1 * offer})
+    settings = [*UNTRAINED, "data.target=y", "data.known=offer", "forecast.horizon=3"]
+    settings += [f"forecast.baselines=['{baseline}']", "forecast.window=8"]
+    api.train(frame.assign(y=sales[:400])[:403], out=tmp_path, settings=settings)
+    # The pretrained network would keep all of so short a history.
+    live = Live(tmp_path / "live")
+    live.write_history(replace(live.history(), began=live.history().began - 1))
+    new = frame.assign(y=sales[:500], offer=frame["offer"].mask(frame.index >= 500, 1))[400:]
+    for refit in (False, True):
+        api.update(tmp_path, new, refit=refit)
+    issued = Record(tmp_path).forecasts
+    assert set(issued["baseline"]) == {baseline}
+    before, after = issued["baseline_forecast"][-6:].to_numpy().reshape(2, 3).mean(axis=1)
+    # The new rows say 40 more, and they are a fifth of all.
+    assert before < after < before + 40 / 5
 
 
 def test_a_late_forecast_is_backfilled_and_scored_apart(out, bring):

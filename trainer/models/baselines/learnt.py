@@ -71,17 +71,48 @@ class RidgeRegression(Method):
     def refit(self, forecaster: Forecaster, task: Task, context: Context) -> Forecaster:
         before = forecaster.model
         assert isinstance(before, Linear)
-        model = _ridge(Examples(task, forecaster.description), before.strengths)
-        return replace(forecaster, model=replace(model, offsets=before.offsets))
+        examples = Examples(task, forecaster.description)
+        if change := _correction(before, examples):
+            model = replace(
+                before,
+                bias=before.bias + change.bias,
+                origin_weights=before.origin_weights + change.origin_weights,
+                step_weights=before.step_weights + change.step_weights,
+            )
+        else:
+            model = replace(_ridge(examples, before.strengths), offsets=before.offsets)
+        return replace(forecaster, model=model)
 
 
-def _ridge(examples: Examples, strengths: tuple[float, ...]) -> Linear:
+def _correction(model: Linear | Trees, examples: Examples) -> Linear | None:
+    """A line through a model's errors, shrunk to the new rows' share of all so far.
+
+    None where the task has all rows. On the latest alone, a fresh fit would be a worse one.
+    """
+    history = examples.task.history
+    firsts = np.flatnonzero(np.diff(history.series, prepend=-1))
+    began = history.began[history.series[firsts]] if len(history.began) else history.time[firsts]
+    if (history.time[firsts] <= began).all():
+        return None
+    end = history.time[history.last_rows].max()
+    learnt = max([history.time.min(), *examples.description.learnt_until.values()])
+    line = _ridge(examples, RIDGE_STRENGTHS[-1:] * examples.feed.output_shape[1], after=model)
+    share = max(end - learnt, 0) / (end - began.min())
+    return Linear(*(share * x for x in (line.bias, line.origin_weights, line.step_weights)))
+
+
+def _ridge(
+    examples: Examples, strengths: tuple[float, ...], *, after: Linear | Trees | None = None
+) -> Linear:
+    """Of the outcomes, or of what is left of them `after` a model."""
     feed, task = examples.feed, examples.task
     step_values = feed.at_steps(task.training_sample[:1], 0).size
     sample = at_random(
         task.training_sample, min(RIDGE_ORIGINS, MOST_STEP_VALUES // (step_values or 1))
     )
     outcomes, weights, fits = examples.outcomes(sample), examples.weights(sample), []
+    if after:
+        outcomes = outcomes - after.outputs(feed, sample)[..., 0]
     for target, strength in enumerate(strengths):
         x, z = feed.at_origin(sample, target), feed.at_steps(sample, target)
         y, weight = outcomes[..., target], weights[..., target].mean(axis=1) + 1e-12
@@ -134,8 +165,14 @@ class BoostedTrees(Method):
     def refit(self, forecaster: Forecaster, task: Task, context: Context) -> Forecaster:
         before = forecaster.model
         assert isinstance(before, Trees)
-        model = _trees(Examples(task, forecaster.description), widths=before.widths)
-        return replace(forecaster, model=replace(model, offsets=before.offsets))
+        examples = Examples(task, forecaster.description)
+        if change := _correction(before, examples):
+            by_step = np.tile(change.step_weights, (len(change.bias), 1, 1))
+            line = [change.bias[..., None], change.origin_weights.transpose(2, 0, 1), by_step]
+            model = replace(before, start=before.start + np.concatenate(line, axis=-1))
+        else:
+            model = replace(_trees(examples, widths=before.widths), offsets=before.offsets)
+        return replace(forecaster, model=model)
 
 
 def _trees(examples: Examples, *, widths: Trees | None = None) -> Trees:

@@ -14,7 +14,6 @@ from pastcast.trainer.evaluation import totals
 from pastcast.trainer.evaluation.calibration import FEWEST_REMEMBERED, Conformity
 from pastcast.trainer.models.baselines import BASELINES
 from pastcast.trainer.models.defaults import as_methods
-from pastcast.trainer.models.method import Method
 from pastcast.trainer.task.origins import at_random
 from pastcast.trainer.task.outcomes import Actuals, Outcomes
 from pastcast.trainer.task.task import Task, scored_origins
@@ -101,11 +100,8 @@ def refitted(living: Living, actuals: Actuals) -> Living:
     methods = as_methods(
         {name: settings_for(table) for name, table in state.models.items() if table}
     )
-    # A baseline is fitted afresh, which on the latest rows alone would make it worse.
-    for name in state.models.keys() - methods.keys():
-        methods[name] = Method() if len(history.state_rows) else BASELINES[name]
     log("Training further.")
-    after = refit_all(living.forecasters, methods, task, state.train)
+    after = refit_all(living.forecasters, BASELINES | methods, task, state.train)
     changed = {name for name in after if after[name] is not living.forecasters[name]}
     if not changed:
         return living
