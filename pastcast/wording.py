@@ -2,7 +2,7 @@
 
 import re
 
-from pastcast.formats.manifest import NO_CHANGE, Direction, Manifest
+from pastcast.formats.manifest import NO_CHANGE, Direction, Manifest, Skill
 
 LEAST_COVERAGE = 0.8  # of a 90% band that deserves a word of praise
 MOST_ROWS_UNSAID = 0.05  # the share of the test period that may go unscored without a word
@@ -75,6 +75,19 @@ def caveats(run: Manifest) -> list[str]:
             "If such values were measured afterwards, as weather is, that flatters the model."
         )
     return found
+
+
+def overrides_sentence(name: str, skill: Skill, *, count: int, changed: int) -> str:
+    rows = f"They differ on {changed:,} of the {counted(count, 'scored forecast')} that both have"
+    if not changed or skill.value is None:
+        return f"{name} did not beat the model. {rows}."
+    size = f"{abs(skill.value):.1%} {'smaller' if skill.value > 0 else 'larger'}"
+    found = f"{rows}, and the overrides' error on them all is {size}"
+    if skill.low is None or skill.high is None:
+        return f"It is too early to say whether {name} beats the model. {found}."
+    verdict = {"better": "beat", "worse": "did worse than", "inconclusive": "did not clearly beat"}
+    interval = f"95% interval of the gain: {skill.low:+z.1%} to {skill.high:+z.1%}"
+    return f"{name} {verdict[skill.verdict]} the model. {found} ({interval})."
 
 
 def direction(name: str, calls: Direction) -> str:

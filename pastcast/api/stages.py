@@ -1,5 +1,6 @@
 """Training, exporting, building the site, and using a finished run."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -107,8 +108,9 @@ def report(out: str | Path) -> dict[str, Any]:
 
 def update(
     out: str | Path,
-    data: "Data",
+    data: "Data | None" = None,
     *,
+    rivals: "Mapping[str, Data] | None" = None,
     refit: bool = False,
     append: bool = False,
     revise: bool = False,
@@ -118,22 +120,36 @@ def update(
 
     `data` is the whole newer file, or only its new rows. Where its orders could be either, `append`
     adds them to the stored ones and `revise` replaces those. `revise` also accepts a file that does
-    not seem to belong. With `refit` the model trains further first. With `fail_on_alert`, any alert
-    in `report(out)["record"]` raises `AlertError` once all is done. Returns the output folder.
+    not seem to belong. `rivals` are others' forecasts ahead, by name, for the record. With `refit`
+    the model trains further first. With `fail_on_alert`, any alert in `report(out)["record"]`
+    raises `AlertError` once all is done. Returns the output folder.
     """
-    bring_in(Path(out), data, refit=refit, append=append, revise=revise)
+    bring_in(Path(out), data, rivals or {}, refit=refit, append=append, revise=revise)
     if fail_on_alert and (alerts := record_summary(out, open_manifest(out)).alerts):
         raise AlertError(" ".join(alert.message for alert in alerts))
     return Path(out)
 
 
-def bring_in(out: Path, data: "Data", *, refit: bool, append: bool, revise: bool) -> dict[str, int]:
+def bring_in(
+    out: Path,
+    data: "Data | None",
+    rivals: "Mapping[str, Data]",
+    *,
+    refit: bool,
+    append: bool,
+    revise: bool,
+) -> dict[str, int]:
     """The work of `update`. Gives the counts of what it added."""
     from pastcast.formats.live import keep_line_ends
-    from pastcast.trainer.workflows.living.update import update
+    from pastcast.trainer.workflows.living.update import add_rivals, update
 
     if append and revise:
         raise UserError("A file either adds rows or replaces them: pass --append or --revise.")
+    if data is None and (refit or not rivals):
+        raise UserError("Pass the newer file with --data PATH.")
+    if not all(name.strip() for name in rivals):
+        raise UserError("A rival needs a name, as in --rival planner=forecast.csv.")
+    files = {name.strip(): Path(x) if isinstance(x, str) else x for name, x in rivals.items()}
     with locked(out):
         check_replaceable(out / "site", writes=["index.html"])
         live = open_live(out)
@@ -142,7 +158,10 @@ def bring_in(out: Path, data: "Data", *, refit: bool, append: bool, revise: bool
             check_whole(out / "bundle", fix=RESTORE_BUNDLE)
         data = str(data) if isinstance(data, Path) else data
         wish: Wish = "add" if append else "replace" if revise else None
-        added = update(out, live, data, refit=refit, wish=wish)
+        if data is None:
+            added = add_rivals(out, live, files)
+        else:
+            added = update(out, live, data, refit=refit, wish=wish, rivals=files)
         keep_line_ends(out)
         _refresh_site(out)
     return added

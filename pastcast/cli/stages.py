@@ -109,8 +109,14 @@ def report(folder: FolderArgument = None, as_json: JsonOption = False) -> None:
 
 @app.command(epilog="Example: pastcast update out/sales --data sales.csv")
 def update(
-    data: Annotated[Path, typer.Option(help="The whole newer file, or only its new rows.")],
     folder: FolderArgument = None,
+    data: Annotated[
+        Path | None, typer.Option(help="The whole newer file, or only its new rows.")
+    ] = None,
+    rival: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=FILE", help="Record someone's forecast ahead, to score it."),
+    ] = None,
     refit: Annotated[bool, typer.Option("--refit", help="Train further first.")] = False,
     append: Annotated[
         bool, typer.Option("--append", help="In doubt, add its orders to the stored ones.")
@@ -129,7 +135,9 @@ def update(
     from pastcast.reporting.record import print_record
 
     folder = output_folder(folder)
-    added = stages.bring_in(folder, data, refit=refit, append=append, revise=revise)
+    added = stages.bring_in(
+        folder, data, _by_name(rival or []), refit=refit, append=append, revise=revise
+    )
     record = record_summary(folder, open_manifest(folder))
     if as_json:
         summary = record.model_dump(mode="json")
@@ -140,6 +148,16 @@ def update(
         print_record(record)
     if fail_on_alert and record.alerts:
         raise typer.Exit(3)
+
+
+def _by_name(rivals: list[str]) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for given in rivals:
+        name, _, file = given.partition("=")
+        if not file or name in files:
+            raise UserError(f"--rival {given} needs a name of its own, as in planner=forecast.csv.")
+        files[name] = Path(file).expanduser()  # a shell leaves a ~ after the = as it is
+    return files
 
 
 def _print_summary(folder: Path) -> None:

@@ -23,7 +23,7 @@ from pastcast.formats.manifest import Skill
 
 FORMAT = 1
 RESTORE = "Restore it from git or a backup: the record cannot be made again."
-Kind = Literal["forecasts", "outcomes", "notes"]
+Kind = Literal["forecasts", "rivals", "outcomes", "notes"]
 
 # An outcome settles the forecasts that share these. `every` is the step between rows, in words.
 KEY = ["instrument", "target", "every", "origin", "step"]
@@ -35,6 +35,9 @@ COLUMNS: dict[Kind, dict[str, pa.DataType]] = {
     | {"time": pa.string(), "backfilled": pa.bool_()}
     | dict.fromkeys(_FIGURES, pa.float64())
     | {"baseline": pa.string(), "scale": pa.float64()},
+    "rivals": dict.fromkeys(["issued", "model"], pa.string())
+    | _KEY
+    | {"time": pa.string(), "backfilled": pa.bool_(), "forecast": pa.float64()},
     "outcomes": {"recorded": pa.string()} | _KEY | {"time": pa.string(), "actual": pa.float64()},
     "notes": dict.fromkeys(["recorded", "kind", "message"], pa.string()),
 }
@@ -45,6 +48,12 @@ _USERS_TEXT = {"model", "instrument", "target", "message"}
 
 def now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
+
+
+def counting(forecasts: pd.DataFrame) -> pd.DataFrame:
+    """Of those that share a key, the last live one, or else the last."""
+    live_last = forecasts.sort_values("backfilled", ascending=False, kind="stable")
+    return live_last.drop_duplicates(KEY, keep="last").sort_index()
 
 
 class Record:
@@ -59,6 +68,11 @@ class Record:
         return self._read("forecasts")
 
     @cached_property
+    def rivals(self) -> pd.DataFrame:
+        """Others' forecasts ahead, such as a planner's overrides, under their name as `model`."""
+        return self._read("rivals")
+
+    @cached_property
     def outcomes(self) -> pd.DataFrame:
         return self._read("outcomes")
 
@@ -68,16 +82,14 @@ class Record:
 
     @cached_property
     def counted(self) -> pd.DataFrame:
-        """Of the forecasts that share a key, the last live one, or else the last.
+        """The model's forecasts that count.
 
         Each has its latest `actual`, or NaN, that row's `outcome_time`, and `is_corrected`.
         """
-        issued = self.forecasts.sort_values("backfilled", ascending=False, kind="stable")
-        issued = issued.drop_duplicates(KEY, keep="last").sort_index()
         lines = self.outcomes.rename(columns={"time": "outcome_time"})
         lines["is_corrected"] = lines.groupby(KEY)["actual"].transform("first") != lines["actual"]
         lines = lines.drop(columns="recorded").drop_duplicates(KEY, keep="last")
-        rows = issued.merge(lines, on=KEY, how="left")
+        rows = counting(self.forecasts).merge(lines, on=KEY, how="left")
         return rows.assign(
             outcome_time=rows["outcome_time"].where(rows["actual"].notna(), rows["time"]),
             is_corrected=rows["is_corrected"].eq(True),
@@ -95,7 +107,7 @@ class Record:
 
     def check(self) -> None:
         """Raises now what reading it would raise later."""
-        _ = self.forecasts, self.outcomes, self.notes
+        _ = self.forecasts, self.rivals, self.outcomes, self.notes
 
     def append(self, kind: Kind, rows: pd.DataFrame) -> None:
         if rows.empty:
@@ -210,6 +222,26 @@ class Alert(BaseModel):
     message: str
 
 
+class Comparison(BaseModel):
+    """A rival beside the model, on the scored rows that both have."""
+
+    count: int
+    changed: int  # those on which they differ
+    mae: float
+    model_mae: float
+    skill: Skill  # the rival's, over the model
+    sentence: str
+
+
+class RivalSummary(BaseModel):
+    issued: int
+    scored: int
+    backfilled: int
+    last_issued: str
+    live: Comparison | None
+    backfill: Comparison | None
+
+
 class Summary(BaseModel):
     """`record` in `report --json`. Its counts are of the forecast rows that count, and overlap."""
 
@@ -223,4 +255,5 @@ class Summary(BaseModel):
     promised: Promise
     live: Track | None  # issued in time
     backfill: Track | None  # issued after the outcome's period had ended
+    rivals: dict[str, RivalSummary]
     notes: list[Note]  # the latest changes of model, and revisions of the data

@@ -7,12 +7,25 @@ from pastcast.arrays import Array
 from pastcast.forecasting.decoding import QUANTILE_NAMES
 from pastcast.forecasting.forecaster import Forecast
 from pastcast.formats.manifest import Manifest, Plan, Skill
-from pastcast.formats.record import Note, Promise, Record, Running, Summary, Trace, Track
+from pastcast.formats.record import (
+    KEY,
+    Comparison,
+    Note,
+    Promise,
+    Record,
+    RivalSummary,
+    Running,
+    Summary,
+    Trace,
+    Track,
+    counting,
+)
 from pastcast.judge import judge, margin_of_mean, totals_by_time
 from pastcast.trainer.evaluation.alerts import alerts_of
 from pastcast.trainer.evaluation.scores import assess
 from pastcast.trainer.task.origins import evenly
 from pastcast.trainer.task.outcomes import Outcomes
+from pastcast.wording import overrides_sentence
 
 MOST_POINTS, MOST_TRACES, MOST_NOTES = 200, 12, 20
 # From a 95% margin to a 99.5% one: the record is looked at again after every update.
@@ -41,7 +54,48 @@ def summarise(record: Record, manifest: Manifest) -> Summary:
         promised=promised,
         live=_track(live, manifest.plan, promised) if len(live) else None,
         backfill=_track(backfill, manifest.plan, promised) if len(backfill) else None,
+        rivals={
+            name: _rival(name, counting(rows), scored, manifest.plan)
+            for name, rows in record.rivals.groupby("model", sort=False)
+        },
         notes=[Note(**note) for note in record.notes[-MOST_NOTES:].to_dict("records")],
+    )
+
+
+def _rival(name: str, theirs: pd.DataFrame, scored: pd.DataFrame, plan: Plan) -> RivalSummary:
+    both = theirs[[*KEY, "backfilled", "forecast"]].merge(scored, on=KEY, suffixes=("", "'"))
+    live, backfill = (both[both["backfilled"] == late] for late in (False, True))
+    return RivalSummary(
+        issued=len(theirs),
+        scored=len(both),
+        backfilled=int(theirs["backfilled"].sum()),
+        last_issued=theirs["issued"].max(),
+        live=_comparison(name, live, plan) if len(live) else None,
+        backfill=_comparison(name, backfill, plan) if len(backfill) else None,
+    )
+
+
+def _comparison(name: str, rows: pd.DataFrame, plan: Plan) -> Comparison:
+    """Overrides come from few origins, so their errors are taken by the outcome's time."""
+    outcomes = _outcomes(rows.assign(origin=rows["time"]), plan)
+    rival, model = (
+        assess(Forecast(rows[x].to_numpy()[:, None, None]), outcomes)
+        for x in ("forecast", "forecast'")
+    )
+    skill = judge(
+        losses=rival.losses.point,
+        baseline_losses=model.losses.point,
+        horizon=max(int(rows["step"].max()), plan.timing.delay),
+        baseline=" or ".join(rows["model"].unique()),
+    )
+    changed = int((rows["forecast"] != rows["forecast'"]).sum())
+    return Comparison(
+        count=len(rows),
+        changed=changed,
+        mae=rival.figures["mae"],
+        model_mae=model.figures["mae"],
+        skill=skill,
+        sentence=overrides_sentence(name, skill, count=len(rows), changed=changed),
     )
 
 

@@ -15,18 +15,14 @@ from pastcast.config.rivals import RivalConfig
 from pastcast.errors import UserError, did_you_mean
 from pastcast.forecasting.decoding import QUANTILE_NAMES, QUANTILES
 from pastcast.formats.history import History
-from pastcast.trainer.data.reading import zones
 from pastcast.trainer.data.reading.cells import Sheet
 from pastcast.trainer.data.reading.finding import find_tables, naming
-from pastcast.trainer.data.reading.layout.time_format import time_format
-from pastcast.trainer.data.reading.numbers import number_formats, read_numbers
-from pastcast.trainer.data.reading.times import read_times
+from pastcast.trainer.data.reading.numbers import read_numbers
 from pastcast.trainer.data.table import NONE, Table
+from pastcast.trainer.rivals.sheet import NIXTLA, ForecastSheet, time_keys
 from pastcast.trainer.task.task import Task
 
 MOST_RIVALS = 20
-# By pastcast's name for a column, Nixtla's.
-NIXTLA = {"instrument": "unique_id", "origin": "cutoff", "time": "ds", "actual": "y"}
 _BAND_EDGE = re.compile(r"(.+)-(lo|hi)-(\d+(?:\.\d+)?)")
 _NO_MODELS = {*NIXTLA, "target", "split", "step", "index"}
 
@@ -89,12 +85,10 @@ def _column(name: str, step: int, table: Table, task: Task) -> RivalForecasts:
 
 
 def _rows(history: History, clock: Clock, *, series: Array, time: Array) -> Array:
-    """-1 where the history has no such row. Any day of a month stands for that month."""
+    """-1 where the history has no such row."""
 
     def keys(series: Array, time: Array) -> pd.MultiIndex:
-        if clock.months:
-            time = time.astype("datetime64[us]").astype("datetime64[M]").astype(np.int64)
-        return pd.MultiIndex.from_arrays([series, time])
+        return pd.MultiIndex.from_arrays([series, time_keys(clock, time)])
 
     held = keys(history.series, history.time)
     firsts = np.flatnonzero(~held.duplicated())
@@ -125,27 +119,24 @@ def _file(
 _Columns = tuple[Array, str, dict[float, str]]
 
 
-class _Source:
+class _Source(ForecastSheet):
     """A table of forecasts, with its keys matched to the data's."""
 
     def __init__(self, sheet: Sheet, table: Table, task: Task) -> None:
-        ours = {spelling: key for key, theirs in NIXTLA.items() for spelling in (key, theirs)}
-        cells = sheet.cells.rename(columns=lambda name: ours.get(str(name).lower(), name))
-        self.cells = cells = cells.loc[:, ~cells.columns.duplicated()]
-        if not {"origin", "time"} <= set(cells):
+        super().__init__(sheet, table.clock)
+        if not {"origin", "time"} <= set(self.cells):
             raise UserError(
                 "A table of forecasts needs the columns origin, time and forecast, or else "
                 "cutoff, ds and one for each model."
             )
-        self.task, self.clock = task, table.clock
-        self.formats = number_formats(cells, separator=sheet.separator, given=None)
-        self.targets, series = self._targets(), self._series()
-        self.origin, self.time = self._times("origin"), self._times("time")
+        self.task = task
+        self.target, series = self.targets(task.plan.targets), self.series(task.history.names)
+        self.origin, self.time = self.times("origin"), self.times("time")
         self.origins, self.rows = (
             _rows(task.history, self.clock, series=series, time=time)
             for time in (self.origin, self.time)
         )
-        self.is_known = (series >= 0) & (self.targets >= 0)
+        self.is_known = (series >= 0) & (self.target >= 0)
         self._check_outcomes(table)
 
     def models(self) -> dict[str, _Columns]:
@@ -174,7 +165,7 @@ class _Source:
         return models
 
     def forecasts(self, rows: Array, column: str, bands: dict[float, str]) -> RivalForecasts:
-        point, notes = self._numbers(column), []
+        point, notes = self.numbers(column), []
         rows = rows & np.isfinite(point)
         # A label belongs to its origin's own row.
         late = (
@@ -193,83 +184,25 @@ class _Source:
                 f"Left out {unknown:,} of its forecasts, of series or targets that the run lacks."
             )
         rows &= ~late & self.is_known & (self.origins >= 0) & (self.rows >= 0)
-        keys = pd.DataFrame({"origin": self.origins, "row": self.rows, "target": self.targets})[
-            rows
-        ]
+        keys = pd.DataFrame({"origin": self.origins, "row": self.rows, "target": self.target})[rows]
         clashes = keys.assign(point=point[rows]).drop_duplicates().duplicated(list(keys))
         if clashes.any():
             time, origin = (self.clock.spell(x[clashes.idxmax()]) for x in (self.time, self.origin))
             raise UserError(f"It has different forecasts for {time} from {origin}. Keep one.")
-        given = {level: self._numbers(name)[rows] for level, name in sorted(bands.items())}
+        given = {level: self.numbers(name)[rows] for level, name in sorted(bands.items())}
         quantiles = _quantiles(point[rows], given, notes)
         origins, forecast_rows, targets = keys.to_numpy().T
         return RivalForecasts(origins, forecast_rows, targets, point[rows], quantiles, notes)
-
-    def _numbers(self, name: str) -> Array:
-        if self.cells[name].isna().all():
-            return np.full(len(self.cells), np.nan)
-        if (numbers := read_numbers(self.cells[name], self.formats.get(name))) is None:
-            raise UserError(f"{name} holds text. It needs numbers.")
-        return numbers
-
-    def _targets(self) -> Array:
-        targets = self.task.plan.targets
-        if "target" in self.cells and (len(targets) > 1 or self.cells["target"].nunique() > 1):
-            return self._matched("target", targets)
-        if len(targets) > 1:
-            raise UserError("The run has several targets. Add a column target, which names one.")
-        return np.zeros(len(self.cells), int)
-
-    def _series(self) -> Array:
-        """A lone series is named after its file, so its name need not match."""
-        names = self.task.history.names
-        if "instrument" in self.cells and (
-            len(names) > 1 or self.cells["instrument"].nunique() > 1
-        ):
-            return self._matched("instrument", names)
-        if len(names) > 1:
-            raise UserError("The data has several series. Add a column instrument or unique_id.")
-        return np.zeros(len(self.cells), int)
-
-    def _matched(self, column: str, names: list[str]) -> Array:
-        which, given = pd.factorize(self.cells[column], use_na_sentinel=False)
-        spelt = [
-            f"{x:.0f}" if isinstance(x, float) and x % 1 == 0 else str(x).strip() for x in given
-        ]
-        numbers = pd.Index(names).get_indexer(spelt)
-        if (numbers < 0).all() and spelt:
-            raise UserError(
-                f"It forecasts {spelt[0]}, which the data lacks. {did_you_mean(spelt[0], names)}"
-            )
-        return np.asarray(numbers[which])
-
-    def _times(self, column: str) -> Array:
-        """One with no offset is in the data's time zone."""
-        clock, cells = self.clock, self.cells[[column]]
-        form = time_format(cells, self.formats, given="steps" if clock.kind == "steps" else None)
-        wall, offset, *_ = read_times(cells, form, self.formats)
-        if (wall == NONE).any() or (form == "steps") != (clock.kind == "steps"):
-            cell = self.cells[column].iloc[int(np.argmax(wall == NONE))]
-            raise UserError(
-                f"Its {column} or {NIXTLA[column]} holds {cell!r}. Write times as the data does."
-            )
-        if clock.kind == "steps":
-            return wall
-        if clock.dates_only:
-            return zones.local_dates(wall=wall, offset=offset, usable=wall != NONE, zone=None)
-        local = pd.DatetimeIndex(wall.astype("datetime64[us]"))
-        instants = local.tz_localize(clock.timezone, ambiguous="NaT", nonexistent="NaT").asi8
-        return np.where(offset == NONE, instants, wall - offset)
 
     def _check_outcomes(self, table: Table) -> None:
         """Where the table repeats the outcomes, they show that it is about the same rows."""
         if "actual" not in self.cells:
             return
-        history, theirs = self.task.history, self._numbers("actual")
+        history, theirs = self.task.history, self.numbers("actual")
         values = np.column_stack([history.columns[name] for name in table.targets])
         shared = (self.rows >= 0) & self.is_known & np.isfinite(theirs)
-        shared[shared] = history.observed[self.rows[shared], self.targets[shared]]
-        ours, theirs = values[self.rows[shared], self.targets[shared]], theirs[shared]
+        shared[shared] = history.observed[self.rows[shared], self.target[shared]]
+        ours, theirs = values[self.rows[shared], self.target[shared]], theirs[shared]
         differs = ~np.isclose(theirs, ours, rtol=1e-3, atol=0)
         if differs.sum() > len(differs) / 2:
             time = self.clock.spell(self.time[shared][differs][0])

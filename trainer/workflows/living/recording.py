@@ -10,6 +10,7 @@ from pastcast.forecasting.calendar import later_times
 from pastcast.forecasting.decoding import QUANTILE_NAMES
 from pastcast.forecasting.tables import spelt
 from pastcast.formats import record as records
+from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
 from pastcast.formats.manifest import NO_CHANGE
 from pastcast.formats.record import KEY, Record
@@ -129,17 +130,12 @@ def issue(
     """
     if steps is None:
         return 0
-    state, layout, clock, before = (
-        living.state,
-        living.layout,
-        living.layout.clock,
-        record.forecasts,
-    )
+    state, layout, before = living.state, living.layout, record.forecasts
     present = Present(records.now(), layout, state.intake.zone)
     rows = steps.astype({"origin": str, "time": str}).assign(
         issued=present.moment.isoformat(),
         model_id=state.model_id,
-        every=every(clock),
+        every=every(layout.clock),
         scale=state.intake.scales_of(steps),
     )
     figures = ["forecast", *QUANTILE_NAMES]
@@ -148,18 +144,45 @@ def issue(
     is_same &= last["model_id"] == state.model_id
     if is_same.all():
         return 0
-    known_at = later_times(
-        clock, time=clock.times(rows["time"]), steps=np.array(layout.timing.delay)
-    )
-    was_seen = known_at <= by_name(rows, seen_until)
-    was_seen |= rows[KEY].merge(record.counted, how="left")["actual"].notna().to_numpy()
-    rows["backfilled"] = was_seen | present.has_ended(known_at)
+    rows["backfilled"] = _are_late(rows, record, present, seen_until)
     rows = rows.join(_beside(living), on=["instrument", "target", "step"])[~is_same]
     if len(before) and before["model_id"].iloc[-1] != state.model_id:
         old, new = before.iloc[-1], f"{state.headline} ({state.model_id})"
         record.note("model", f"The model changed from {old['model']} ({old['model_id']}) to {new}.")
     record.append("forecasts", rows)
     return len(rows)
+
+
+def issued_so_far(record: Record, layout: Layout, steps: pd.DataFrame | None) -> pd.DataFrame:
+    """The model's forecasts of this data, with the `steps` that it is about to issue."""
+    rows, step = record.forecasts, every(layout.clock)
+    rows = rows[(rows["every"] == step) & rows["target"].isin(layout.targets)]
+    new = None if steps is None else steps.astype({"origin": str, "time": str}).assign(every=step)
+    return pd.concat([rows, new], ignore_index=True)
+
+
+def issue_rival(record: Record, name: str, rows: pd.DataFrame, living: Living) -> int:
+    """Records someone's forecasts, but for what they last gave just so. Gives the rows added."""
+    present = Present(records.now(), living.layout, living.state.intake.zone)
+    before = record.rivals[record.rivals["model"] == name].drop_duplicates(KEY, keep="last")
+    is_new = (
+        rows["forecast"].to_numpy() != rows[KEY].merge(before, how="left")["forecast"].to_numpy()
+    )
+    is_late = _are_late(rows, record, present, living.history.last_times)
+    rows = rows.assign(issued=present.moment.isoformat(), model=name, backfilled=is_late)
+    record.append("rivals", rows[is_new])
+    return int(is_new.sum())
+
+
+def _are_late(
+    rows: pd.DataFrame, record: Record, present: Present, seen_until: dict[str, int]
+) -> Array:
+    """Whether each forecast's outcome could be known by now."""
+    clock, delay = present.layout.clock, np.array(present.layout.timing.delay)
+    known_at = later_times(clock, time=clock.times(rows["time"]), steps=delay)
+    was_seen = known_at <= by_name(rows, seen_until)
+    was_seen |= rows[KEY].merge(record.counted, how="left")["actual"].notna().to_numpy()
+    return np.asarray(was_seen | present.has_ended(known_at))
 
 
 def _beside(living: Living) -> pd.DataFrame:

@@ -4,6 +4,7 @@ Each step can be repeated, and they run in an order that a crash may cut anywher
 any revision are recorded, `live/` is replaced, and then its forecast is recorded.
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -15,6 +16,7 @@ from pastcast.formats.live import Live
 from pastcast.formats.record import Record
 from pastcast.reporting.forecast import log_skipped
 from pastcast.terminal import log
+from pastcast.trainer.rivals.overrides import read_overrides
 from pastcast.trainer.task.ending import Present
 from pastcast.trainer.task.orders.pieces import Wish
 from pastcast.trainer.task.rereading import fingerprint, read_like
@@ -23,9 +25,11 @@ from pastcast.trainer.workflows.living.arrivals import Arrivals
 from pastcast.trainer.workflows.living.learning import actuals_of, recalibrated, refitted
 from pastcast.trainer.workflows.living.live import Living
 
+Rivals = Mapping[str, pd.DataFrame | Path]
+
 
 def update(
-    out: Path, live: Live, data: "pd.DataFrame | str", *, refit: bool, wish: Wish
+    out: Path, live: Live, data: "pd.DataFrame | str", *, refit: bool, wish: Wish, rivals: Rivals
 ) -> dict[str, int]:
     """Gives the counts of what it added."""
     record, before = Record(out), Living.load(live)
@@ -40,17 +44,17 @@ def update(
     living = recalibrated(living, actuals, since=arrivals.before.history.last_times)
     if refit:
         living = refitted(living, actuals)
+    is_same = living.is_like(before)
+    living, steps = (before, live.table("steps")) if is_same else (living, living.steps)
+    overrides = _read(rivals, record, living, steps)
     for note in filter(None, [*arrivals.notes, arrivals.revision]):
         log(note)
         record.note("revision", note)
     outcomes, corrected = recording.settle(
         record, arrivals.after, known_until=before.history.last_times, older=arrivals.said
     )
-    if living.is_like(before):
-        living, steps = before, live.table("steps")
-    else:
+    if not is_same:
         living.save(out)
-        steps = living.steps
     issued = recording.issue(Record(out), living, steps, seen_until=living.history.last_times)
     log_skipped(living.ahead.skipped)
     for line in arrivals.waiting:
@@ -61,4 +65,28 @@ def update(
         + f"Corrected: {corrected:,}. " * bool(corrected)
         + f"Forecasts issued: {issued:,}."
     )
-    return {"rows": count, "outcomes": outcomes, "corrected": corrected, "forecasts": issued}
+    added = {"rows": count, "outcomes": outcomes, "corrected": corrected, "forecasts": issued}
+    return added | _record(overrides, out, living)
+
+
+def add_rivals(out: Path, live: Live, rivals: Rivals) -> dict[str, int]:
+    """An update with no new data."""
+    record, living = Record(out), Living.load(live)
+    record.check()
+    added = dict.fromkeys(["rows", "outcomes", "corrected", "forecasts"], 0)
+    return added | _record(_read(rivals, record, living, None), out, living)
+
+
+def _read(
+    rivals: Rivals, record: Record, living: Living, steps: pd.DataFrame | None
+) -> dict[str, pd.DataFrame]:
+    if not rivals:
+        return {}
+    layout, labels = living.layout, living.state.labels
+    issued = recording.issued_so_far(record, layout, steps)
+    return {name: read_overrides(name, x, issued, layout, labels) for name, x in rivals.items()}
+
+
+def _record(overrides: dict[str, pd.DataFrame], out: Path, living: Living) -> dict[str, int]:
+    record = Record(out)
+    return {"overrides": sum(recording.issue_rival(record, *x, living) for x in overrides.items())}

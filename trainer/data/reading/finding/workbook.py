@@ -1,6 +1,7 @@
 """Finds the table in an Excel workbook, and keeps what its typed cells say."""
 
 import re
+import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime, timedelta
@@ -14,6 +15,7 @@ from pastcast.errors import UserError, did_you_mean
 from pastcast.trainer.data.reading.cells import TEXT, Sheet, without_mark
 from pastcast.trainer.data.reading.finding import header
 from pastcast.trainer.data.reading.limits import MAX_COLUMNS, Budget, check_density
+from pastcast.trainer.data.reading.names import unique_names
 
 _DAY_AND_MONTH = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d\d")
 # What lies beyond so many empty columns is a note, and no part of the table.
@@ -42,6 +44,21 @@ def read_workbook(path: Path, wanted: str | None, budget: Budget) -> Sheet:
     for _, column in cells.items():
         _refuse_swapped_dates(column)
     return header.under_header(path.name, cells.apply(typed_column), place)
+
+
+def read_titled_sheets(path: Path, titles: list[str]) -> dict[str, Sheet]:
+    """Those that a workbook has of these, each with its header in the first row."""
+    budget, found = Budget(size_on_disk=path.stat().st_size), {}
+    with zipfile.ZipFile(path) as archive:
+        budget.spend(size=sum(member.file_size for member in archive.infolist()))
+    with _worksheets(path) as sheets:
+        for title in filter(sheets.__contains__, titles):
+            sheets[title].reset_dimensions()
+            for first_row in _head(sheets[title])[:1]:
+                cells = _cells(sheets[title], header.Place(1, first_row), budget)
+                cells = cells.apply(typed_column).set_axis(unique_names(first_row), axis=1)
+                found[title] = Sheet(path.name, cells)
+    return found
 
 
 @contextmanager
