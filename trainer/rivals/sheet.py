@@ -75,7 +75,7 @@ class ForecastSheet:
         exact = {name: n for n, name in enumerate(names)}
         loose = {name.lstrip("0'"): n for name, n in exact.items()}
         found = [exact.get(x, loose.get(x.lstrip("0'"), -1)) for x in map(_spelt, given)]
-        return np.take(np.array(found, int), which)
+        return np.asarray(np.take(found, which), int)
 
     def times(self, column: str, *, order: str = "", ambiguous: Any = "NaT") -> Array:
         """One with no offset is in the data's time zone. order: of day and month, if it fits."""
