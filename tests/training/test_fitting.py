@@ -10,6 +10,8 @@ from pastcast.config import load_source
 from pastcast.errors import UserError
 from pastcast.forecasting.forecaster import load_forecasters
 from pastcast.forecasting.models import inference
+from pastcast.trainer.evaluation.diagnosis.importance import Sample
+from pastcast.trainer.evaluation.diagnosis.learning import Learning
 from pastcast.trainer.features.scaling import values_of
 from pastcast.trainer.models.method import Context, Hooks
 from pastcast.trainer.models.networks.fitting import loop
@@ -22,6 +24,7 @@ from pastcast.trainer.models.networks.fitting.objective import (
 )
 from pastcast.trainer.models.networks.fitting.precision import is_half
 from pastcast.trainer.models.networks.fitting.stepping import AveragingAdam, stepper
+from pastcast.trainer.models.networks.kinds.recurrent import StatefulGru
 from pastcast.trainer.models.networks.shape import Shape
 from tests.series import bars, demand, examples_of, experiment_of, panel, prepared, tiny
 
@@ -239,6 +242,22 @@ def test_a_replay_in_blocks_equals_each_whole_sequence_alone():
         alone = feed.past[None, (0 if row < 1100 else 1101) : row + 1]
         np.testing.assert_allclose(outputs, model.predict_on_batch(alone)[0], atol=1e-5)
     assert np.abs(found[0] - model.predict_on_batch(feed.past[None, 685:701])[0]).max() > 1e-3
+
+
+def test_a_stateful_networks_importances_start_from_its_true_state(monkeypatch):
+    run = prepared(panel(["A", "B"], 300), *tiny("gru"), "forecast.window=4", "train.epochs=1")
+    build = StatefulGru.build
+    monkeypatch.setattr(StatefulGru, "build", lambda *given: with_long_memory(build(*given)))
+    fit = fitted(run, "gru")
+    learning = Learning.of(run.dataset, fit, run.source.config.train)
+    sample = Sample.of(learning, fit.stretches[-1], rows=4 * len(learning.origins["validation"]))
+    origins = np.sort(sample.ends)
+    true = fit.forecaster.outputs(run.dataset.task.history, origins).values
+    assert sample._unshuffled_loss == pytest.approx(learning.loss(true, origins), rel=1e-6)
+    empty = inference.by_windows(
+        fit.forecaster.model.network, examples_of(run).feed, origins=origins
+    )
+    assert np.abs(empty - true).max() > 1e-2
 
 
 def test_lanes_hold_the_true_state_of_every_chunk_they_train_on():

@@ -34,9 +34,11 @@ class Context:
 class Stretch:
     """A way to run a network on rows that a diagnosis has altered."""
 
-    run: Callable[[Array], Array]  # from [stretch, row, input] to [stretch, output row, ...]
+    run: Callable[..., Array]  # from [stretch, row, input] and states to [stretch, output row, ...]
     length: int
     offsets: Array  # of the last outputs that count, from a stretch's end
+    # Of a stateful network: from ascending rows to each layer's state [row, unit] before them.
+    states: Callable[[Array], list[Array]] = lambda rows: []
 
 
 @dataclass(frozen=True)

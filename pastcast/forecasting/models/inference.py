@@ -92,6 +92,11 @@ def _state_sizes(stepper: Network) -> list[int]:
     return [state.shape[-1] or 0 for state in stepper.graph.inputs[1:]]
 
 
+def by_layer(stepper: Network, states: Array) -> list[Array]:
+    """From joined states [row, unit] to each layer's own."""
+    return np.split(states, np.cumsum(_state_sizes(stepper))[:-1], axis=1)
+
+
 def replayed(stepper: Network, feed: Feed, *, rows: Array, key: str = "") -> tuple[Array, Array]:
     """Runs each sequence from its start, and gives the outputs and the states at `rows`.
 
@@ -108,9 +113,7 @@ def replayed(stepper: Network, feed: Feed, *, rows: Array, key: str = "") -> tup
     for first in range(0, len(starts), at_once):
         group = starts[first : first + at_once]
         members = np.flatnonzero((run >= first) & (run < first + len(group)))
-        state = np.split(
-            entry_states[first_member[first : first + at_once]], np.cumsum(sizes)[:-1], 1
-        )
+        state = by_layer(stepper, entry_states[first_member[first : first + at_once]])
         for done in range(0, position[members].max() + 1, BLOCK):
             block = np.minimum(group[:, None] + done + np.arange(BLOCK), len(feed.past) - 1)
             every, *layers = stepper.run(feed.past[block], *state)

@@ -4,7 +4,7 @@ The cost is capped by the rows that one shuffle may run through the network.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -62,15 +62,20 @@ class Sample:
         return self.learning.examples.feed.windows(self.ends, length=self.stretch.length)
 
     @cached_property
+    def _states(self) -> list[Array]:
+        firsts, which = np.unique(self.ends - self.stretch.length + 1, return_inverse=True)
+        return [state[which] for state in self.stretch.states(firsts)]
+
+    @cached_property
     def _unshuffled_loss(self) -> float:
         return self._loss(self._rows)
 
     def _loss(self, stretches: Array) -> float:
         stretch, shape = self.stretch, output_shape(self.learning.examples.feed)
-        parts = in_batches(
-            stretches, length=stretch.length, outputs=len(stretch.offsets) * math.prod(shape)
-        )
-        outputs = np.concatenate(list(map(stretch.run, parts))).reshape(len(stretches), -1, *shape)
+        size = len(stretch.offsets) * math.prod(shape)
+        parts = in_batches(np.arange(len(stretches)), length=stretch.length, outputs=size)
+        runs = [stretch.run(*(x[part] for x in (stretches, *self._states))) for part in parts]
+        outputs = np.concatenate(runs).reshape(len(stretches), -1, *shape)
         rows = self.ends[:, None] + stretch.offsets
         scored = np.isin(rows, self.learning.task.origins["validation"])
         return self.learning.loss(outputs[:, -len(stretch.offsets) :][scored], rows[scored])
@@ -120,7 +125,7 @@ def window_importance(learning: Learning) -> list[Importance]:
     if not learning.fit.stretches:
         return []
     # Many more short stretches than whole windows fit in the budget.
-    last = {x.length: Stretch(x.run, x.length, x.offsets[-1:]) for x in learning.fit.stretches}
+    last = {x.length: replace(x, offsets=x.offsets[-1:]) for x in learning.fit.stretches}
     samples = [Sample.of(learning, stretch, rows=ROWS_FOR_A_PART) for stretch in last.values()]
     edges = sorted({0, *np.geomspace(1, max(last), PARTS).round().astype(int).tolist()})
     parts = []

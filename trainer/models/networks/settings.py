@@ -10,6 +10,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from pastcast.arrays import Array
 from pastcast.config.models import ModelSettings
 from pastcast.forecasting.decoding import QUANTILES, STATISTICS
+from pastcast.forecasting.feed import Feed
 from pastcast.forecasting.forecaster import Forecaster
 from pastcast.forecasting.models import inference
 from pastcast.forecasting.models.window_network import WindowNetwork
@@ -110,7 +111,7 @@ class NetworkSettings(ModelSettings, Method):
             history=progress.history,
             best_epoch=progress.best_epoch,
         )
-        whole = Stretch(model.network.predict, task.plan.window, np.zeros(1, int))
+        whole = _whole_window(model, examples.feed)
         forecaster, stretches = Forecaster(examples.description, model), (*regime.shortcuts, whole)
         if self.known_ahead and dataset.ahead:
             return Fit(
@@ -151,6 +152,19 @@ class NetworkSettings(ModelSettings, Method):
         if gap > CARRIED_TOLERANCE:
             return WindowNetwork(network, "window"), gap
         return WindowNetwork(network, "carried", every_step=every_step), gap
+
+
+def _whole_window(model: WindowNetwork, feed: Feed) -> Stretch:
+    """A stateful network goes on from the state that the earlier rows left."""
+    window, last = feed.description.inputs.window, np.zeros(1, int)
+    if model.mode != "stateful":
+        return Stretch(model.network.predict, window, last)
+    stepper = inference.with_explicit_state(model.network.graph)
+
+    def states(rows: Array) -> list[Array]:
+        return inference.by_layer(stepper, inference.states_before(stepper, feed, rows=rows))
+
+    return Stretch(lambda *inputs: stepper.predict(*inputs)[:, -1], window, last, states)
 
 
 def _plain_shape(examples: Examples) -> Shape:
