@@ -97,5 +97,5 @@ def _colours(manifest: Manifest) -> dict[str, str]:
     """The style sheet's name for each model's colour. The network in focus is always `model`."""
     others = [name for name in manifest.models if name != manifest.point_baseline]
     others.sort(key=lambda name: (name == manifest.headline, not manifest.models[name].verdict))
-    colours = dict(zip(others, itertools.cycle(OTHER_COLOURS), strict=False))
+    colours = dict(zip([*others, words.RAW], itertools.cycle(OTHER_COLOURS), strict=False))
     return colours | {manifest.point_baseline: "rival"}

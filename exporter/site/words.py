@@ -25,6 +25,7 @@ from pastcast.wording import (
 # Templates reach these through this module too.
 __all__ = ["BASELINES", "caveats", "counted", "direction", "listed", "plural"]
 
+RAW = "network, raw"  # the overlay of a forecast before shrinkage, as in site/app/view.ts
 MISSING = "–"
 KINDS = {"blend": "a blend of models", "pretrained": "a pretrained network"}
 

@@ -189,6 +189,13 @@ class Diagnosis(BaseModel):
     window_parts: list[Importance]  # oldest first
 
 
+class RawScore(BaseModel):
+    """Of a point forecast before shrinkage, on the test period."""
+
+    mae: float
+    skill: Skill  # against the point baseline
+
+
 class Network(BaseModel):
     """Any model but a baseline."""
 
@@ -202,6 +209,7 @@ class Network(BaseModel):
     best_epoch: int = 0  # counts from 1
     members: dict[str, float] = {}  # of a blend, with their weights
     shrinkage: list[float] = []  # [target]
+    raw: RawScore | None = None  # None where nothing was shrunk
     diagnosis: Diagnosis | None = None
     imported: bool = False  # trained elsewhere, and used as it is
 

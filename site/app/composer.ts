@@ -9,7 +9,7 @@ import { LATEST_VALUES } from "./forecast/changes";
 import type { Models } from "./forecast/models";
 import { arrange, type Line, LONGEST_TRAILED_HORIZON, positionOf, type Scene } from "./scene";
 import { aheadScene } from "./scene-ahead";
-import type { View } from "./view";
+import { RAW, type View } from "./view";
 
 const TRAIL_LENGTH = 288;
 /** A device that falls further behind in playback leaves gaps, and keeps its frame rate. */
@@ -107,7 +107,9 @@ export class Composer {
   async addForecasts(scene: Scene, playing: boolean): Promise<Scene> {
     if (scene.ahead) return scene;
     const lines = this.networksOf(scene.view).map((network) => this.line(scene, network, playing));
-    return { ...scene, lines: [...(await Promise.all(lines)), ...scene.lines] };
+    const networks = await Promise.all(lines);
+    const raw = isOverlaid(scene.view, RAW) ? [rawLine(networks[0])] : [];
+    return { ...scene, lines: [...networks, ...raw, ...scene.lines] };
   }
 
   /** Computes the scene's missing earlier forecasts, a few at a time. */
@@ -178,6 +180,21 @@ export class Composer {
     }
     return trail;
   }
+}
+
+function rawLine({ forecast, earlier }: Line): Line {
+  const unshrunk = ({ point, raw = point }: Forecast) => ({
+    point: raw,
+    quantiles: raw.map(() => []),
+  });
+  return {
+    name: RAW,
+    forecast: unshrunk(forecast),
+    earlier(origin) {
+      const found = earlier(origin);
+      return found && unshrunk(found);
+    },
+  };
 }
 
 function isOverlaid(view: View, name: string): boolean {

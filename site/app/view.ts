@@ -20,6 +20,9 @@ const WRITTEN_AS_IS = [
   ...TOTALS_KEYS,
 ] as const;
 
+/** The overlay of what the chosen network said, before it was shrunk towards no-change. */
+export const RAW = "network, raw";
+
 export interface View {
   model: string;
   instrument: string;
@@ -113,7 +116,7 @@ export function viewFromQuery(query: string, replay: Replay, clock: Clock): View
     edits: asking ? given.getAll("if").flatMap((text) => parseEdit(text, clock)) : [],
     span: Number(given.get("span")) ? boundedSpan(replay, Number(given.get("span"))) : null,
     show: choose("show", ["levels", "changes"]),
-    overlays: names([...replay.networks, ...replay.baselines]).filter((name) =>
+    overlays: [...names([...replay.networks, ...replay.baselines]), RAW].filter((name) =>
       overlays.includes(name),
     ),
     speed: choose("speed", SPEEDS),

@@ -13,6 +13,8 @@ export interface Forecast {
   /** For each step, ascending: none, the ends of the 90% band, or all seven. */
   quantiles: number[][];
   limits?: Framing["limits"];
+  /** The point forecast before shrinkage, where there was any. */
+  raw?: number[];
 }
 
 /** One target's frame at one origin. */

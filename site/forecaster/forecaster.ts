@@ -92,11 +92,11 @@ export class Forecaster {
 
   private decoded(feed: Feed, widening?: number[][]): Forecast[] {
     const { shrinkage } = this.description.calibration;
-    return this.model
-      .outputs(feed)
-      .map((outputs, k) =>
-        decode(outputs, feed.framing(k), { shrinkage: shrinkage[k], widening: widening?.[k] }),
-      );
+    return this.model.outputs(feed).map((outputs, k) => {
+      const framing = feed.framing(k);
+      const shrunk = decode(outputs, framing, { shrinkage: shrinkage[k], widening: widening?.[k] });
+      return shrinkage[k] < 1 ? { ...shrunk, raw: decode(outputs, framing, {}).point } : shrunk;
+    });
   }
 
   feed(history: History, origin: number, options?: Options): Feed {

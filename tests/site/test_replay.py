@@ -28,6 +28,24 @@ def test_scrubbing_changes_the_forecast_and_the_latest_request_wins(built, visit
     assert all(url.startswith(site.host.url) for url in site.urls)
 
 
+def test_the_raw_overlay_shows_the_forecast_before_shrinkage_with_its_score(built, visit):
+    run, day = Run.open(built), origins(built, "AAA")[30]
+    name, network = min(
+        ((name, x) for name, x in run.manifest.networks.items() if min(x.shrinkage) > 0),
+        key=lambda item: item[1].shrinkage,
+    )
+    rows, last = run.predictions(name), run.predictions("no-change")["forecast"]
+    rows["raw"] = last * (rows["forecast"] / last) ** (1 / network.shrinkage[0])
+    assert network.raw.mae == pytest.approx((rows["raw"] - rows["actual"]).abs().mean())
+    site = visit(built).open(model=name, at=f"{day:%Y-%m-%d}")
+    site.page.get_by_role("checkbox", name="network, raw").check()
+    expect(site.value_cell("network, raw")).not_to_be_empty()
+    shown = rows.query("instrument == 'AAA' and origin == @day").iloc[-1]
+    assert abs(shown["raw"] - shown["forecast"]) > 0.02
+    assert number(site.value_cell("network, raw")) == pytest.approx(shown["raw"], abs=0.01)
+    assert f"{name} has a mean error of {network.raw.mae:#.4g}" in site["raw-scores"].inner_text()
+
+
 def test_keys_buttons_and_the_date_field_move_the_origin(built, visit):
     days = origins(built, "AAA")
     site = visit(built).open(at=f"{days[30]:%Y-%m-%d}")

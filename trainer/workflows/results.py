@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from pastcast.forecasting.forecaster import Forecast
-from pastcast.formats.manifest import Diagnosis, ModelRecord, Scope, Split
+from pastcast.formats.manifest import Diagnosis, ModelRecord, RawScore, Scope, Split
+from pastcast.trainer.evaluation.scores import Losses
 from pastcast.trainer.evaluation.verdict import with_verdict
 from pastcast.trainer.rivals.scoring import Contest
 from pastcast.trainer.task.outcomes import Outcomes
@@ -24,10 +25,24 @@ def recorder(rivals: Mapping[str, Contest], write: Recorder) -> Recorder:
     return record
 
 
+def raw_scores(experiment: Experiment, tested: Tested, outcomes: Outcomes) -> dict[str, RawScore]:
+    """Of each network that was shrunk."""
+    scores, baseline = {}, experiment.point_baseline
+    for name in experiment.networks:
+        forecaster = tested.forecasters[name]
+        if min(forecaster.description.calibration.shrinkage, default=1) < 1:
+            raw = forecaster.calibrated(shrinkage=[]).forecast(tested.history, outcomes.origins)
+            losses = Losses.of(Forecast(raw.point), outcomes)
+            skill = losses.skill(tested.assessments[baseline].losses, baseline)
+            scores[name] = RawScore(mae=losses.mae, skill=skill)
+    return scores
+
+
 def model_records(
     experiment: Experiment,
     tested: Tested,
     diagnoses: Mapping[str, Diagnosis],
+    raw: Mapping[str, RawScore],
     rivals: Mapping[str, Contest],
     scope: Scope,
 ) -> dict[str, ModelRecord]:
@@ -40,7 +55,8 @@ def model_records(
         if fit.summary:
             shrinkage = fit.forecaster.description.calibration.shrinkage
             found = {"shrinkage": shrinkage or [1.0] * len(experiment.task.plan.targets)}
-            network = fit.summary.model_copy(update=found | {"diagnosis": diagnoses.get(name)})
+            extras = {"diagnosis": diagnoses.get(name), "raw": raw.get(name)}
+            network = fit.summary.model_copy(update=found | extras)
             record = records[name].model_copy(update={"network": network})
             networks[name] = with_verdict(name, record, baselines, headline=experiment.headline)
     scored_rivals = {

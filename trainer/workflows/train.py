@@ -46,7 +46,7 @@ from pastcast.trainer.workflows.living.going_live import go_live, learnt_from_al
 from pastcast.trainer.workflows.predictions import prediction_rows
 from pastcast.trainer.workflows.progress import watch
 from pastcast.trainer.workflows.ranges import ranges_of
-from pastcast.trainer.workflows.results import model_records, recorder
+from pastcast.trainer.workflows.results import model_records, raw_scores, recorder
 from pastcast.trainer.workflows.table_summary import TableSummary
 
 CHECKS = 4
@@ -185,6 +185,7 @@ def write_run(prepared: Prepared, out: Path) -> None:
         )
         lineup = experiment.lineup.model_copy(update={"dependence": dependence})
         groups["test"] = experiment.groups(tested.forecasters, holdout.history, holdout.outcomes)
+        raw = raw_scores(experiment, tested, holdout.outcomes)
         newest = learnt_from_all_rows(experiment, tested, holdout)
         _write_forecasters(run, experiment, tested, newest, holdout)
         run.write_ranges(ranges_of(task, holdout.history))
@@ -220,7 +221,7 @@ def write_run(prepared: Prepared, out: Path) -> None:
             headline=experiment.headline,
             point_baseline=experiment.point_baseline,
             interval_baseline=experiment.interval_baseline,
-            models=model_records(experiment, tested, diagnoses, prepared.rivals, scope),
+            models=model_records(experiment, tested, diagnoses, raw, prepared.rivals, scope),
             groups=groups,
             imported_caveats=prepared.imported_caveats,
             totals=total_scores,
