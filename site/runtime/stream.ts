@@ -27,18 +27,22 @@ const ROW_WISE = [
   "Rescaling",
   "ThresholdedReLU",
 ];
+/** Begins the names of the layers that map the last row straight to outputs, beside the chain. */
+const LINEAR_PATH = "linear_path";
 
 export function openStream(tf: Tf, kernels: Kernels, model: LayersModel): Stream | null {
-  const [, ...chain] = model.layers;
+  const [input, ...chain] = model.layers.filter(({ name }) => !name.startsWith(LINEAR_PATH));
+  const line = model.layers.find(({ name }) => name === LINEAR_PATH);
   const cells = chain.map(forwardCell);
-  if (!isCausalChain(model, chain, cells)) return null;
+  if (model.outputs.length > 1 || !isCausalChain(input, chain, cells)) return null;
   const features = model.inputs[0].shape[2] ?? 0;
   const states = cells.map((cell) => new Float32Array(cell ? stateLength(cell) : 0));
   const length = states.reduce((sum, state) => sum + state.length, 0);
   const lastRecurrent = cells.findLastIndex((cell) => cell !== null);
 
-  function advance(x: Tensor, layer: Layer, index: number): Tensor {
+  function advance(x: Tensor, layer: Layer, index: number, lastRow: Tensor): Tensor {
     const cell = cells[index];
+    if (line && joinsLine(layer)) return layer.apply([x, line.apply(lastRow) as Tensor]) as Tensor;
     if (!cell) return layer.apply(x) as Tensor;
     const pass = { returnSequences: index < lastRecurrent && cell.returnSequences };
     const kept = runCell(kernels, cell, floats(x), states[index], pass);
@@ -62,7 +66,11 @@ export function openStream(tf: Tf, kernels: Kernels, model: LayersModel): Stream
         throw new Error(`A stream takes one or more rows of ${features} numbers.`);
       }
       const shape = [1, rows.length / features, features];
-      return tf.tidy(() => floats(chain.reduce(advance, tf.tensor(rows, shape))).slice());
+      return tf.tidy(() => {
+        const lastRow = tf.tensor(rows.slice(-features), [1, features]);
+        const step = (x: Tensor, layer: Layer, index: number) => advance(x, layer, index, lastRow);
+        return floats(chain.reduce(step, tf.tensor(rows, shape))).slice();
+      });
     },
   };
 }
@@ -72,11 +80,15 @@ function forwardCell(layer: Layer): RecurrentCell | null {
   return cell && !cell.goBackwards && !cell.returnState ? cell : null;
 }
 
+function joinsLine(layer: Layer): boolean {
+  return listed(layer.input)[1]?.sourceLayer.name === LINEAR_PATH;
+}
+
 /** Whether each layer feeds only the next, and none looks across time but through its state. */
-function isCausalChain(model: LayersModel, chain: Layer[], cells: (RecurrentCell | null)[]) {
+function isCausalChain(start: Layer, chain: Layer[], cells: (RecurrentCell | null)[]) {
   const linked = chain.every((layer, index) => {
     const [input, ...others] = listed(layer.input);
-    return others.length === 0 && input.sourceLayer === model.layers[index];
+    return others.length === +joinsLine(layer) && input.sourceLayer === (chain[index - 1] ?? start);
   });
   // Once a layer has kept only the last step, there is no time left to look across.
   const last = cells.findLastIndex((cell) => cell !== null);
@@ -84,5 +96,5 @@ function isCausalChain(model: LayersModel, chain: Layer[], cells: (RecurrentCell
   const causal = overTime.every(
     (layer, index) => cells[index] || ROW_WISE.includes(layer.getClassName()),
   );
-  return last >= 0 && linked && causal && model.outputs.length === 1;
+  return last >= 0 && linked && causal;
 }

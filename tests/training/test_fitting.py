@@ -4,17 +4,20 @@ from concurrent.futures import ThreadPoolExecutor
 
 import keras
 import numpy as np
+import pandas as pd
 import pytest
 
 from pastcast.config import load_source
 from pastcast.errors import UserError
 from pastcast.forecasting.forecaster import load_forecasters
 from pastcast.forecasting.models import inference
+from pastcast.formats.manifest import Epoch
 from pastcast.trainer.evaluation.diagnosis.importance import Sample
 from pastcast.trainer.evaluation.diagnosis.learning import Learning
 from pastcast.trainer.features.scaling import values_of
 from pastcast.trainer.models.method import Context, Hooks
 from pastcast.trainer.models.networks.fitting import loop
+from pastcast.trainer.models.networks.fitting.checkpoint import Progress
 from pastcast.trainer.models.networks.fitting.label_swap import LabelSwap
 from pastcast.trainer.models.networks.fitting.loss import keras_loss
 from pastcast.trainer.models.networks.fitting.objective import (
@@ -61,6 +64,51 @@ def test_a_random_walk_shows_no_skill():
     assert test.delayed_copy == 1
 
 
+@pytest.mark.parametrize("name", ["lstm", "cnn-bilstm"])
+def test_a_network_starts_level_with_a_ridge_regression(name):
+    barely = [*tiny(name), "train.epochs=1", f"models.{name}.batches=1"]
+    test = judged(bars(6000, memory=0.7), *barely, "forecast.baselines=['ridge']")
+    assert (test.skill.baseline, test.skill.verdict) == ("ridge", "inconclusive")
+    assert test.against["no-change"].value > 0.25  # the best possible is 1 - sqrt(1 - 0.7 ** 2)
+
+
+def test_a_line_that_fails_on_validation_rows_is_left_out():
+    rising, falling = bars(1400, memory=0.7), bars(2000, memory=-0.7)
+    falling[["open", "high", "low", "close"]] *= rising["close"][1399] / falling["close"][1399]
+    fit = fitted(prepared(pd.concat([rising, falling[1400:]]), *tiny("lstm")), "lstm")
+    line = fit.forecaster.model.network.trained.get_layer("linear_path")
+    assert not any(weights.any() for weights in line.get_weights())
+
+
+def test_a_network_stored_without_a_linear_path_trains_further_without_one():
+    run = prepared(bars(), *tiny("lstm"), "train.epochs=1", "models.lstm.linear_path=false")
+    config, stored = run.source.config, fitted(run, "lstm").forecaster
+    today = config.models["lstm"].model_copy(update={"linear_path": True})
+    refitted = today.refit(stored, run.dataset.task, Context(config.train)).model.network
+    assert refitted.trained.count_params() == stored.model.network.trained.count_params()
+    assert refitted.digest != stored.model.network.digest
+
+
+def test_gains_too_small_to_matter_count_only_once_they_add_up():
+    def since(*criteria):
+        losses = dict.fromkeys(Epoch.model_fields, 0)
+        history = [Epoch(**losses | {"criterion": x}) for x in criteria]
+        return Progress([], history).epochs_since_gain(0.01)
+
+    assert since(100, 99.6, 99.2) == 2
+    assert since(100, 99.6, 99.2, 98.8) == since(-100, -102) == 0
+
+
+def test_old_origins_are_drawn_as_rarely_as_asked():
+    run = prepared(bars(3000), *tiny("mlp"), "models.mlp.oldest_share=0.1", "models.mlp.batches=99")
+    settings, examples = run.source.config.models["mlp"], examples_of(run)
+    examples.feed.past[:, -1] = np.arange(len(examples.feed.past))
+    regime = settings.regime(examples, settings.shape(run.dataset), settings)
+    drawn = np.concatenate([x[..., -1, -1] for x, _ in regime.epoch(np.random.default_rng(0))])
+    older, newer = np.histogram(drawn, bins=2)[0]
+    assert older / newer == pytest.approx(0.1**0.5, rel=0.1)
+
+
 def test_a_season_is_learnt_with_no_settings_for_it():
     options = ["models.mlp.kind=mlp", "forecast.horizon=24"]
     test = judged(demand(24 * 240), *options, "forecast.baselines=['seasonal-naive']")
@@ -70,8 +118,8 @@ def test_a_season_is_learnt_with_no_settings_for_it():
 def test_the_cnn_bilstm_has_its_published_size():
     config = load_source("stocks").config.models["cnn-bilstm"]
     model = config.build(Shape(window=60, features=6, horizon=1, targets=1))
-    seven_quantiles = 7 * (50 + 1)
-    assert model.count_params() == 314_621 + seven_quantiles
+    seven_quantiles, linear_path = 7 * (50 + 1), 8 * (6 + 1)
+    assert model.count_params() == 314_621 + seven_quantiles + linear_path
 
 
 def test_a_normalised_mlp_follows_the_level_and_the_swing_of_its_window():

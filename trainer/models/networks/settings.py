@@ -19,6 +19,7 @@ from pastcast.trainer.features.dataset import Dataset, Examples
 from pastcast.trainer.models.method import Context, Fit, Method, Stretch
 from pastcast.trainer.models.networks.covariate_head import with_covariate_head
 from pastcast.trainer.models.networks.fitting.label_swap import LabelSwap
+from pastcast.trainer.models.networks.fitting.linear_path import has_linear_path, start_linear_path
 from pastcast.trainer.models.networks.fitting.regimes import Regime, Windows
 from pastcast.trainer.models.networks.shape import Shape
 from pastcast.trainer.task.origins import evenly
@@ -38,12 +39,14 @@ class NetworkSettings(ModelSettings, Method):
     weight_decay: NonNegativeFloat = 1e-4
     clip_norm: PositiveFloat = 1.0
     patience: PositiveInt = 7
+    least_gain: Rate = 5e-4
     plateau: PositiveInt = 2
     averaging: Rate = 0.99
     batch_size: PositiveInt | None = None
     batches: PositiveInt | None = None
     chunk: PositiveInt = 128
     burn_in: NonNegativeInt = 16
+    oldest_share: Annotated[float, Field(gt=0, le=1)] = 1.0
     known_ahead: bool = True
 
     def build(self, shape: Shape) -> Any:
@@ -100,6 +103,8 @@ class NetworkSettings(ModelSettings, Method):
         swap = LabelSwap.of(dataset, share=train.label_swap)
         regime = self.regime(examples, self.shape(dataset), self, train.stride, swap)
         with seeded(train.seed):
+            if has_linear_path(regime.model):
+                start_linear_path(regime.model, examples, prior=regime.shape.prior, train=train)
             progress = run_epochs(regime, train, context.hooks)
         model, gap = self._exported(regime, checked=task.origins["validation"])
         summary = Network(
@@ -127,10 +132,12 @@ class NetworkSettings(ModelSettings, Method):
         before = forecaster.model
         assert isinstance(before, WindowNetwork)
         examples = Examples(task, forecaster.description)
-        regime = self.regime(examples, _plain_shape(examples), self, context.train.stride)
-        weights = keras_model(before.network.trained).get_weights()
+        trained = keras_model(before.network.trained)
+        # As it was stored, whatever the default is now.
+        settings = self.model_copy(update={"linear_path": has_linear_path(trained)})
+        regime = self.regime(examples, _plain_shape(examples), settings, context.train.stride)
         with seeded(context.train.seed):
-            regime.model.set_weights(weights)
+            regime.model.set_weights(trained.get_weights())
             train_further(regime, context.train)
         model = self._exported(regime, checked=task.origins["train"][-4 * CARRIED_CHECKS :])[0]
         return replace(forecaster, model=replace(model, covariates=before.covariates))
@@ -139,7 +146,7 @@ class NetworkSettings(ModelSettings, Method):
         """Also gives how far carrying the state is from separate windows, where it was tried."""
         from pastcast.conversion.networks import to_network
 
-        model, feed = self.build_for_export(regime.shape), regime.examples.feed
+        model, feed = regime.settings.build_for_export(regime.shape), regime.examples.feed
         model.set_weights(regime.model.get_weights())
         network = to_network(model)
         if regime.mode == "stateful":

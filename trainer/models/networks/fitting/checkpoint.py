@@ -29,6 +29,15 @@ class Progress:
     def epochs_since_best(self) -> int:
         return len(self.history) - self.best_epoch if self.history else 0
 
+    def epochs_since_gain(self, share: float) -> int:
+        """Since the criterion last fell by this share. Smaller gains add up until they count."""
+        to_beat, since = np.inf, 0
+        for epoch in self.history:
+            since += 1
+            if epoch.criterion < to_beat:
+                to_beat, since = epoch.criterion - share * abs(epoch.criterion), 0
+        return since
+
 
 def save_checkpoint(path: Path, model: keras.Model, progress: Progress) -> None:
     state = [keras.ops.convert_to_numpy(variable) for variable in _variables(model)]

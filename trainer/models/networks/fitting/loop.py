@@ -33,7 +33,10 @@ def run_epochs(regime: Regime, train: TrainConfig, hooks: Hooks) -> Progress:
     steps = _start(model, settings, train, rate=settings.learning_rate)
     resumes = hooks.checkpoint if hooks.checkpoint and hooks.checkpoint.exists() else None
     progress = load_checkpoint(resumes, model) if resumes else Progress(model.get_weights())
-    while len(progress.history) < train.epochs and progress.epochs_since_best < settings.patience:
+    while (
+        len(progress.history) < train.epochs
+        and progress.epochs_since_gain(settings.least_gain) < settings.patience
+    ):
         _train_epoch(regime, steps, train, hooks, epoch=len(progress.history))
         latest = model.get_weights()
         _take_average(model)

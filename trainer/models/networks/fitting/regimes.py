@@ -70,6 +70,13 @@ class Regime(ABC):
         """For training and validation: a fixed sample of origins, and the outputs at them."""
 
     @property
+    def network(self) -> Network:
+        """With the weights that the model has now. It runs quicker than Keras, with no tracing."""
+        from pastcast.conversion.networks import to_network
+
+        return to_network(self.model)
+
+    @property
     def shortcuts(self) -> tuple[Stretch, ...]:
         """Cheaper ways to probe the trained network than a whole window for one output."""
         return ()
@@ -163,13 +170,14 @@ class Windows(Regime):
 
     @property
     def shortcuts(self) -> tuple[Stretch, ...]:
-        return (Stretch(self.model.predict_on_batch, self.length, self.offsets[self.warm]),)
+        return (Stretch(self.network.predict, self.length, self.offsets[self.warm]),)
 
     def epoch(self, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
         ends: Array = np.empty(0, int)
         while len(ends) < self.batches * self.batch_size:
             spacing = min(self.spacing, len(self.training))
-            ends = np.append(ends, rng.permutation(self.training[rng.integers(spacing) :: spacing]))
+            drawn = rng.permutation(self.training[rng.integers(spacing) :: spacing])
+            ends = np.append(ends, self._favouring_recent(drawn, rng))
         batches = ends[: self.batches * self.batch_size].reshape(self.batches, -1)
         steps = self._steps_a_call(
             rows=self.batch_size * self.length, origins=self.batch_size * len(self.offsets)
@@ -179,10 +187,19 @@ class Windows(Regime):
             windows = self.examples.feed.windows(stack, length=self.length)
             yield windows, self._outcomes(rows, self.is_training[rows] & self.warm, rng)
 
-    def monitor(self) -> Samples:
-        return {split: self._sample(split, rows) for split, rows in MONITORED_ROWS.items()}
+    def _favouring_recent(self, origins: Array, rng: np.random.Generator) -> Array:
+        """The chance to stay falls with age, from 1 to the settings' `oldest_share`."""
+        if (share := self.settings.oldest_share) == 1:
+            return origins
+        time = self.examples.task.history.time[origins]
+        age = (time.max() - time) / max(np.ptp(time), 1)
+        return np.asarray(origins[rng.random(len(origins)) < share**age])
 
-    def _sample(self, split: Split, budget: int) -> tuple[Array, Array]:
+    def monitor(self) -> Samples:
+        network = self.network
+        return {split: self._sample(network, split, x) for split, x in MONITORED_ROWS.items()}
+
+    def _sample(self, network: Network, split: Split, budget: int) -> tuple[Array, Array]:
         feed, origins = self.examples.feed, self.examples.task.origins[split]
         wanted = max(budget // self.length, 256 if self.warm.sum() > 1 else 1024)
         fitting = max(MOST_MONITORED_OUTCOMES // (len(self.offsets) * self.outcomes_per_origin), 4)
@@ -192,7 +209,7 @@ class Windows(Regime):
             min(wanted, fitting),
         )
         outputs = inference.run_batches(
-            self.model.predict_on_batch,
+            network.predict,
             feed,
             ends=ends,
             length=self.length,
@@ -273,10 +290,7 @@ class Lanes(Regime):
 
     @property
     def _stepper(self) -> Network:
-        """With the weights that the model has now."""
-        from pastcast.conversion.graph import to_graph
-
-        return inference.with_explicit_state(to_graph(self.model))
+        return inference.with_explicit_state(self.network.graph)
 
     def epoch(self, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
         feed, count, length = self.examples.feed, len(self.chunks), self.settings.chunk

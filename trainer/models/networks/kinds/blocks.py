@@ -6,9 +6,10 @@ import keras
 import numpy as np
 from keras import layers
 
+from pastcast.trainer.models.networks.fitting.linear_path import LAYER
 from pastcast.trainer.models.networks.shape import Shape
 
-__all__ = ["dense", "head", "keras", "l2", "last_row", "layers", "window_input"]
+__all__ = ["dense", "head", "keras", "l2", "last_row", "layers", "window_input", "with_linear_path"]
 
 
 def window_input(shape: Shape) -> Any:
@@ -35,3 +36,11 @@ def head(shape: Shape, units: int) -> Any:
         bias_initializer=keras.initializers.Constant(np.resize(shape.prior, units).tolist()),
         name="output",
     )
+
+
+def with_linear_path(model: Any, shape: Shape) -> Any:
+    """Adds a line through the origin's inputs. A fit solves for it, and leaves it untrained."""
+    line = layers.Dense(shape.outputs, kernel_initializer="zeros", trainable=False, name=LAYER)
+    [rows], [outputs] = model.inputs, model.outputs
+    origins = rows if shape.every_step else last_row(rows, f"{LAYER}_input")
+    return keras.Model(rows, layers.Add(name=f"with_{LAYER}")([outputs, line(origins)]))

@@ -11,7 +11,7 @@ from pastcast.trainer.models.networks.shape import Shape
 class CnnBilstm(NetworkSettings):
     optimizer: Literal["adam", "adamw"] = "adam"
     learning_rate: PositiveFloat = 1e-3
-    patience: PositiveInt = 15
+    patience: PositiveInt = 3
     filters: Sizes = Field(default=[64, 128])
     kernel_size: PositiveInt = 3
     units: Sizes = Field(default=[100, 50])
@@ -19,6 +19,7 @@ class CnnBilstm(NetworkSettings):
     l2_conv: NonNegativeFloat = 1e-5
     l2_recurrent: NonNegativeFloat = 1e-4
     l2_dense: NonNegativeFloat = 5e-5
+    linear_path: bool = True
 
     def build(self, shape: Shape) -> Any:
         from pastcast.trainer.models.networks.kinds import blocks
@@ -44,4 +45,5 @@ class CnnBilstm(NetworkSettings):
             )
             x = layers.Bidirectional(lstm, name=f"bilstm_{depth}")(x)
         x = blocks.dense(self.dense, "dense", penalty=self.l2_dense)(x)
-        return blocks.keras.Model(rows, blocks.head(shape, shape.outputs)(x))
+        model = blocks.keras.Model(rows, blocks.head(shape, shape.outputs)(x))
+        return blocks.with_linear_path(model, shape) if self.linear_path else model

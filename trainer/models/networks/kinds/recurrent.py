@@ -11,6 +11,7 @@ from pastcast.trainer.models.networks.shape import Shape
 
 class RecurrentStack(NetworkSettings):
     layer: ClassVar[str]
+    layer_options: ClassVar[dict[str, Any]] = {}
     units: Sizes
     dropout: Rate | list[Rate]
     l2: NonNegativeFloat = 0.0
@@ -41,6 +42,7 @@ class RecurrentStack(NetworkSettings):
                 kernel_regularizer=l2(self.l2),
                 recurrent_regularizer=l2(self.l2),
                 name=f"{self.layer.lower()}_{depth}",
+                **self.layer_options,
             )(x)
             # A layer of its own: dropout inside the cell would leave the cuDNN path.
             x = keras.layers.Dropout(rate, name=f"dropout_{depth}")(x)
@@ -49,12 +51,22 @@ class RecurrentStack(NetworkSettings):
 
 class StackedLstm(RecurrentStack):
     layer: ClassVar[str] = "LSTM"
+    # A stack that starts by remembering less learns sooner what the latest rows say.
+    layer_options: ClassVar[dict[str, Any]] = {"unit_forget_bias": False}
     units: Sizes = Field(default=[128, 64, 32])
     dropout: Rate | list[Rate] = Field(default=[0.2, 0.2, 0.1])
+    patience: PositiveInt = 4
+    linear_path: bool = True
 
     @property
     def regime(self) -> type[Regime]:
         return Chunks
+
+    def build(self, shape: Shape) -> Any:
+        from pastcast.trainer.models.networks.kinds.blocks import with_linear_path
+
+        model = super().build(shape)
+        return with_linear_path(model, shape) if self.linear_path else model
 
 
 class StatefulGru(RecurrentStack):
