@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from pastcast.config import load_source
+from pastcast.conversion.graph import to_graph
 from pastcast.errors import UserError
 from pastcast.forecasting.forecaster import load_forecasters
 from pastcast.forecasting.models import inference
@@ -29,7 +30,7 @@ from pastcast.trainer.models.networks.fitting.precision import is_half
 from pastcast.trainer.models.networks.fitting.stepping import AveragingAdam, stepper
 from pastcast.trainer.models.networks.kinds.recurrent import StatefulGru
 from pastcast.trainer.models.networks.shape import Shape
-from tests.series import bars, demand, examples_of, experiment_of, panel, prepared, tiny
+from tests.series import bars, demand, examples_of, experiment_of, feed_of, panel, prepared, tiny
 
 
 def judged(frame, *settings):
@@ -269,7 +270,7 @@ def test_state_is_carried_only_where_it_agrees_with_separate_windows():
         run = prepared(panel(["A", "B"], 1500), *options)
         fit, feed, origins = (
             fitted(run, "lstm"),
-            examples_of(run).feed,
+            feed_of(run),
             run.holdout.outcomes.origins,
         )
         exact = inference.by_windows(fit.forecaster.model.network, feed, origins=origins)
@@ -282,10 +283,10 @@ def test_state_is_carried_only_where_it_agrees_with_separate_windows():
 
 def test_a_replay_in_blocks_equals_each_whole_sequence_alone():
     run = prepared(panel(["A", "B"], 1200)[100:], *tiny("gru"))
-    settings, feed = run.source.config.models["gru"], examples_of(run).feed
+    settings, feed = run.source.config.models["gru"], feed_of(run)
     model = with_long_memory(settings.build_for_export(settings.shape(run.dataset)))
     rows = np.array([700, 1099, 1101, 1104, 2300])
-    found = inference.replayed(inference.with_explicit_state(model), feed, rows=rows)[0]
+    found = inference.replayed(inference.with_explicit_state(to_graph(model)), feed, rows=rows)[0]
     for row, outputs in zip(rows, found, strict=True):
         alone = feed.past[None, (0 if row < 1100 else 1101) : row + 1]
         np.testing.assert_allclose(outputs, model.predict_on_batch(alone)[0], atol=1e-5)
@@ -315,7 +316,7 @@ def test_lanes_hold_the_true_state_of_every_chunk_they_train_on():
     features = examples.feed.past
     features[:, -1] = np.arange(len(features)) / 2**20
     lanes = settings.regime(examples, settings.shape(run.dataset), settings)
-    stepper = inference.with_explicit_state(with_long_memory(lanes.model))
+    stepper = inference.with_explicit_state(to_graph(with_long_memory(lanes.model)))
     whole = inference.replayed(stepper, examples.feed, rows=np.arange(len(features)))[0]
     trained_on = set()
     stacks = lanes.epoch(np.random.default_rng(0))
@@ -351,6 +352,7 @@ def test_labels_are_swapped_within_a_series_training_rows_by_range(horizon):
 @pytest.mark.parametrize("name", ["lstm", "gru"])
 def test_swapping_every_label_hides_a_direction_that_is_otherwise_learnt(name):
     options = [*tiny(name), "train.epochs=4", "forecast.baselines=[]"]
+    options += ["models.lstm.linear_path=false"] * (name == "lstm")  # which sees the true labels
     plain, swapped = (
         judged(bars(2000, memory=0.6), *options, f"train.label_swap={share}").skill.value
         for share in (0, 1)
