@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -15,12 +15,12 @@ from pastcast.config.rivals import RivalConfig
 from pastcast.errors import UserError, did_you_mean
 from pastcast.forecasting.decoding import QUANTILE_NAMES, QUANTILES
 from pastcast.formats.history import History
+from pastcast.formats.manifest import Plan
 from pastcast.trainer.data.reading.cells import Sheet
 from pastcast.trainer.data.reading.finding import find_tables, naming
 from pastcast.trainer.data.reading.numbers import read_numbers
 from pastcast.trainer.data.table import NONE, Table
 from pastcast.trainer.rivals.sheet import NIXTLA, ForecastSheet, time_keys
-from pastcast.trainer.task.task import Task
 
 MOST_RIVALS = 20
 _BAND_EDGE = re.compile(r"(.+)-(lo|hi)-(\d+(?:\.\d+)?)")
@@ -29,7 +29,7 @@ _NO_MODELS = {*NIXTLA, "target", "split", "step", "index"}
 
 @dataclass(frozen=True)
 class RivalForecasts:
-    """Each is [forecast]. Rows are those of the task's history."""
+    """Each is [forecast]. Rows are those of the history of all periods."""
 
     origins: Array
     rows: Array
@@ -40,7 +40,7 @@ class RivalForecasts:
 
 
 def read_rivals(
-    config: Config, table: Table, task: Task, *, taken: Collection[str]
+    config: Config, table: Table, plan: Plan, history: History, *, taken: Collection[str]
 ) -> dict[str, RivalForecasts]:
     """By name. One whose name is `taken` by a model of the run gets another."""
     steps = {name.casefold(): x.step for name, x in config.rivals.items() if x.step}
@@ -48,10 +48,12 @@ def read_rivals(
         raise UserError(
             f"rivals.{name}.step is for a column of the data. Add {name} to data.rivals."
         )
-    found = [(x, _column(x, steps.get(x.casefold(), 1), table, task)) for x in table.rivals]
+    found = [
+        (x, _column(x, steps.get(x.casefold(), 1), table, plan, history)) for x in table.rivals
+    ]
     for name, settings in config.rivals.items():
         if settings.path:
-            found += _file(name, settings, table, task)
+            found += _file(name, settings, table, plan, history)
     if len(found) > MOST_RIVALS:
         raise UserError(
             f"{len(found)} rivals are over the limit of {MOST_RIVALS}. Pick one of a table's "
@@ -65,8 +67,7 @@ def read_rivals(
     return rivals
 
 
-def _column(name: str, step: int, table: Table, task: Task) -> RivalForecasts:
-    plan, history = task.plan, task.history
+def _column(name: str, step: int, table: Table, plan: Plan, history: History) -> RivalForecasts:
     if len(plan.targets) > 1:
         raise UserError(
             f"With several targets, it is unclear which the column {name} forecasts. Give it as "
@@ -78,7 +79,7 @@ def _column(name: str, step: int, table: Table, task: Task) -> RivalForecasts:
             f"Raise forecast.horizon to {step}."
         )
     values = table.columns[name].to_numpy()
-    rows = _rows(history, table.clock, series=table.series, time=table.time)
+    rows = history.rows_at(table.series, table.time)
     origins = rows - plan.timing.leads[step - 1]
     kept = (rows >= 0) & (origins >= history.start[rows]) & np.isfinite(values)
     return RivalForecasts(origins[kept], rows[kept], np.zeros(kept.sum(), int), values[kept])
@@ -86,24 +87,19 @@ def _column(name: str, step: int, table: Table, task: Task) -> RivalForecasts:
 
 def _rows(history: History, clock: Clock, *, series: Array, time: Array) -> Array:
     """-1 where the history has no such row."""
-
-    def keys(series: Array, time: Array) -> pd.MultiIndex:
-        return pd.MultiIndex.from_arrays([series, time_keys(clock, time)])
-
-    held = keys(history.series, history.time)
-    firsts = np.flatnonzero(~held.duplicated())
-    return np.asarray(np.append(firsts, -1)[held[firsts].get_indexer(keys(series, time))])
+    keyed = replace(history, time=time_keys(clock, history.time))
+    return keyed.rows_at(series, time_keys(clock, time))
 
 
 def _file(
-    name: str, settings: RivalConfig, table: Table, task: Task
+    name: str, settings: RivalConfig, table: Table, plan: Plan, history: History
 ) -> Iterator[tuple[str, RivalForecasts]]:
     assert settings.path is not None
     if not settings.path.is_file():
         raise UserError(f"There is no file {settings.path}. Check rivals.{name}.path.")
     sheet = next(find_tables(DataConfig(path=settings.path)))
     with naming(sheet.file, sheet.advice):
-        source = _Source(sheet, table, task)
+        source = _Source(sheet, table.clock, plan, history)
         models = source.models()
         if settings.model and settings.model not in models:
             raise UserError(
@@ -122,22 +118,20 @@ _Columns = tuple[Array, str, dict[float, str]]
 class _Source(ForecastSheet):
     """A table of forecasts, with its keys matched to the data's."""
 
-    def __init__(self, sheet: Sheet, table: Table, task: Task) -> None:
-        super().__init__(sheet, table.clock)
+    def __init__(self, sheet: Sheet, clock: Clock, plan: Plan, history: History) -> None:
+        super().__init__(sheet, clock)
         if not {"origin", "time"} <= set(self.cells):
             raise UserError(
                 "A table of forecasts needs the columns origin, time and forecast, or else "
                 "cutoff, ds and one for each model."
             )
-        self.task = task
-        self.target, series = self.targets(task.plan.targets), self.series(task.history.names)
+        self.first_lead = plan.timing.first_lead
+        self.target, series = self.targets(plan.targets), self.series(history.names)
         self.origin, self.time = self.times("origin"), self.times("time")
-        self.origins, self.rows = (
-            _rows(task.history, self.clock, series=series, time=time)
-            for time in (self.origin, self.time)
-        )
+        self.origins = _rows(history, clock, series=series, time=self.origin)
+        self.rows = _rows(history, clock, series=series, time=self.time)
         self.is_known = (series >= 0) & (self.target >= 0)
-        self._check_outcomes(table)
+        self._check_outcomes(history, plan.targets)
 
     def models(self) -> dict[str, _Columns]:
         cells, everywhere = self.cells, np.ones(len(self.cells), bool)
@@ -168,11 +162,7 @@ class _Source(ForecastSheet):
         point, notes = self.numbers(column), []
         rows = rows & np.isfinite(point)
         # A label belongs to its origin's own row.
-        late = (
-            rows
-            & (self.time != NONE)
-            & (self.time < self.origin + self.task.plan.timing.first_lead)
-        )
+        late = rows & (self.time != NONE) & (self.time < self.origin + self.first_lead)
         if late.any():
             time, origin = (self.clock.spell(x[late][0]) for x in (self.time, self.origin))
             notes.append(
@@ -194,12 +184,12 @@ class _Source(ForecastSheet):
         origins, forecast_rows, targets = keys.to_numpy().T
         return RivalForecasts(origins, forecast_rows, targets, point[rows], quantiles, notes)
 
-    def _check_outcomes(self, table: Table) -> None:
+    def _check_outcomes(self, history: History, targets: list[str]) -> None:
         """Where the table repeats the outcomes, they show that it is about the same rows."""
         if "actual" not in self.cells:
             return
-        history, theirs = self.task.history, self.numbers("actual")
-        values = np.column_stack([history.columns[name] for name in table.targets])
+        theirs = self.numbers("actual")
+        values = np.column_stack([history.columns[name] for name in targets])
         shared = (self.rows >= 0) & self.is_known & np.isfinite(theirs)
         shared[shared] = history.observed[self.rows[shared], self.target[shared]]
         ours, theirs = values[self.rows[shared], self.target[shared]], theirs[shared]

@@ -76,11 +76,8 @@ class Prepared:
         config.site.units_of(task.plan.targets)
         dataset = Dataset.of(task, config.forecast)
         taken = [*BASELINES, *DEFAULT_KINDS, *config.models]
-        everyone = replace(task, actuals=replace(holdout.actuals, history=holdout.history))
-        rivals = {
-            name: Contest.of(name, rival, task, holdout)
-            for name, rival in read_rivals(config, table, everyone, taken=taken).items()
-        }
+        found = read_rivals(config, table, task.plan, holdout.history, taken=taken)
+        rivals = {name: Contest.of(name, rival, task, holdout) for name, rival in found.items()}
         uses = columns.column_uses(table, dataset, config)
         summary = TableSummary.of(table, task, source)
         caveats = imported_caveats(config, table, dataset)
