@@ -150,12 +150,12 @@ class Outlook:
         tables, origin = [], members["origin"].to_numpy()
         for k, (target, dependence) in enumerate(self.dependence.items()):
             strands = self.strands(groups, k)
-            stretch = dependence.stretch(size=size, span=span, origin=origin[:, None])
+            correction = dependence.correction(size=size, span=span, origin=origin[:, None])
             answers = [
                 Distribution(PATH_LEVELS, sums.reshape(-1, len(PATH_LEVELS))).answers(
                     [*QUANTILES, *question.quantiles], question.above
                 )
-                for _, sums in strands.sums(periods.number, stretch)
+                for _, sums in strands.sums(periods.number, *correction)
             ]
             columns = {
                 "model": members["model"].to_numpy()[group],

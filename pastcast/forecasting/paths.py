@@ -21,6 +21,8 @@ DECAY = 0.8  # of the fading part of a correlation, at each step
 PATHS = 999  # of a sum
 PATH_LEVELS = np.arange(1, PATHS + 1) / (PATHS + 1)
 PATH_WEIGHTS = np.ascontiguousarray(knot_weights(PATH_LEVELS).T)  # [path, knot]
+BAND = [49, 499, 949]  # the paths at 5%, 50% and 95%
+BAND_WIDTH = 3.29  # in standard deviations
 LANES = 32  # sets of scores, which a group's series take in turn
 FEWEST_DRAWN = 200  # paths, so that the first few of them reach into the tails too
 CELLS_AT_ONCE, STEPS_AT_ONCE = 2048, 64
@@ -123,13 +125,17 @@ class Strands:
         cells = self.group[:, None] * shape[1] + period[self.cohort]
         return np.bincount(cells.ravel(), values.ravel(), shape[0] * shape[1]).reshape(shape)
 
-    def sums(self, period: Array, stretch: Array | float = 1) -> Iterator[tuple[slice, Array]]:
+    def sums(
+        self, period: Array, stretch: Array | float = 1, lean: Array | float = 0
+    ) -> Iterator[tuple[slice, Array]]:
         """A few groups at a time, with their paths' sums [group, period, path], in ascending order.
 
-        stretch [group, period] widens those about their median.
+        The correction's stretch and lean are [group, period].
         """
         floor, ceiling = (self.added(self.terms[..., x], period) for x in (FLOOR, CEILING))
-        factor = np.broadcast_to(stretch * self.narrowing[:, None], floor.shape)
+        stretch, lean = (
+            np.broadcast_to(x * self.narrowing[:, None], floor.shape) for x in (stretch, lean)
+        )
         at_once = max(CELLS_AT_ONCE // floor.shape[1], 1)
         for some in (slice(first, first + at_once) for first in range(0, len(floor), at_once)):
             sums = np.zeros((*floor[some].shape, PATHS))
@@ -139,10 +145,10 @@ class Strands:
                 for number, values in self._lane_sums(alike, period[self.cohort[alike[0]]]):
                     sums[self.group[alike] - some.start, number] += values
             sums.sort()
-            median = sums[..., PATHS // 2, None].copy()
-            sums -= median
-            sums *= factor[some, :, None]
-            sums += median
+            low, median, high = np.moveaxis(sums[..., BAND], -1, 0)
+            sums -= median[..., None]
+            sums *= stretch[some, :, None]
+            sums += (median + lean[some] * (high - low) / BAND_WIDTH)[..., None]
             yield some, sums.clip(floor[some, :, None], ceiling[some, :, None], out=sums)
 
     def _lane_sums(self, strands: Array, period: Array) -> Iterator[tuple[int, Array]]:

@@ -39,12 +39,15 @@ class Correlation(BaseModel, frozen=True):
         return cls(lasting=0.2, fading=0.55, between=0.03 + 1 / max(series, 2))
 
 
-class Stretch(BaseModel, frozen=True):
-    """How much wider than the sums of paths a total's bands must be. Both are [size][span]."""
+class Correction(BaseModel, frozen=True):
+    """From the sums of paths to a total's distribution. The tables are [size][span]."""
 
     time: int  # by which the outcomes that it rests on were known
-    factors: list[list[float]]
-    evidence: list[list[float]]  # how many independent totals each factor rests on
+    stretches: list[list[float]]  # about the median
+    # In standard deviations. A small bias that many series share is a large one in their sum.
+    leans: list[list[float]]
+    evidence: list[list[float]]  # how many independent totals each stretch rests on
+    horizons: float = 0  # and how long a time the leans do
 
 
 class Dependence(BaseModel, frozen=True):
@@ -55,7 +58,7 @@ class Dependence(BaseModel, frozen=True):
     spans: list[int]
     columns: list[str]
     # An origin takes the last whose time is not after its own, or else the first.
-    stretches: list[Stretch]
+    corrections: list[Correction]
 
     @classmethod
     def prior(cls, *, series: int, horizon: int, groups: dict[str, int] | None = None) -> Self:
@@ -63,22 +66,25 @@ class Dependence(BaseModel, frozen=True):
         by_size = {series / count: x for x, count in (groups or {}).items() if 1 < count < series}
         sizes = sorted({1, *by_size, series})
         spans = sorted({1, round(horizon**0.5), horizon})
-        factors = [[PRIOR_STRETCH ** ((size > 1) + (span > 1)) for span in spans] for size in sizes]
-        evidence = [[PRIOR_EVIDENCE] * len(spans)] * len(sizes)
+        stretches = [
+            [PRIOR_STRETCH ** ((size > 1) + (span > 1)) for span in spans] for size in sizes
+        ]
+        leans, evidence = ([[x] * len(spans)] * len(sizes) for x in (0.0, PRIOR_EVIDENCE))
+        first = Correction(time=LONG_AGO, stretches=stretches, leans=leans, evidence=evidence)
         return cls(
             correlation=Correlation.prior(series),
             sizes=sizes,
             spans=spans,
             columns=[by_size[size] for size in sizes[1:-1]],
-            stretches=[Stretch(time=LONG_AGO, factors=factors, evidence=evidence)],
+            corrections=[first],
         )
 
-    def stretch(self, *, size: Array, span: Array, origin: Array) -> Array:
-        """For totals of any size and span, between those of the nearest kinds. All broadcast."""
-        latest = np.searchsorted([x.time for x in self.stretches[1:]], origin, side="right")
-        factors = np.array([x.factors for x in self.stretches])[latest]
+    def correction(self, *, size: Array, span: Array, origin: Array) -> Array:
+        """The stretch and the lean, between those of the nearest kinds, as [2, ...]."""
+        latest = np.searchsorted([x.time for x in self.corrections[1:]], origin, side="right")
+        tables = np.array([(x.stretches, x.leans) for x in self.corrections])[latest]
         by_size, by_span = (
             np.stack([np.interp(np.log(x), np.log(kinds), one) for one in np.eye(len(kinds))], -1)
             for x, kinds in ((size, self.sizes), (span, self.spans))
         )
-        return np.asarray(np.einsum("...i,...ij,...j->...", by_size, factors, by_span))
+        return np.asarray(np.einsum("...i,...kij,...j->k...", by_size, tables, by_span))

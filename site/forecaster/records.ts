@@ -486,7 +486,7 @@ export interface Dependence {
   sizes: number[];
   spans: number[];
   columns: string[];
-  stretches: Stretch[];
+  corrections: Correction[];
 }
 /**
  * Of the errors' normal scores.
@@ -497,12 +497,14 @@ export interface Correlation {
   between: number;
 }
 /**
- * How much wider than the sums of paths a total's bands must be. Both are [size][span].
+ * From the sums of paths to a total's distribution. The tables are [size][span].
  */
-export interface Stretch {
+export interface Correction {
   time: number;
-  factors: number[][];
+  stretches: number[][];
+  leans: number[][];
   evidence: number[][];
+  horizons: number;
 }
 export interface PackagedForecaster {
   forecaster: PortableForecaster;

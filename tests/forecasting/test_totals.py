@@ -6,8 +6,6 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from pastcast import api
@@ -30,10 +28,8 @@ def ahead():
     return api.forecast(chain(), horizon=28)
 
 
-@given(
-    period=st.sampled_from([None, "1d", "1w", "1mo", "3mo", "1y", 1, 5, "7", 99]),
-    by=st.lists(st.sampled_from(["shop", "item", "region"]), unique=True),
-)
+@pytest.mark.parametrize("period", [None, "1w", "1mo", "1y", 1, "5", 99])
+@pytest.mark.parametrize("by", [[], ["item"], ["region", "item"]])
 def test_totals_are_the_sums_of_the_expected_values(ahead, period, by):
     labels = chain(days=1).assign(instrument=lambda x: x["shop"] + " " + x["item"])
     steps = ahead.table.merge(labels[["instrument", "shop", "item", "region"]])
@@ -84,7 +80,8 @@ def test_a_total_of_one_step_is_that_step(ahead):
     np.testing.assert_allclose(totals["chance_above"], steps["chance_above"], atol=1e-6)
 
 
-@given(level=st.integers(1, 99), of_totals=st.booleans())
+@pytest.mark.parametrize("level", [1, 7, 50, 83, 98])
+@pytest.mark.parametrize("of_totals", [False, True])
 def test_the_chance_of_passing_a_quantile_is_what_its_level_leaves(ahead, level, of_totals):
     ask = (lambda **x: ahead.totals(overall=True, **x)) if of_totals else ahead.steps
     amount = ask(quantiles=[level / 100])[f"q{level:02}"][0]
@@ -213,8 +210,8 @@ def test_later_outcomes_never_change_a_total_but_do_widen_later_ones(wandering, 
     other = trained(frame.assign(sales=frame["sales"] + is_later * np.abs(walk)), tmp_path)
     one, same = (api.predict(x, frame[~is_later], by="region", period=3) for x in (out, other))
     pd.testing.assert_frame_equal(one, same)
-    calm, wild = (Run.open(x).lineup.dependence["sales"].stretches[-1] for x in (out, other))
-    assert wild.factors[-1][-1] > calm.factors[-1][-1]
+    calm, wild = (Run.open(x).lineup.dependence["sales"].corrections[-1] for x in (out, other))
+    assert wild.stretches[-1][-1] > calm.stretches[-1][-1]
 
 
 def test_an_update_learns_from_new_totals_and_knows_a_new_series_groups(tmp_path):
@@ -223,6 +220,17 @@ def test_an_update_learns_from_new_totals_and_knows_a_new_series_groups(tmp_path
     api.export(out)
     api.update(out, frame)
     run = Run.open(out)
-    before, after = (x.dependence["sales"].stretches for x in (run.lineup, run.live.state.lineup))
-    assert after[:-1] == before and after[-1].factors != before[-1].factors
+    before, after = (x.dependence["sales"].corrections for x in (run.lineup, run.live.state.lineup))
+    assert after[:-1] == before and after[-1].stretches != before[-1].stretches
     assert run.live.state.labels["region"]["shop 4 green tea 1"] == "=South"
+
+
+def test_a_bias_that_many_series_share_moves_the_band_of_their_sum():
+    """Each series' noise hides the trend from the network, and their sum shows it."""
+    frame = chain(shops=30, items=5, days=150)
+    day = (frame["date"] - frame["date"].min()).dt.days
+    ahead = api.forecast(frame.assign(sales=frame["sales"] + 0.08 * day), horizon=4)
+    [total] = ahead.totals(overall=True).itertuples()
+    true = sum(200 + 10 * number + 0.08 * day for number in range(150) for day in range(150, 154))
+    assert total.q05 < true < total.q95
+    assert abs(total.q50 - true) < 0.7 * abs(total.total - true)

@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from pastcast.arrays import Array
-from pastcast.forecasting.decoding import NORMAL_QUANTILES
 from pastcast.forecasting.distribution import EXPECTED, KNOTS, terms_of
 from pastcast.forecasting.forecaster import Forecaster
 from pastcast.forecasting.outlook import Groups
-from pastcast.forecasting.paths import DECAY, PATH_LEVELS, Strands
-from pastcast.formats.dependence import LONG_AGO, Correlation, Dependence, Labels, Stretch
+from pastcast.forecasting.paths import BAND, BAND_WIDTH, DECAY, Strands
+from pastcast.formats.dependence import LONG_AGO, Correction, Correlation, Dependence, Labels
 from pastcast.formats.history import History
 from pastcast.formats.manifest import TotalScores
 from pastcast.trainer.data.table import distinct_times
@@ -22,12 +21,12 @@ from pastcast.trainer.task.outcomes import Outcomes
 
 # What learning may cost. Further targets keep the prior.
 MOST_TARGETS, MOST_TIMES, MOST_STEPS, MOST_TOTALS = 8, 120, 1_000_000, 3000
-MOST_STRETCHES = 24
+MOST_CORRECTIONS = 24
 HALF_LIFE = 30  # of the evidence, in horizons
 LARGEST_SCORE = 4  # in standard deviations, so that one wild outcome is not remembered for long
 SCORED_SHARE = 0.75  # of a total's values, for it to count
-EDGE = NORMAL_QUANTILES[-1]
-BAND = np.searchsorted(PATH_LEVELS, [0.0499, 0.4999, 0.9499])  # the paths at 5%, 50% and 95%
+# The horizons for which one series' lean would count half. A sum that evens out needs fewer.
+LEAN_DOUBT = 25
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ class Errors:
     def correlation(self, prior: Correlation) -> Correlation:
         """Not centred, since a lean adds up too. Few errors leave it near the prior."""
         knots, horizon = self.terms[..., KNOTS], self.actual.shape[1]
-        deviation = (knots[..., -2] - knots[..., 1]) / (2 * EDGE)
+        deviation = (knots[..., -2] - knots[..., 1]) / BAND_WIDTH
         counted = (deviation > 0) * 1.0
         scores = (self.actual - self.terms[..., EXPECTED]) / np.where(counted, deviation, np.inf)
         scores = scores.clip(-3, 3)
@@ -104,7 +103,7 @@ class Errors:
         return Correlation(lasting=lasting, fading=fading, between=between.clip(0, 1).round(4))
 
     def totals(self, correlation: Correlation, *, group: Array, span: int) -> pd.DataFrame:
-        """A sample of those of one kind, each with its miss as a normal score. group [series]"""
+        """A sample of those of one kind, with the band of their paths. group [series]"""
         outcomes, period = self.outcomes, np.arange(self.actual.shape[1])[None] // span
         moment = np.unique(outcomes.origin_time, return_inverse=True)[1]
         keys = moment * len(group) + group[outcomes.series]
@@ -120,15 +119,14 @@ class Errors:
             return np.bincount(cells.ravel(), values[rows].ravel())
 
         actual = added(self.actual)
-        room = np.where(actual > median, high - median, median - low)
         columns = {
             "origin": outcomes.origin_time[rows[firsts]].repeat(band.shape[1]),
             "known_at": outcomes.known_at[rows[firsts]].repeat(band.shape[1]),
             "error": np.abs(added(self.terms[..., EXPECTED]) - actual),
             "baseline_error": np.abs(added(self.baseline) - actual),
-            "score": EDGE * np.abs(actual - median) / (room + 1e-9 * np.abs(median) + 1e-100),
-            # One that rests on its floor cannot miss below, and so says little of the width.
-            "has_room": low < median,
+            "miss": actual - median,
+            "below": median - low,
+            "above": high - median,
         }
         whole = np.bincount(number).repeat(band.shape[1]) * span
         return pd.DataFrame(columns)[added(self.is_scored) >= SCORED_SHARE * whole]
@@ -147,25 +145,43 @@ class Errors:
 Kinds = dict[tuple[int, int], pd.DataFrame]  # totals, by the place of their size and their span
 
 
-def _stretches(last: Stretch, kinds: Kinds, horizons: pd.Series) -> list[Stretch]:
-    """After each time's outcomes. A factor is the root mean square of its kind's scores."""
-    squares, evidence = np.square(last.factors), np.array(last.evidence)
-    scores = {
-        kind: {time: x.to_numpy() for time, x in rows.groupby("known_at")["score"]}
-        for kind, totals in kinds.items()
-        for rows in [totals[totals["has_room"]]]
-    }
-    found = []
-    for time, share in horizons.items():
+def _corrections(dependence: Dependence, kinds: Kinds, errors: Errors) -> list[Correction]:
+    """After each later time's outcomes. A stretch is the root mean square of its kind's scores,
+    and a lean their mean. One series has no lean, since those seldom last.
+    """
+    last, between = dependence.corrections[-1], dependence.correlation.between
+    squares, leans, evidence = (
+        np.square(last.stretches),
+        np.array(last.leans),
+        np.array(last.evidence),
+    )
+    doubt = [
+        LEAN_DOUBT * (between + (1 - between) / x) if x > 1 else np.inf for x in dependence.sizes
+    ]
+    scores, horizons, found = {kind: _scores(x) for kind, x in kinds.items()}, last.horizons, []
+    for time, share in errors.horizons(since=last.time).items():
+        kept = 0.5 ** (share / HALF_LIFE)
+        horizons = horizons * kept + share
         for kind in (x for x in scores if time in scores[x]):
-            seen = np.minimum(scores[kind][time] ** 2, LARGEST_SCORE**2 * squares[kind])
-            # Totals of one time miss together, and so count as fewer.
-            new = share * len(seen) ** 0.5
-            evidence[kind] = evidence[kind] * 0.5 ** (share / HALF_LIFE) + new
-            squares[kind] += new / evidence[kind] * (seen.mean() - squares[kind])
-        factors = np.sqrt(squares).clip(0.01).round(4).tolist()
-        found.append(Stretch(time=time, factors=factors, evidence=evidence.round(2).tolist()))
+            largest = LARGEST_SCORE * squares[kind] ** 0.5
+            seen = scores[kind][time].clip(-largest, largest)
+            new = share * len(seen) ** 0.5  # totals of one time miss together
+            evidence[kind] = evidence[kind] * kept + new
+            squares[kind] += new / evidence[kind] * ((seen**2).mean() - squares[kind])
+            leans[kind] += share / (horizons + doubt[kind[0]]) * (seen.mean() - leans[kind])
+        tables = {"stretches": np.sqrt(squares).clip(0.01), "leans": leans, "evidence": evidence}
+        rounded = {name: x.round(4).tolist() for name, x in tables.items()}
+        found.append(Correction(time=time, horizons=round(horizons, 4), **rounded))
     return found
+
+
+def _scores(totals: pd.DataFrame) -> dict[int, Array]:
+    """The misses as normal scores, by the time that they were known."""
+    # One that rests on its floor cannot miss below, and so says little of the width.
+    totals = totals[(totals["below"] > 0) & (totals["above"] > 0)]
+    room = totals["above"].where(totals["miss"] > 0, totals["below"])
+    scores = BAND_WIDTH / 2 * totals["miss"] / room
+    return {time: x.to_numpy() for time, x in scores.groupby(totals["known_at"])}
 
 
 def learnt(
@@ -177,10 +193,8 @@ def learnt(
     prior = Dependence.prior(series=len(names), horizon=outcomes.plan.horizon, groups=groups)
     for target, errors in Errors.each(model, history, outcomes):
         own = prior.model_copy(update={"correlation": errors.correlation(prior.correlation)})
-        stretches = _stretches(
-            own.stretches[0], errors.of_each_kind(own, labels), errors.horizons()
-        )
-        found[target] = own.model_copy(update={"stretches": stretches[-1:]})
+        corrections = _corrections(own, errors.of_each_kind(own, labels), errors)
+        found[target] = own.model_copy(update={"corrections": corrections[-1:]})
     return found
 
 
@@ -192,27 +206,28 @@ def refreshed(
     labels: Labels,
     baseline: Forecaster | None = None,
 ) -> tuple[dict[str, Dependence], dict[str, list[TotalScores]]]:
-    """By target: with the stretches that later outcomes give, and how the totals of those did."""
+    """By target: with the corrections that later outcomes give, and how the totals of those did."""
     after, scores = dict(before), {}
     theirs = baseline.forecast(history, outcomes.origins).expected if baseline else None
     for target, errors in Errors.each(model, history, outcomes, theirs):
-        kinds, earlier = errors.of_each_kind(before[target], labels), before[target].stretches
-        later = _stretches(earlier[-1], kinds, errors.horizons(since=earlier[-1].time))
-        kept = [later[n] for n in evenly(np.arange(len(later))[::-1], MOST_STRETCHES)[::-1]]
-        after[target] = before[target].model_copy(update={"stretches": [*earlier, *kept]})
+        own = before[target]
+        later = _corrections(own, kinds := errors.of_each_kind(own, labels), errors)
+        kept = [later[n] for n in evenly(np.arange(len(later))[::-1], MOST_CORRECTIONS)[::-1]]
+        after[target] = own.model_copy(update={"corrections": [*own.corrections, *kept]})
         if kinds := {kind: totals for kind, totals in kinds.items() if len(totals)}:
-            scores[target] = [_scores(after[target], *kind, kinds[kind]) for kind in kinds]
+            scores[target] = [_judged(after[target], *kind, kinds[kind]) for kind in kinds]
     return after, scores
 
 
-def _scores(dependence: Dependence, size: int, span: int, totals: pd.DataFrame) -> TotalScores:
-    """Each total has the stretch that was known at its origin. size and span are places."""
+def _judged(dependence: Dependence, size: int, span: int, totals: pd.DataFrame) -> TotalScores:
+    """Each total has the correction that was known at its origin. size and span are places."""
     column = [None, *dependence.columns, None][size]
-    stretch = dependence.stretch(
+    stretch, lean = dependence.correction(
         size=np.array(dependence.sizes[size]),
         span=np.array(dependence.spans[span]),
         origin=totals["origin"].to_numpy(),
     )
+    miss = totals["miss"] - lean * (totals["below"] + totals["above"]) / BAND_WIDTH
     return TotalScores(
         level="group" if column else "all" if size else "series",
         column=column,
@@ -220,5 +235,5 @@ def _scores(dependence: Dependence, size: int, span: int, totals: pd.DataFrame) 
         count=len(totals),
         mae=totals["error"].mean(),
         baseline_mae=totals["baseline_error"].mean(),
-        coverage=(totals["score"] <= EDGE * stretch).mean(),
+        coverage=miss.between(-stretch * totals["below"], stretch * totals["above"]).mean(),
     )

@@ -6,6 +6,9 @@ import { CEILING, Distribution, EXPECTED, FLOOR } from "./distribution";
 import { type Group, PATH_LEVELS, PATHS, Paths, type Strand } from "./paths";
 import { type Periods, periodsOf } from "./periods";
 
+/** The paths at 5%, 50% and 95%, and that band's width in standard deviations. */
+const [BAND, BAND_WIDTH] = [[49, 499, 949], 3.29];
+
 export interface Total {
   first: number;
   last: number;
@@ -51,10 +54,12 @@ export class Adder {
           this.paths.add(strand, step, sums);
         }
       }
-      const median = sums.sort()[PATHS >> 1];
-      const factor = narrowing * this.stretch(size, span, origin);
+      sums.sort();
+      const [low, median, high] = BAND.map((path) => sums[path]);
+      const [stretch, lean] = this.correction(size, span, origin).map((x) => x * narrowing);
+      const centre = median + (lean * (high - low)) / BAND_WIDTH;
       const values = sums.map((sum) =>
-        Math.min(Math.max(median + factor * (sum - median), added[FLOOR]), added[CEILING]),
+        Math.min(Math.max(centre + stretch * (sum - median), added[FLOOR]), added[CEILING]),
       );
       const isWhole = parts.length === strands.length && parts.every((part) => part.isWhole);
       const distribution = new Distribution(PATH_LEVELS, values);
@@ -62,14 +67,14 @@ export class Adder {
     });
   }
 
-  private stretch(size: number, span: number, origin: number): number {
-    const { sizes, spans, stretches } = this.dependence;
-    const { factors } = stretches.findLast(({ time }) => time <= origin) ?? stretches[0];
-    return interpolated(
-      size,
-      sizes,
-      factors.map((bySpan) => interpolated(span, spans, bySpan)),
-    );
+  /** The stretch and the lean. */
+  private correction(size: number, span: number, origin: number): number[] {
+    const { sizes, spans, corrections } = this.dependence;
+    const { stretches, leans } = corrections.findLast((x) => x.time <= origin) ?? corrections[0];
+    return [stretches, leans].map((table) => {
+      const bySize = table.map((bySpan) => interpolated(span, spans, bySpan));
+      return interpolated(size, sizes, bySize);
+    });
   }
 }
 

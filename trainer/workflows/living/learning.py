@@ -73,15 +73,15 @@ def recalibrated(living: Living, actuals: Actuals, *, since: dict[str, int]) -> 
 def _with_totals(
     state: LiveState, forecaster: Forecaster, history: History, outcomes: Outcomes
 ) -> LiveState:
-    """Of the stretches since the test period, only the latest is kept."""
+    """Of the corrections since the test period, only the latest is kept."""
     layout, found = forecaster.description.layout, {}
     before = state.lineup.dependence_or_prior(layout, series=len(history.names))
     for target, own in totals.refreshed(before, forecaster, history, outcomes, state.labels)[
         0
     ].items():
-        *earlier, latest = own.stretches
+        *earlier, latest = own.corrections
         kept = [x for x in earlier if x.time < state.periods.test_end]
-        found[target] = own.model_copy(update={"stretches": [*kept, latest]})
+        found[target] = own.model_copy(update={"corrections": [*kept, latest]})
     return state.model_copy(
         update={"lineup": state.lineup.model_copy(update={"dependence": found})}
     )
