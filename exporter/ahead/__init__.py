@@ -104,5 +104,6 @@ def _holdings(tested: Holdings, latest: Latest | None, entries: pd.DataFrame) ->
         planned = [name for name in layout.known if name in history.columns]
         held = history.time if planned else history.time[~history.ahead]
         times += map(layout.clock.spell, (latest.first_time, held.max()))
-        columns = list(dict.fromkeys([*columns, *history.columns]))
+        grouping = [name for name in layout.static if name in latest.live.state.labels]
+        columns = list(dict.fromkeys([*columns, *history.columns, *grouping]))
     return AheadHoldings(first=min(times), last=max(times), columns=columns, planned=planned)

@@ -126,6 +126,7 @@ def test_what_if_moves_the_totals_of_the_groups_that_hold_its_series(grouped, ah
 def test_the_evidence_scores_totals_and_no_undeclared_column_is_published(grouped):
     page = (grouped / "site" / "index.html").read_text()
     assert "How the totals did" in page and "Each region" in page and "MAE of no-change" in page
+    assert "values of sales, offer, region" in page
     files = [x for name in ("site", "live") for x in (grouped / name).rglob("*") if x.is_file()]
     assert not [path for path in files if b"Private shop" in path.read_bytes()]
 
