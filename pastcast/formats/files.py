@@ -1,4 +1,4 @@
-"""Arrays on disk. Nothing is pickled."""
+"""Arrays on disk. Loading runs no pickle."""
 
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ START_AFRESH = "Delete it, and the fit starts afresh."
 
 def save_arrays(path: Path, arrays: dict[str, Array]) -> None:
     named: dict[str, Any] = arrays
-    np.savez_compressed(path, allow_pickle=False, **named)
+    np.savez_compressed(path, **named)
 
 
 def load_arrays(path: Path, *, fix: str = TRAIN_AGAIN) -> dict[str, Array]:
