@@ -37,10 +37,9 @@ class Part(NamedTuple):
 
     @classmethod
     def of(cls, ahead: "Ahead", table: "Table", data: Any) -> "Part":
-        from pastcast.trainer.data.audit.patterns import of_the_latest_rows
-        from pastcast.trainer.data.ignoring import ignoring
+        from pastcast.trainer.data.audit.patterns import of_a_history
 
-        latest = of_the_latest_rows(ignoring(table, ahead.layout.ignored))
+        latest = of_a_history(ahead.history, ahead.layout)
         findings = [finding.message for finding in (*table.findings[:MOST_FINDINGS], *latest)]
         return cls(ahead, _stamp(table, data), findings, table.labels)
 

@@ -129,7 +129,8 @@ class Feed:
     def limits(self, origins: Array) -> Limits:
         """A series that has never been negative has a floor of 0 at least."""
         frame = self.description.frame
-        floor = np.where(joined(self._nodes(frame.nonnegative, origins, None)) > 0, 0, -np.inf)
+        nonnegative = joined(self._nodes(frame.nonnegative, origins, None), shape=(len(origins), 1))
+        floor = np.where(nonnegative > 0, 0, -np.inf)
         if not frame.limits:
             return Limits(floor, np.full_like(floor, np.inf), np.zeros(floor.shape, bool))
         found = joined(self._nodes(frame.limits, origins, None), shape=(len(origins), 1))

@@ -1,10 +1,13 @@
 """Findings that change a forecast, and so are said wherever one is made."""
 
 import numpy as np
+import pandas as pd
 
 from pastcast.arrays import Array
 from pastcast.forecasting.public_holidays import regional_holidays
 from pastcast.formats.audit import Finding
+from pastcast.formats.forecaster import Layout
+from pastcast.formats.history import History
 from pastcast.trainer.data.closures import closed_times
 from pastcast.trainer.data.findings import findings_at
 from pastcast.trainer.data.seasons import seasons_of
@@ -20,6 +23,16 @@ def of_the_latest_rows(table: Table) -> list[Finding]:
         return []
     wild = (finding for name in table.targets for finding in _wild_last_rows(table, name))
     return [*wild, *_closures(table)]
+
+
+def of_a_history(history: History, layout: Layout) -> list[Finding]:
+    """The same where a file's rows have been joined to stored ones."""
+    rows = history.observed.all(axis=1)
+    if layout.roles or layout.lookahead or not rows.any():
+        return []
+    columns = pd.DataFrame({name: history.columns[name][rows] for name in layout.targets})
+    keys = history.series[rows], history.time[rows]
+    return of_the_latest_rows(Table(layout.clock, history.names, *keys, columns, layout.targets))
 
 
 def unnamed_season(table: Table, in_training: Array) -> list[Finding]:

@@ -16,6 +16,7 @@ from pastcast.formats.live import Live
 from pastcast.formats.record import Record
 from pastcast.reporting.forecast import log_skipped
 from pastcast.terminal import log
+from pastcast.trainer.data.audit.patterns import of_a_history
 from pastcast.trainer.rivals.overrides import read_overrides
 from pastcast.trainer.task.ending import Present
 from pastcast.trainer.task.orders.pieces import Wish
@@ -57,7 +58,8 @@ def update(
         living.save(out)
     issued = recording.issue(Record(out), living, steps, seen_until=living.history.last_times)
     log_skipped(living.ahead.skipped)
-    for line in arrivals.waiting:
+    findings = of_a_history(living.history, living.layout)
+    for line in [*arrivals.waiting, *(finding.message for finding in findings)]:
         log(line)
     count = arrivals.count
     log(
