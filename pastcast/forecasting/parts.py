@@ -1,7 +1,7 @@
 """A forecast as signed parts that add up to it. `site/forecaster/parts.ts` mirrors this.
 
 A cause's part is how far the forecast falls without it: with a known column at its usual value,
-or with a holiday or the day of the month taken off the calendar. The forecast without any cause
+or with a holiday or the date taken off the calendar. The forecast without any cause
 is split into a level and seasons. The rest is what causes do only together, and where there is no
 season, how far the forecast moves from its level.
 """
@@ -19,7 +19,7 @@ from pastcast.formats.features import Calendar, Graph, Holiday
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
 
-LEVEL, SEASONS, DAY_OF_MONTH, REST = "level", "seasons", "day_of_month", "rest"
+LEVEL, SEASONS, DATE, REST = "level", "seasons", "date", "rest"
 # What the rows forecast hold without a cause: [origin, step] by column, and by node.
 Without = tuple[dict[str, Array], dict[str, Array]]
 
@@ -43,10 +43,10 @@ def parts_of(forecaster: Forecaster, history: History, origins: Array) -> dict[s
     days = {x: np.array(np.nan) for x, op in graph.items() if op == Calendar(field="day")}
     holidays = _without_holidays(history, layout, graph, rows)
     no_dates = days | holidays.pop(ANY, {})
-    causes: dict[str, Without] = {DAY_OF_MONTH: ({}, days)} if days else {}
+    causes: dict[str, Without] = {DATE: ({}, days)} if days else {}
     causes |= {name: ({}, nodes) for name, nodes in holidays.items()}
     for name, value in usual.items():
-        is_taken = name in (LEVEL, SEASONS, DAY_OF_MONTH, REST, *holidays)
+        is_taken = name in (LEVEL, SEASONS, DATE, REST, *holidays)
         causes[f"{name} (column)" if is_taken else name] = ({name: value}, {})
     whole = forecaster.forecast(history, origins).point
     parts = {x: whole - forecaster.forecast(changed(*causes[x]), origins).point for x in causes}

@@ -9,7 +9,7 @@ const MOST_NAMED = 3;
 const NAMES: Partial<Record<Part["kind"], string>> = {
   level: "the level",
   seasons: "the seasons",
-  day_of_month: "the day of the month",
+  date: "the date",
   rest: "the rest",
 };
 

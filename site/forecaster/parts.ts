@@ -11,7 +11,7 @@ import { timingOf } from "./timing";
 const UNNAMED = "public holiday";
 
 export interface Part {
-  kind: "level" | "seasons" | "day_of_month" | "holiday" | "column" | "rest";
+  kind: "level" | "seasons" | "date" | "holiday" | "column" | "rest";
   /** Of a holiday or a column. */
   name?: string;
   /** What a column is measured from: a number, or a category's name. */
@@ -56,7 +56,7 @@ export function partsOf(model: Forecaster, history: History, origin: number, tar
   const days = Object.entries(features.graph)
     .filter(([, node]) => node.op === "calendar" && node.field === "day" && !node.steps)
     .map(([node]): [string, number[]] => [node, atEachStep(Number.NaN)]);
-  if (days.length) causes.push({ kind: "day_of_month", nodes: days });
+  if (days.length) causes.push({ kind: "date", nodes: days });
   const holidays = withoutHolidays(history, features, first, first + horizon);
   const noDates = [...days, ...(holidays.get("") ?? [])];
   holidays.delete("");

@@ -85,6 +85,18 @@ def test_a_week_or_a_month_knows_the_holidays_that_it_holds(step):
     assert_forecasts(time, means, 6, "forecast.holidays=DE", noise=0.02, within=0.1)
 
 
+def test_a_holiday_that_has_kept_its_week_for_years_is_followed_to_the_next():
+    time = pd.date_range("2020-01-05", "2024-12-15", freq="W")
+    holds = time.to_period("W").isin(dates_of("US", "Thanksgiving Day", time).to_period("W"))
+    means = (100 + 20 * np.sin(time.day_of_year / 58)) * (1 + 0.8 * holds)
+    assert_forecasts(time, means, 8, "forecast.holidays=US")
+
+
+def test_a_date_that_stands_out_each_year():
+    time = pd.date_range("2021-12-01", "2024-02-20")
+    assert_forecasts(time, np.where(time.strftime("%m-%d") == "02-14", 300, 100), 10)
+
+
 DAYS = pd.date_range("2023-01-01", "2024-06-07")
 PAYDAYS = {
     "the 25th": DAYS.day == 25,

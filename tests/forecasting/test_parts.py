@@ -22,7 +22,7 @@ def truth():
     parts = {
         "level": 200 + 0.05 * np.arange(len(TIME)),
         "seasons": WEEK[TIME.day_of_week],
-        "day_of_month": 90 * (TIME.day == 28),
+        "date": 90 * (TIME.day == 28),
         "Christmas Day": -120 * (TIME.strftime("%m-%d") == "12-25"),
         "promo": 80 * plan["promo"],
         "rest (column)": -15 * (plan["rest"] - 5),

@@ -64,7 +64,8 @@ def holidays_held(clock: Clock, place: str, name: str = ANY) -> list[Expression]
         raise UserError("Time is a step number here. Remove forecast.holidays.")
     holidays_of(place, range(0))
     if clock.months:
-        return [expressions.holiday(place, name=name, months=clock.months)]
+        # Each year holds them all.
+        return [expressions.holiday(place, name=name, months=clock.months)] * (clock.months < 12)
     more = max(clock.step // DAY - 1, 0)
     spans = dict.fromkeys([(0, more), (-more, 0)])
     return [expressions.holiday(place, name=name, days=days) for days in spans]

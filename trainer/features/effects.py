@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pastcast.arrays import Array
-from pastcast.clock import WEEK
+from pastcast.clock import DAY, WEEK
 from pastcast.trainer.features.covariates import holiday_rows, time_of_day
 from pastcast.trainer.features.dataset import Dataset
 from pastcast.trainer.features.expressions import Expression, apply, by_series, constant, where
@@ -23,7 +23,7 @@ LARGEST_LOG_FACTOR = 4.0
 CLOSED = 0.15  # below this factor, a row says nothing about the others
 # What holds between neighbouring rows holds less for a quantity that drifts over months.
 KEPT_OF_A_QUANTITY = 0.8
-FLAGS_BY_THE_HOUR = 3
+FLAGS_BY_THE_HOUR, WEEKS_AS_ONE = 3, 4
 MOST_SERIES_APART = 12  # with more, all share the same occasions
 
 
@@ -62,7 +62,11 @@ def fit_effect(dataset: Dataset, target: Target, *, multiplies: bool) -> Effect 
     if multiplies:
         unit = np.bincount(series, actual)[series] / np.bincount(series)[series]
     actual, season = actual / np.where(unit > 0, unit, 1), max(plan.seasons, default=1)
-    regression = Regression.of(actual, history, rows=rows, season=season, multiplies=multiplies)
+    # A holiday keeps to its week for years, and would be taken for that week's season.
+    width = WEEKS_AS_ONE if plan.holidays and clock.step == WEEK else 1
+    regression = Regression.of(
+        actual, history, rows=rows, season=season, width=width, multiplies=multiplies
+    )
     occasions = Occasions(clock, history, rows, regression.groups[1], plan.holidays, monthly)
     if not (terms or occasions):
         return None
@@ -103,7 +107,9 @@ def _rows(task: Task, target: Target) -> Array:
 def _terms(dataset: Dataset, rows: Array, *, size: float) -> list[Term]:
     """Those that are always fitted. A quantity may bend, unlike a flag or a few settings."""
     terms, flags = [], []
-    for reading in [*holiday_rows(dataset.signals), *dataset.known]:
+    # In a longer row, a count of all holidays mostly blurs the one that matters.
+    holidays = holiday_rows(dataset.signals) if dataset.task.layout.clock.step <= DAY else []
+    for reading in [*holidays, *dataset.known]:
         values = reading.values.or_else(0)
         seen = np.unique(values_of(dataset.task, values)[rows])
         if len(seen) > 2 * len(BENDS):

@@ -1,4 +1,4 @@
-"""Dates that may have an effect: holidays, the days around them, and days of the month.
+"""What may have an effect: holidays, the days around them, and days of the month or the year.
 
 There are hundreds, so each must first show itself in what a regression without it misses.
 """
@@ -20,7 +20,7 @@ from pastcast.trainer.features.expressions import Expression, calendar, graph_of
 from pastcast.trainer.features.regression import Term
 
 # The log likelihood ratio that an occasion needs. The less likely its kind, the more.
-HOLIDAY, BESIDE, NEARBY, DAY_OF_MONTH, WHOLE_WEEK = 2.0, 5.0, 7.0, 9.0, 14.0
+HOLIDAY, BESIDE, NEARBY, DAY_OF_MONTH, DATE, WHOLE_WEEK = 2.0, 5.0, 7.0, 9.0, 10.5, 14.0
 HALF_KEPT = 4.0  # with that much evidence, half of an effect is used
 FEWEST_MONTHS = 3
 MOST_CHOSEN = 24  # at a time
@@ -39,7 +39,7 @@ class Occasions:
     rows: Array
     points: Array  # [row]: a number for its point of the season
     place: str | None
-    monthly: bool  # whether to try days of the month
+    monthly: bool  # whether to try days of the month and of the year
 
     def chosen(self, misses: Array, weights: Array, *, relative: bool) -> list[Term]:
         """The strongest first. misses and weights are [row]."""
@@ -85,6 +85,8 @@ class Occasions:
         months = (self._local.max() - self._local.min()).days / 30
         if self.monthly and months >= FEWEST_MONTHS:
             needs |= _in_weeks() if self.clock.step > DAY else _in_the_month()
+        if self.monthly and self.clock.step <= DAY and months > 12:
+            needs |= _in_the_year()
         return needs
 
     @cached_property
@@ -131,6 +133,8 @@ class _Surprise:
 
 
 def _around_holiday(clock: Clock, place: str, name: str) -> Iterator[tuple[Expression, float]]:
+    if "observed" in name and clock.step > DAY:  # the row holds the holiday itself too
+        return
     yield from ((held, HOLIDAY) for held in holidays_held(clock, place, name))
     if name == ANY and clock.step <= DAY:
         # One changes little at a weekend, and people take the day between it and a weekend off.
@@ -162,7 +166,14 @@ def _in_the_month() -> dict[Expression, float]:
     first, last = (weekday + n - n % 7 for n in (day - 1, left))
     rolled += [first.equals(n) for n in range(28)] + [last.equals(n) for n in range(7)]
     needs = dict.fromkeys(plain, DAY_OF_MONTH) | dict.fromkeys(rolled, DAY_OF_MONTH + 1)
-    return needs | dict.fromkeys([day < 6, day < 11, left < 5], 2 * WHOLE_WEEK)
+    return needs | dict.fromkeys([day < 6, day < 11, left < 5, day > 24, day > 25], 2 * WHOLE_WEEK)
+
+
+@cache
+def _in_the_year() -> dict[Expression, float]:
+    date = calendar("month") * 100 + calendar("day")
+    codes = (100 * day.month + day.day for day in pd.date_range("2024", periods=366))
+    return dict.fromkeys(map(date.equals, codes), DATE)
 
 
 def _in_weeks() -> dict[Expression, float]:

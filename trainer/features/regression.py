@@ -35,13 +35,21 @@ class Regression:
 
     @classmethod
     def of(
-        cls, actual: Array, history: History, *, rows: Array, season: int, multiplies: bool
+        cls,
+        actual: Array,
+        history: History,
+        *,
+        rows: Array,
+        season: int,
+        width: int,
+        multiplies: bool,
     ) -> "Regression":
+        """width: the rows that count as one point of the season."""
         length = season * math.ceil(24 / season)
         start, position = history.start[rows].astype(int), history.position[rows]
         era = length * STRETCHES_WITH_ONE_SEASON
         # Each group goes by its first row.
-        firsts = (position // length * length, position // era * era + position % season)
+        firsts = (position // length * length, position // era * era + position % season // width)
         groups = [np.unique(start + first, return_inverse=True)[1] for first in firsts]
         return cls(actual, groups, multiplies)
 
