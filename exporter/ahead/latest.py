@@ -1,5 +1,6 @@
 """The forecast ahead as a source: the rows and the forecasters that a browser makes it from."""
 
+import shutil
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -111,12 +112,25 @@ class Latest:
         )
 
     def _networks(self, name: str, files: Bundle, tested: Bundle) -> dict[str, str]:
-        """Writes only the weights that have learnt since the test. The bundle has the others."""
+        """Writes only the weights that have changed since the test. The bundle has the others."""
         replay, forecaster = tested.contents.replay, self.excerpt.forecasters[name]
-        if forecaster.description.learnt_until or name not in replay.forecasters:
-            return write_networks(forecaster, files.folder, under=f"{PATH}/models/{name}")
+        under = f"{PATH}/models/{name}"
+        written = write_networks(forecaster, files.folder, under=under)
+        if name not in replay.forecasters:
+            return written
         file = f"{replay.path}/forecasters/{replay.forecasters.index(name)}.json"
-        return PortableForecaster.model_validate_json((tested.folder / file).read_bytes()).networks
+        old = PortableForecaster.model_validate_json((tested.folder / file).read_bytes()).networks
+        if forecaster.description.learnt_until and _weights(files, written) != _weights(
+            tested, old
+        ):
+            return written
+        shutil.rmtree(files.folder / under, ignore_errors=True)
+        return old
+
+
+def _weights(bundle: Bundle, networks: dict[str, str]) -> list[bytes]:
+    folders = ((bundle.folder / path).parent for path in networks.values())
+    return [file.read_bytes() for folder in folders for file in sorted(folder.glob("*.bin"))]
 
 
 def _usual_errors(table: pd.DataFrame) -> Array:

@@ -52,6 +52,11 @@ def test_predict_and_the_module_agree_on_it(obvious, node, tmp_path):
     assert_matches(got, table, Run.open(obvious))
 
 
+def test_effects_are_fitted_again_for_the_forecast_ahead_with_no_second_copy_of_weights(obvious):
+    assert (obvious / "run" / "ahead" / "pretrained").is_dir()
+    assert not list((obvious / "ahead").rglob("*.bin"))
+
+
 def test_an_update_keeps_it_and_names_a_wild_last_row(obvious, tmp_path, capsys):
     file = file_of()[["time", "name", "y"]]
     api.update(out := shutil.copytree(obvious, tmp_path / "out"), file[-5:])
