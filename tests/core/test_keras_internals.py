@@ -32,8 +32,7 @@ def test_only_the_adapter_touches_what_keras_keeps_private():
     assert uses == {"trees.py": {"_predictors", "_baseline_prediction"}}
 
 
-def test_no_keras_newer_than_the_tested_one_is_admitted():
+def test_only_the_tested_minor_release_of_keras_is_admitted():
     major, minor = map(int, version("keras").split(".")[:2])
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    [bounds] = (x for x in project["dependencies"] if x.startswith("keras"))
-    assert bounds.endswith(f",<{major}.{minor + 1}")
+    assert f"keras>={major}.{minor},<{major}.{minor + 1}" in project["dependencies"]
