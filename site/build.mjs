@@ -40,6 +40,7 @@ const BUNDLES = [
     entryPoints: { app: "site/app/main.ts", worker: "site/app/worker.ts" },
     plugins: [trimming],
   },
+  { format: "esm", entryPoints: { totals: "site/app/panels/totals.ts" } },
   { format: "iife", target: "es2015", entryPoints: { boot: "site/app/boot.ts" } },
   {
     format: "iife",

@@ -7,7 +7,7 @@ from pastcast.exporter.bundle.overview import summarise
 from pastcast.formats.manifest import NO_CHANGE
 from pastcast.formats.run import Run
 
-SAMPLE = 900
+SAMPLE = 600
 BINS = 41  # odd, so that zero is the middle of one
 
 

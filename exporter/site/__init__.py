@@ -18,7 +18,7 @@ from pastcast.formats.staging import staged
 from pastcast.terminal import log
 
 # The styles are inline too. A user's own index.html links to the file.
-ASSET_NAMES = ("app.js", "worker.js", "app.css", LICENCES)
+ASSET_NAMES = ("app.js", "worker.js", "totals.js", "app.css", LICENCES)
 PLAYGROUND_ASSETS = ("playground.js", "playground-worker.js")
 
 

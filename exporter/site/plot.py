@@ -94,7 +94,8 @@ class Plot:
 
     def dots(self, points: Sequence[Point], colour: str, *, kind: str = "dots") -> None:
         # A round cap on a line of no length stays round when the chart stretches.
-        self.marks.append(Mark(kind, colour, "".join(f"M{self._place(at)}h0" for at in points)))
+        path = "".join(f"M{self._place(at)}h0" for at in sorted(points))  # sorted, it compresses
+        self.marks.append(Mark(kind, colour, path))
 
     def bars(self, edges: Sequence[float], heights: Sequence[float], colour: str) -> None:
         corners = [
@@ -105,7 +106,7 @@ class Plot:
         self.marks.append(Mark("bars", colour, path))
 
     def _place(self, point: Point) -> str:
-        return f"{self.x.share(point[0]):g} {round(100 - self.y.share(point[1]), 2):g}"
+        return f"{round(self.x.share(point[0]), 1):g} {round(100 - self.y.share(point[1]), 1):g}"
 
     def _name(self, label: Label) -> None:
         self.names = sorted([*self.names, label], key=lambda name: name.at)

@@ -22,7 +22,7 @@ import { addRanking } from "./panels/ranking";
 import { legendColour, readoutPanel } from "./panels/readout";
 import { addViewLinks, snippetPanel, unfoldLinkedSections } from "./panels/sections";
 import { stepsPanel } from "./panels/steps";
-import { totalsPanel } from "./panels/totals";
+import { totalsLoader } from "./panels/totals-loader";
 import { transportPanel } from "./panels/transport";
 import { whatIfPanel } from "./panels/what-if";
 import { whyPanel } from "./panels/why";
@@ -66,7 +66,7 @@ function start(): Promise<void> {
       snippetPanel(replay, clock),
       choicesPanel(player, replay),
       finderPanel(player, allNames),
-      ...(ahead ? [aheadPanel(player, ahead, clock), totalsPanel(player, ahead, clock)] : []),
+      ...(ahead ? [aheadPanel(player, ahead, clock), totalsLoader(player, ahead, clock)] : []),
       transport,
       whatIfPanel(player, replay, detail, clock),
       stepsPanel(player, clock),

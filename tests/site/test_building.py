@@ -1,5 +1,6 @@
 """The bundle's and the site's folders."""
 
+import gzip
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from PIL import Image
 
 from pastcast.api.stages import export
 from pastcast.errors import UserError
+from pastcast.exporter.browser_code import ASSETS
 from pastcast.exporter.bundle import downloads, export_bundle, overlays, replay
 from pastcast.exporter.bundle.folder import Bundle
 from pastcast.exporter.bundle.outcomes import summarise_outcomes
@@ -64,6 +66,12 @@ def test_the_same_run_exports_the_same_site(labelled, tmp_path):
     assert page.read_bytes() == (labelled / "site" / "index.html").read_bytes()
     [entry, *_] = zipfile.ZipFile(tmp_path / "bundle" / "downloads" / "mlp-tfjs.zip").infolist()
     assert entry.date_time[0] == 1980  # the format's "no date"
+
+
+def test_the_first_loads_code_leaves_room_for_bitcoins_network():
+    """Of 500 kB, its weights, rows and text take about 315."""
+    files = [(ASSETS / name).read_bytes() for name in ("app.js", "worker.js", "app.css")]
+    assert sum(len(gzip.compress(file, 6)) for file in files) < 184_000
 
 
 def test_a_users_files_survive_a_rebuild(built, tmp_path):

@@ -80,18 +80,33 @@ def test_a_cached_fallback_page_does_not_defeat_retry(file, built, visit):
 
 
 @pytest.mark.parametrize(
-    "file", ["worker.js", "model.json", ".bin", "forecasters/*", "series/0.json", "rows/0.dat"]
+    "files", [["worker.js", "forecasters/", "model.json", ".bin"], ["series/0.json", "rows/0.dat"]]
 )
-def test_a_damaged_file_in_the_cache_is_fetched_again(file, built, visit):
+def test_a_damaged_file_in_the_cache_is_fetched_again(files, built, visit):
+    """The page asks for each of these files once it has the one before."""
     site = visit(built)
-    site.host.damaged = f"*{file}"
-    expect(site.open(ready=False)["failure"]).to_contain_text(re.compile("damaged|bytes, and not"))
-    site.host.damaged = ""
-    site["retry"].click()
+    site.host.damaged = f"*{files[0]}*"
+    site.glance(ready=False)
+    for file, following in zip(files, [*files[1:], None], strict=True):
+        cause = "bytes, and not" if file == ".bin" else re.compile(f"{file}.*damaged")
+        expect(site["failure"]).to_contain_text(cause)
+        site.host.damaged = f"*{following}*" if following else ""
+        site["retry"].click()
     expect(site["actual"]).to_have_text(re.compile(r"\d"))
 
 
-def test_so_are_weights_of_the_right_length(built, visit):
+def test_the_totals_script_holds_up_no_forecast_and_is_fetched_again(living, visit):
+    site = visit(living)
+    site.host.slow = site.host.damaged = "*/totals.js"
+    site.open(ahead="true").host.released.set()
+    expect(site["totals-note"]).to_have_text("Could not load totals.js: it is damaged.")
+    site.host.damaged = ""
+    site["zoom-in"].click()
+    expect(site["totals-table"].locator("tbody tr")).to_be_visible()
+    expect(site["totals-note"]).to_be_empty()
+
+
+def test_damaged_weights_of_the_right_length_are_fetched_again(built, visit):
     site = visit(built)
     site.host.damaged, site.host.damage = "*.bin", lambda content: bytes(len(content))
     expect(site.glance()["mismatch"]).to_be_visible()

@@ -32,6 +32,7 @@ export function paintTotals(
   const left = Math.max(...labels.map((text) => pen.measureText(text).width)) + 8;
   const periods = [...earlier, ...ahead];
   const cell = (width - left) / periods.length;
+  if (cell <= 0) return; // it is hidden, or has no room
   const middle = (place: number) => left + (place + 0.5) * cell;
   const fill = (place: number, wide: number, [from, to]: number[], style: string) => {
     pen.fillStyle = style;

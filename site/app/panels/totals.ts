@@ -16,7 +16,6 @@ import { TOTALS_KEYS, type View } from "../view";
 
 export function totalsPanel(player: Player, ahead: Ahead, clock: Clock): Panel {
   const box = element("div", "totals");
-  if (!box.isConnected) return {};
   const [group, period] = [element("select", "totals-group"), element("select", "totals-period")];
   const [level, above] = [element("input", "totals-level"), element("input", "totals-above")];
   const [canvas, note] = [element("canvas", "totals-chart"), element("p", "totals-note")];
@@ -84,8 +83,7 @@ export function totalsPanel(player: Player, ahead: Ahead, clock: Clock): Panel {
     choose: show,
     draw(drawn) {
       scene = drawn;
-      // The first forecast is on screen before any of this is fetched.
-      setTimeout(() => show(player.view));
+      show(player.view);
     },
   };
 }
