@@ -1,12 +1,22 @@
 /** Reads and writes times, which are microseconds since 1970 or plain step numbers. */
 
 import { spell } from "../forecaster/calendar";
-import { DAY, HOUR, instantsOf, MINUTE, SECOND, utcOffset } from "../forecaster/calendar-clock";
+import {
+  DAY,
+  dayOf,
+  HOUR,
+  instantsOf,
+  MINUTE,
+  SECOND,
+  utcOffset,
+  weekdayOf,
+} from "../forecaster/calendar-clock";
 import type { ClockSettings } from "./data/replay";
 
 const ISO =
   /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d(?:\.\d+)?))?\s*(?:Z|([+-])(\d\d):?(\d\d)?)?)?$/i;
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
+const WEEKDAYS = "Mon Tue Wed Thu Fri Sat Sun".split(" ");
 
 export class Clock {
   private readonly zone: string;
@@ -92,6 +102,13 @@ export class Clock {
       day: String(Number(day)),
       clock: clock + this.zoneIfRepeated(time),
     };
+  }
+
+  /** Such as "Mon". Empty where a step is longer than a day. */
+  weekday(time?: number): string {
+    const { numbered, step } = this.settings;
+    if (numbered || step > DAY || time === undefined) return "";
+    return WEEKDAYS[weekdayOf(dayOf(time + this.offset(time)))];
   }
 
   label(time: number): string {

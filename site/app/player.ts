@@ -14,7 +14,8 @@ export interface Panel {
   fail?(error: Error): void;
 }
 
-const REDRAW_MS = 50;
+/** While earlier forecasts are filled in. A redraw costs more than most forecasts. */
+const REDRAW_MS = 200;
 /** How long a download may hold up a newer view. */
 const PATIENCE_MS = 250;
 /** The edits of "What if" belong to one origin of one series. */

@@ -56,7 +56,7 @@ def test_the_browser_forecasts_ahead_as_python_does(build, visit, request):
 
 
 def test_any_model_and_any_plan_give_what_predict_gives(living, visit):
-    site, file = visit(living).open(), bakeries.file_of(DAYS)
+    site, file = visit(living).glance(), bakeries.file_of(DAYS)
     known = {"warmth": [30, 0, 12.5], "offer": [True, 0, 1], "sky": ["rain: heavy", "fog", "clear"]}
     changed = file.copy()
     is_plan = file["orders"].isna() & (file["shop"] == SOUTH)
@@ -87,7 +87,7 @@ def test_a_series_too_new_for_the_headline_gets_its_stand_in(copy, built, visit)
 
 
 def test_a_request_that_cannot_be_met_names_the_cause(updated, visit):
-    site = visit(updated).open()
+    site = visit(updated).glance()
     for request, cause in [
         ({"model": "spare"}, "lacks the rows for spare"),
         ({"model": "nobody"}, "no network called nobody"),
@@ -113,7 +113,10 @@ def test_a_current_forecast_comes_first_and_the_replay_is_one_press_away(updated
         shown = figures(site["step-rows"].locator(f"td:nth-of-type({column})"))
         np.testing.assert_allclose(shown, rows[names], 0, 0.06)
     assert number(site["total-planned"]) == pytest.approx(rows["expected"].sum(), abs=0.06)
+    expected_column = site["step-rows"].locator("td").nth(4).bounding_box()["x"]
+    assert site["total-planned"].bounding_box()["x"] == expected_column
     expect(site["step-rows"].locator("th").last).to_have_text("12 Dec 2021")
+    expect(site["step-rows"].locator("th").last).to_have_attribute("data-weekday", "Sun")
 
     expect(site["go-replay"]).to_be_in_viewport(ratio=1)
     site["go-replay"].tap()
@@ -258,7 +261,7 @@ def test_large_downloads_come_in_whole_parts(updated, tmp_path, monkeypatch):
 
 
 def test_the_record_keeps_backfilled_forecasts_apart(updated, visit):
-    record, site = AheadFolder(updated / "ahead").contents.record, visit(updated).open()
+    record, site = AheadFolder(updated / "ahead").contents.record, visit(updated).glance()
     for name, track in {"Live": record.live, "Backfilled": record.backfill}.items():
         cells = site["record"].locator("tbody tr", has_text=name).locator("td")
         assert number(cells.first) == track.count

@@ -22,7 +22,7 @@ def test_the_contents_lead_to_every_section_and_open_a_folded_one(built, visit):
     links = site.page.get_by_role("navigation").get_by_role("link")
     sections = site.page.locator("main > section").evaluate_all("all => all.map(({ id }) => id)")
     assert links.evaluate_all("all => all.map(({ hash }) => hash.slice(1))") == sections
-    assert sections.index("scores") < sections.index("inside") < sections.index("learning")
+    assert sections.index("inside") < sections.index("scores") < sections.index("learning")
 
     matrix = site.page.get_by_label("Correlation matrix")
     expect(matrix).to_be_hidden()

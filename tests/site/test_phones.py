@@ -76,3 +76,13 @@ def test_the_key_names_every_line_in_a_colour_of_its_own(built, visit):
     painted = site.glance(overlays=models).page.evaluate("painted")
     assert all(painted[name][0] <= painted[name][1] for name in models)
     assert len({painted[name][2] for name in models}) == len(models) > 7
+
+
+def test_a_low_chart_still_has_a_scale(living, visit):
+    site = visit(living, viewport={"width": 330, "height": 450})
+    site.page.add_init_script(WATCH_TEXT)
+    site.page.goto(f"{site.host.url}embed.html?ahead=true&if=warmth:all:24")
+    expect(site["what-if-result"]).to_contain_text("Edited")
+    site.page.evaluate("painted = {}")
+    site["zoom-out"].dispatch_event("click")
+    site.page.wait_for_function("Object.keys(painted).filter(isFinite).length >= 2")

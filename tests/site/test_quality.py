@@ -48,6 +48,8 @@ def test_the_verdict_and_the_evidence_show_without_javascript(built, visit):
     site["verdict-more"].locator("summary").click()
     expect(site["looks"]).to_be_visible()
     assert "the best simple method" not in site.page.locator("main").text_content()
+    on_bands = site["scores"].locator("p", has_text="Pinball loss").text_content()
+    assert [name for name in run.models if name in on_bands] == [run.interval_baseline]
     expect(site["replay"]).to_be_hidden()
     scores = site.page.get_by_label("Point forecasts on test data")
     for name in [*run.networks, run.point_baseline]:

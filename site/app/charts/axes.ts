@@ -32,7 +32,7 @@ export function timeAxis(
 export function valueAxis(isSigned = () => false): uPlot.Axis {
   return {
     ...style(),
-    space: 44,
+    space: (_, _axis, _low, _high, height) => Math.min(44, height / 5), // so two marks or more
     grid: { stroke: colour("rule"), width: 1 },
     size: (_, labels) => 12 + 7 * Math.max(3, ...(labels ?? []).map(({ length }) => length)),
     values: (_, splits, _axis, _space, step) => splits.map((x) => formatTick(x, step, isSigned())),

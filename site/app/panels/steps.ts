@@ -37,6 +37,7 @@ export function stepsPanel(player: Player, clock: Clock): Panel {
           ...means.map((values) => shown(values[step])),
         ];
         for (const [i, text] of texts.entries()) setText(row.cells[i], text);
+        row.cells[0].dataset.weekday = clock.weekday(scene.times[scene.firstForecast + step]);
       }
       const totals = means.map((values) => values.reduce((sum, value) => sum + value));
       setText(element("td", "total-planned"), shown(totals[0]));
