@@ -139,6 +139,12 @@ def last_step(out, model, instrument, origin):
     return forecasts(out, model, instrument=instrument, origin=origin).iloc[-1]
 
 
+def errors(out, model, instrument):
+    """By origin, summed over the steps."""
+    rows = forecasts(out, model, instrument=instrument)
+    return (rows["forecast"] - rows["actual"]).abs().groupby(rows["origin"]).sum()
+
+
 def origins(out, instrument):
     run = Run.open(out)
     return list(forecasts(out, run.manifest.headline, instrument=instrument)["origin"].unique())

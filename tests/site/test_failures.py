@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from pastcast.exporter.site import build_site
 from pastcast.formats.run import Run
-from tests.site.pages import change_weights, origins
+from tests.site.pages import change_weights, errors, origins
 
 
 def scale_weights(folder):
@@ -79,17 +79,15 @@ def test_nothing_of_another_instrument_stays_on_screen(built, visit):
 
 @pytest.mark.parametrize("button", ["jump-best", "game-toggle"])
 def test_a_press_while_a_series_loads_waits_for_its_dates(button, built, visit):
-    site = visit(built).open(instrument="BBB")
-    site["jump-best"].click()
-    expect(site.page).to_have_url(re.compile("at="))
-    best = site.page.url.partition("at=")[2]
-
-    site = visit(built).open()
+    run = Run.open(built).manifest
+    gain = errors(built, run.point_baseline, "BBB") - errors(built, run.headline, "BBB")
+    best = f"{gain.idxmax():%F}"
+    site = visit(built).glance()
     site.host.slow = "*/series/1.json"
     site["pick-instrument"].select_option("BBB")
     site[button].click()
     expect(site["replay"]).to_have_attribute("data-state", "waiting")
-    assert site.page.url.endswith("?instrument=BBB")
+    assert site.page.url.endswith("?instrument=BBB&span=9")
     site.host.released.set()
     expect(site.page).to_have_url(re.compile(f"at={best}" if button == "jump-best" else "game="))
 

@@ -58,17 +58,14 @@ def assert_matches(got, wanted, run):
     assert list(got) == list(wanted)
     figures = list(wanted.select_dtypes("float"))
     assert got.drop(columns=figures).to_dict("list") == wanted.drop(columns=figures).to_dict("list")
-    for (model, series, target), rows in wanted.groupby(["model", "instrument", "target"]):
+    for (model, target), rows in wanted.groupby(["model", "target"]):
         scored = run.predictions(model)
         scored = scored[scored["target"] == target]
-        scored = (
-            scored[scored["instrument"] == series]
-            if series in set(scored["instrument"])
-            else scored
-        )
-        error = (scored["forecast"] - scored["actual"]).abs().mean()
+        errors = (scored["forecast"] - scored["actual"]).abs()
+        by_series = errors.groupby(scored["instrument"]).mean().reindex(rows["instrument"])
+        unit = by_series.fillna(errors.mean()).to_numpy()[:, None]
         values = got.loc[rows.index, figures].to_numpy(float)
-        np.testing.assert_allclose(values, rows[figures], rtol=0, atol=error / 1000)
+        np.testing.assert_allclose(values / unit, rows[figures] / unit, rtol=0, atol=1e-3)
 
 
 @pytest.fixture(scope="module")

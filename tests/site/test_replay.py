@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from pastcast.formats.run import Run
 from tests.site.node import unpacked
-from tests.site.pages import DEAR, HOSTILE, PENNY, forecasts, last_step, number, origins
+from tests.site.pages import DEAR, HOSTILE, PENNY, errors, forecasts, last_step, number, origins
 
 
 def test_scrubbing_changes_the_forecast_and_the_latest_request_wins(built, visit):
@@ -48,7 +48,7 @@ def test_the_raw_overlay_shows_the_forecast_before_shrinkage_with_its_score(buil
 
 def test_keys_buttons_and_the_date_field_move_the_origin(built, visit):
     days = origins(built, "AAA")
-    site = visit(built).open(at=f"{days[30]:%Y-%m-%d}")
+    site = visit(built).glance(at=f"{days[30]:%Y-%m-%d}")
     site["chart"].focus()
     for key, position in [("ArrowRight", 31), ("Shift+ArrowLeft", 21), ("ArrowLeft", 20)]:
         site.page.keyboard.press(key)
@@ -86,7 +86,7 @@ def test_arrow_keys_on_a_picker_only_pick(built, visit):
 
 
 def test_switching_model_keeps_the_same_lines(built, visit):
-    site = visit(built).open(model="lstm", overlays=["gru", "drift"])
+    site = visit(built).glance(model="lstm", overlays=["gru", "drift"])
     for model in ("gru", "lstm"):
         site["pick-model"].select_option(model)
         expect(site["readout"].locator(".chosen")).to_have_attribute("data-model", model)
@@ -96,7 +96,7 @@ def test_switching_model_keeps_the_same_lines(built, visit):
 
 
 def test_a_date_outside_the_replay_gets_a_word(built, visit):
-    site, days = visit(built).open(), origins(built, "AAA")
+    site, days = visit(built).glance(), origins(built, "AAA")
     for typed, end in [("1999-01-01", 0), ("2099-01-01", -1)]:
         site["moment"].fill(typed)
         site.arrives_at(days[end])
@@ -106,7 +106,7 @@ def test_a_date_outside_the_replay_gets_a_word(built, visit):
 
 
 def test_the_date_field_follows_playback_while_it_has_the_focus(built, visit):
-    site = visit(built).open()
+    site = visit(built).glance()
     site["play"].click()
     site["moment"].focus()
     expect(site["moment"]).not_to_have_value(site["moment"].input_value())
@@ -127,19 +127,15 @@ def test_pointing_at_a_step_reads_it(built, visit):
 def test_with_reduced_motion_playback_starts_slow(built, visit):
     site = visit(built)
     site.page.emulate_media(reduced_motion="reduce")
-    expect(site.open()["speed"]).to_have_value("1")
+    expect(site.glance()["speed"]).to_have_value("1")
     expect(site["play"]).to_have_text("Play")
 
 
 def test_jumps_go_to_the_extreme_moments(built, visit):
-    run, site = Run.open(built).manifest, visit(built).open()
-
-    def errors(model):
-        rows = forecasts(built, model, instrument="AAA")
-        return (rows["forecast"] - rows["actual"]).abs().groupby(rows["origin"]).sum()
-
-    gain = errors(run.point_baseline) - errors(run.headline)
-    for kind, scores in [("best", gain), ("worst", -gain), ("volatile", errors("no-change"))]:
+    run, site = Run.open(built).manifest, visit(built).glance()
+    gain = errors(built, run.point_baseline, "AAA") - errors(built, run.headline, "AAA")
+    moves = errors(built, "no-change", "AAA")
+    for kind, scores in [("best", gain), ("worst", -gain), ("volatile", moves)]:
         site[f"jump-{kind}"].click()
         site.arrives_at(scores.idxmax())
 
@@ -192,7 +188,7 @@ def test_a_mangled_address_falls_back_to_the_defaults(built, visit):
 
 
 def test_the_time_is_the_datas_and_its_zone_is_named(awkward, visit):
-    site = visit(awkward).open(at="2021-03-28T00:59Z")
+    site = visit(awkward).glance(at="2021-03-28T00:59Z")
     expect(site["timezone"]).to_have_text("Europe/Berlin")
     expect(site["forecast-origin"]).to_have_text("28 Mar 2021, 01:59")
     expect(site["forecast-time"]).to_have_text("28 Mar 2021, 03:00")
@@ -201,7 +197,7 @@ def test_the_time_is_the_datas_and_its_zone_is_named(awkward, visit):
 
 
 def test_tiny_and_huge_prices_of_each_target_are_legible(awkward, visit):
-    site = visit(awkward).open(at="2021-03-27T12:00Z")
+    site = visit(awkward).glance(at="2021-03-27T12:00Z")
     for instrument, target in [(PENNY, HOSTILE), (DEAR, HOSTILE), (DEAR, "close")]:
         site["pick-instrument"].select_option(instrument)
         site["pick-target"].select_option(target)

@@ -13,7 +13,7 @@ def test_a_rival_is_replayed_where_it_has_a_forecast(rivalled, visit, tmp_path):
     stages.site(rivalled)
     run = Run.open(rivalled)
     rows = run.predictions("Sharp").query("instrument == 'A' and step == 3")
-    site = visit(rivalled).open(instrument="A", at=rows.origin.iloc[2].isoformat())
+    site = visit(rivalled).glance(instrument="A", at=rows.origin.iloc[2].isoformat())
     expect(site["rival-verdicts"]).to_contain_text("The model loses to Sharp.")
     for name in run.manifest.rivals:
         expect(site["scores"]).to_contain_text(run.manifest.models[name].sentence)

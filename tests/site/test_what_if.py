@@ -57,7 +57,7 @@ def shows(site, values):
     ("end", "view"), [(DAYS, {"ahead": "true"}), (REPLAYED, {"at": day(REPLAYED - 1).date()})]
 )
 def test_changes_move_the_forecast_as_python_would_and_stay_in_the_link(end, view, living, visit):
-    site, file = visit(living).open(model="blend", **view), file_of(end)
+    site, file = visit(living).glance(model="blend", **view), file_of(end)
     scores = site["readout"].locator("td:nth-of-type(2)").all_text_contents()
     plan = file[-HORIZON:]
     sky = "clear" if plan["sky"].iloc[-1] != "clear" else "rain: heavy"
@@ -154,7 +154,7 @@ def test_a_links_edit_stays_on_its_date_until_that_has_passed(updated, visit):
     ("build", "when"), [("awkward", r"2021-03-\d\dT\d\d:\d\d:00Z"), ("labelled", r"%40\d+")]
 )
 def test_times_of_day_and_step_numbers_date_an_edit_too(build, when, request, visit):
-    site = visit(request.getfixturevalue(build)).open(**{"if": ""})
+    site = visit(request.getfixturevalue(build)).glance(**{"if": ""})
     site["what-if-step"].select_option("-1")
     site["what-if-value"].fill("3")
     expect(site.page).to_have_url(re.compile(f":{when}:3$"))
@@ -210,7 +210,7 @@ def test_a_finger_drags_the_last_value_and_paints_a_flag(living, visit):
 
 
 def test_keys_set_a_value_and_an_unseen_one_is_noted(living, visit):
-    site = visit(living).open(model="blend", at=day(REPLAYED).date(), **{"if": "warmth:1:15"})
+    site = visit(living).glance(model="blend", at=day(REPLAYED).date(), **{"if": "warmth:1:15"})
     expect(site["what-if-value"]).to_have_value("15")
     expect(site["what-if-caution"]).to_be_empty()
     site["what-if-slider"].press("ArrowRight")
