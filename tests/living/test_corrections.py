@@ -13,7 +13,7 @@ from pastcast.formats import record
 from pastcast.formats.live import Live
 from pastcast.formats.record import Record
 from tests.living.conftest import DAYS, FIRST_DAY, UNTRAINED, contents, file_of, set_day
-from tests.series import bars, demand, saved
+from tests.series import bars, counts, demand, saved
 
 QUICK = [*UNTRAINED, "forecast.horizon=3", "forecast.baselines=[]", "train.refit=never"]
 
@@ -236,3 +236,13 @@ def test_a_build_keeps_the_record_only_for_the_same_data(tmp_path, monkeypatch, 
     assert not keeps(second) and "set-aside-1" in capsys.readouterr().err
     assert contents(out / "record-set-aside-1") == whole
     assert len(Record(out).forecasts) == 3 and Record(out).outcomes.empty
+
+
+@pytest.mark.parametrize(("names", "is_kept"), [("a", True), ("abcd", True), ("acd", False)])
+def test_one_series_in_common_does_not_make_the_same_data(tmp_path, names, is_kept):
+    def shops(names):
+        return pd.concat(counts(120, seed=ord(x)).assign(shop=x) for x in names)
+
+    for frame in (shops("ab"), shops(names)):
+        api.train(frame, out=tmp_path, settings=[*QUICK, "data.instrument=shop"])
+    assert ("b" in set(Record(tmp_path).forecasts["instrument"])) == is_kept

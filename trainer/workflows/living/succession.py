@@ -42,7 +42,9 @@ def inherited(out: Path, source: Source, history: History, layout: Layout) -> In
     known = known.assign(instrument=known["instrument"].replace(renamed))
     kinship = Kinship(known, history, layout.targets, bool(layout.roles))
     if len(same := kinship.verdicts["same"]):
-        is_same = same.mean() >= 0.5
+        # Two clients may share a public series. A cut or a grown file shares most of the fewer.
+        names = set(known["instrument"]), set(history.names)
+        is_same = min(same.mean(), len(names[0] & names[1]) / min(map(len, names))) > 0.5
     else:  # it may have been cut off before the rows that are known
         is_same = bool(set(before.openings) & set(_openings(history, layout)))
     if is_same and _meaning(read_as) == _meaning(layout):
