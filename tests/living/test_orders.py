@@ -176,6 +176,14 @@ def test_todays_orders_so_far_wait(till, start):
     assert shop.give(between(DATED, start, 2), day=2) == totals(DATED, range(2))
 
 
+@pytest.mark.parametrize("booked", [[2], [1, 2, 3]])
+def test_today_waits_beside_orders_booked_for_the_next_days(till, booked):
+    shop, file = till("dated"), pd.concat([between(DATED, None, 1), *map(order, booked)])
+    assert shop.give(file, day=1) == totals(DATED, [0])
+    assert set(shop.ahead["origin"]) == {f"{at(0):%F}"}
+    assert shop.give(between(DATED, None, 4), day=4) == totals(DATED, range(4))
+
+
 def test_a_renamed_shop_is_refused_or_else_keeps_its_forecasts(till):
     shop, whole = till("dated"), between(DATED, None, 2)
     shop.refuses(between(DATED, 0, 2).replace("North", "north"), "North as north.*--revise")

@@ -71,8 +71,12 @@ class Present:
         later = times[times > self.time]
         return bool(len(later) > 1 and later[-1] >= (self.time // DAY + 2) * DAY)
 
-    def open_from(self, times: Array) -> int:
-        """The first of these times that is still open, or else a time just after them all."""
+    def open_from(self, times: Array, *, busy: Array | None = None) -> int:
+        """The first of these times that is still open, or else a time just after them all.
+
+        busy: those with about the usual number of orders. A few booked ahead make no simulation.
+        """
         times = np.unique(times)
-        still_open = times[:0] if self.is_outrun(times) else times[~self.has_ended(times)]
+        is_outrun = self.is_outrun(times if busy is None else busy)
+        still_open = times[:0] if is_outrun else times[~self.has_ended(times)]
         return int(still_open[0] if len(still_open) else times[-1] + 1)

@@ -10,11 +10,11 @@ import pandas as pd
 from pastcast.arrays import Array
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
-from pastcast.formats.intake import BREAK, FIRST, LAST, SERIES, TIME, Intake, Tallies
+from pastcast.formats.intake import BREAK, COUNT, FIRST, LAST, SERIES, TIME, Intake, Tallies
 from pastcast.trainer.data.reading.absent import with_zeros
 from pastcast.trainer.data.reading.resampling import unfinished
 from pastcast.trainer.data.reading.rows import are_bars
-from pastcast.trainer.data.table import RowsAhead, Table, distinct_times
+from pastcast.trainer.data.table import RowsAhead, Table
 from pastcast.trainer.task.ending import Present
 from pastcast.trainer.task.orders import traffic
 from pastcast.trainer.task.orders.cells import KEY, Cells, among
@@ -152,8 +152,12 @@ class Pieces:
         if self.given_before:  # it says no more for being read later
             return before
         cells, last = self._all_cells, self.overlap.orders[TIME].max()
-        periods = distinct_times(cells[TIME][cells[TIME] <= last].to_numpy())
-        start = self.present.open_from(periods) if self.present else int(last) + 1
+        start = int(last) + 1
+        if self.present:
+            counts = cells[cells[TIME] <= last].groupby(TIME)[COUNT].sum()
+            periods = np.append(counts.index, self._cells.between(counts.index[0], last))
+            busy = counts.index[counts >= counts.median() / 2].to_numpy()
+            start = self.present.open_from(periods, busy=busy)
         start = min(start, self._unfinished.get("last", start))
         numbers = np.arange(len(self.names))
         is_reached = ~self._expect_orders(numbers, np.full(len(numbers), last))
