@@ -16,6 +16,12 @@ from pastcast.trainer.task.history import to_history
 AGREEMENT = 0.5  # the share of common rows that a file must repeat, to be the same series
 
 
+def with_lone_name(table: Table, names: list[str]) -> Table:
+    """A lone series is named after its file, and a newer file may have another name."""
+    is_lone = len(table.series_names) == len(names) == 1 and not table.series_columns
+    return replace(table, series_names=names) if is_lone else table
+
+
 @dataclass(frozen=True)
 class _Part:
     """The rows that make one series."""
@@ -32,15 +38,9 @@ class Continuation:
     layout: Layout
 
     def named(self) -> "Continuation":
-        """A lone series is named after its file, and a newer file may have another name.
-
-        It takes the run's name only if it is the same series.
-        """
-        table, alone = self.table, len(self.table.series_names) == len(self.stored.names) == 1
-        renamed = replace(self, table=replace(table, series_names=self.stored.names))
-        if alone and not table.series_columns and renamed.continues(0):
-            return renamed
-        return self
+        """A lone series takes the run's name only if it is the same series."""
+        renamed = replace(self, table=with_lone_name(self.table, self.stored.names))
+        return renamed if renamed.table is not self.table and renamed.continues(0) else self
 
     def continues(self, series: int) -> bool:
         """Whether a series of the file repeats the run's rows, or starts right after them."""

@@ -1,6 +1,6 @@
 """Forecasts past the end of a file, with a stored run."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
@@ -13,7 +13,7 @@ from pastcast.formats.intake import Intake
 from pastcast.formats.live import Live
 from pastcast.formats.run import Run
 from pastcast.trainer.data.table import Table
-from pastcast.trainer.task.continuation import Continuation
+from pastcast.trainer.task.continuation import Continuation, with_lone_name
 from pastcast.trainer.task.ending import Present
 from pastcast.trainer.task.orders.pieces import Pieces
 from pastcast.trainer.task.rereading import fingerprint, read_like
@@ -41,11 +41,10 @@ class Predictor:
 
     def _continued(self, alone: Pieces, data: "pd.DataFrame | str") -> Table | None:
         """The file's series as `update` would have them, if its orders go on from the run's."""
-        entries, stored, live = alone.entries, self._updated, self._live
+        stored, live = self._updated, self._live
         intake = live.state.intake if live else Intake()
-        is_lone = len(entries.series_names) == len(stored.names) == 1 and not entries.series_columns
         pieces = Pieces(
-            replace(entries, series_names=stored.names) if is_lone else entries,
+            with_lone_name(alone.entries, stored.names),
             alone.layout,
             stored,
             live.tallies() if live else None,

@@ -12,7 +12,7 @@ from pastcast.forecasting.calendar import later_times
 from pastcast.formats.forecaster import Layout
 from pastcast.formats.history import History
 from pastcast.trainer.data.table import Table, distinct_times
-from pastcast.trainer.task.continuation import Continuation
+from pastcast.trainer.task.continuation import Continuation, with_lone_name
 from pastcast.trainer.task.ending import Present
 from pastcast.trainer.task.history import to_history
 from pastcast.trainer.task.orders.overlap import FEWEST_COVERED
@@ -127,9 +127,8 @@ class Arrivals:
 
     def _named(self) -> Self:
         table, names = self.table, self.before.history.names
-        if len(table.series_names) == len(names) == 1 and not table.series_columns:
-            # A lone series is named after its file, and each file may have a name of its own.
-            return replace(self, table=replace(table, series_names=names))
+        if (lone := with_lone_name(table, names)) is not table:
+            return replace(self, table=lone)
         if not set(table.series_names) - set(names) or self._is_spent:
             return self
         if renamed := self._kinship.renamed:
