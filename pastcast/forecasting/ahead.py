@@ -46,7 +46,7 @@ class Candidates:
                 f"The run holds the scores of {model}, but no forecaster: it is a rival, or an "
                 "earlier pastcast did not save its baselines. For a baseline, build again."
             )
-        lineup = lineup.model_copy(update={"models": [model] if model else lineup.models})
+        lineup = lineup.only(model) if model else lineup
         newest, entries = load_forecasters(lineup.models, *run.editions), []
         for name in lineup.models:
             # A blend that was not refitted itself must not take up members that were.

@@ -79,6 +79,11 @@ class Dependence(BaseModel, frozen=True):
             corrections=[first],
         )
 
+    def without_lean(self) -> Self:
+        level = {"leans": [[0.0] * len(self.spans)] * len(self.sizes)}
+        corrections = [x.model_copy(update=level) for x in self.corrections]
+        return self.model_copy(update={"corrections": corrections})
+
     def correction(self, *, size: Array, span: Array, origin: Array) -> Array:
         """The stretch and the lean, between those of the nearest kinds, as [2, ...]."""
         latest = np.searchsorted([x.time for x in self.corrections[1:]], origin, side="right")

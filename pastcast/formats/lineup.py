@@ -23,6 +23,14 @@ class Lineup(BaseModel, frozen=True):
         models = [headline, fallback] if fallback else [headline]
         return cls(models=models, ended_after=max(timing.reach, FEWEST_STEPS_TO_END))
 
+    def only(self, model: str) -> "Lineup":
+        """Another model's errors add up much as the headline's do, but it has a bias of its own."""
+        own = {
+            k: x if model == self.models[0] else x.without_lean()
+            for k, x in self.dependence.items()
+        }
+        return self.model_copy(update={"models": [model], "dependence": own})
+
     def dependence_or_prior(self, layout: Layout, *, series: int) -> dict[str, Dependence]:
         prior = Dependence.prior(series=series, horizon=layout.timing.horizon)
         return {target: self.dependence.get(target, prior) for target in layout.targets}

@@ -203,6 +203,17 @@ def test_each_kind_of_total_holds_its_share_in_the_test_period(wandering):
         assert 0.82 < kind.coverage < 0.97 and 0.7 < kind.mae / kind.baseline_mae < 1.3, kind
 
 
+def test_a_baseline_has_totals_but_not_the_headlines_lean(wandering):
+    frame, out = wandering
+    [total] = api.predict(out, frame, model="no-change", overall=True).itertuples()
+    assert total.total == pytest.approx(7 * frame["sales"][-8:].sum())
+    own, other = (
+        api.load(out, model=x).predictor.candidates.lineup for x in ("pretrained", "no-change")
+    )
+    leans = [np.any(x.dependence["sales"].corrections[-1].leans) for x in (own, other)]
+    assert leans == [True, False]
+
+
 def test_later_outcomes_never_change_a_total_but_do_widen_later_ones(wandering, tmp_path):
     frame, out = wandering
     is_later = frame["date"] > "2025-01-01"
