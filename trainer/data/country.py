@@ -1,7 +1,10 @@
 """Whose public holidays a table's values follow, where the config does not say."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
 from pastcast.clock import DAY
 from pastcast.forecasting.public_holidays import ANY, holidays_of, regions_of
@@ -9,11 +12,12 @@ from pastcast.forecasting.timetable import weekday
 from pastcast.trainer.data.calendar.places import COMPARED_DAYS, COUNTRIES
 from pastcast.trainer.data.table import Table, series_slices
 
-MOST_SERIES, FEWEST_DAYS = 32, 180
+MOST_SERIES, FEWEST_DAYS = 16, 180
+NEARBY = 3  # weeks on each side
 ODD, VERY_ODD = 1.5, 4.0  # in standard deviations. No day counts for more than the latter.
 ODD_SHARE = 0.7  # of a place's holidays on working days
 FEWEST_ODD = 5  # different holidays. Many places share the two of Easter.
-COMMON = ("01-01", "05-01", "12-25", "12-26")  # nearly every place has some of these
+COMMON = (101, 501, 1225, 1226)  # month and day; nearly every place has some of these
 
 
 def followed_holidays(table: Table) -> str | None:
@@ -25,7 +29,7 @@ def followed_holidays(table: Table) -> str | None:
         return None
     dates = pd.to_datetime(odd.index, unit="D")
     # The calendars take a second to load, so most tables are turned away without them.
-    common = odd[dates.strftime("%m-%d").isin(COMMON)]
+    common = odd[(100 * dates.month + dates.day).isin(COMMON)]
     if not (common.abs() > 2 * ODD).any():
         return None
     odd, years = odd * np.sign(common.sum()), range(dates[0].year, dates[-1].year + 1)
@@ -45,13 +49,22 @@ def followed_holidays(table: Table) -> str | None:
 
 def _oddness(table: Table) -> pd.Series:
     """By working day since 1970: how far its mean lies from the same weekday's in nearby weeks."""
-    target, slices, found = table.columns[table.targets[0]], series_slices(table.series), []
-    for rows in slices[:: -(-len(slices) // MOST_SERIES)]:
-        days = table.clock.local(table.time[rows]).to_numpy().astype("datetime64[D]").astype(int)
-        means = target[rows].groupby(days).mean().dropna()[-COMPARED_DAYS:]
-        means = means[weekday(means.index.to_numpy() * DAY) < 5]
-        usual = means.groupby(means.index % 7).rolling(7, center=True, min_periods=3).median()
-        misses = means - usual.droplevel(0)
-        found.append(misses / (misses.abs().mean() or 1))
-    misses = pd.concat(found, axis=1).mean(axis=1).dropna().sort_index()
-    return (misses / (1.3 * misses.abs().quantile(0.6) or np.inf)).clip(-VERY_ODD, VERY_ODD)
+    slices = series_slices(table.series)
+    sample = slices[:: -(-len(slices) // MOST_SERIES)]
+    rows = np.concatenate([np.arange(one.start, one.stop) for one in sample])
+    values = table.columns[table.targets[0]].to_numpy()[rows]
+    days = table.clock.local(table.time[rows]).to_numpy().astype("datetime64[D]").astype(int)
+    weeks = min(np.ptp(days), COMPARED_DAYS) // 7 + 2
+    monday = days.max() - weekday(days.max() * DAY) - 7 * (weeks - 1)
+    series, kept = np.unique(table.series[rows], return_inverse=True)[1], days >= monday
+    kept &= np.isfinite(values)
+    cells, size = (series * 7 * weeks + days - monday)[kept], len(sample) * 7 * weeks
+    with warnings.catch_warnings(action="ignore"):  # of days with no value
+        means = np.bincount(cells, values[kept], size) / np.bincount(cells, minlength=size)
+        means = means.reshape(-1, weeks, 7)[..., :5]
+        padded = np.pad(means, [(0, 0), (NEARBY, NEARBY), (0, 0)], "reflect")
+        misses = means - np.nanmedian(sliding_window_view(padded, 2 * NEARBY + 1, axis=1), axis=-1)
+        misses = np.nanmean(misses / np.nanmean(np.abs(misses), (1, 2), keepdims=True), axis=0)
+    working_days = monday + 7 * np.arange(weeks)[:, None] + np.arange(5)
+    odd = pd.Series(misses.ravel(), working_days.ravel()).dropna()
+    return (odd / (1.3 * odd.abs().quantile(0.6) or np.inf)).clip(-VERY_ODD, VERY_ODD)

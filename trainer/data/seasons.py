@@ -9,7 +9,7 @@ from pastcast.clock import DAY, MONTH, WEEK
 from pastcast.forecasting.calendar import absent_rows
 from pastcast.trainer.data.table import Table, distinct_times, series_slices
 
-MOST_SERIES, MOST_ROWS, FEWEST_ROWS = 32, 4096, 16  # that are searched
+MOST_SERIES, MOST_ROWS, FEWEST_ROWS = 16, 4096, 16  # that are searched
 LONGEST = 512
 FEWEST_REPEATS, MOST_REPEATS = 3.5, 8  # a season need not keep time with those further back
 # A season explains this share of the variance beyond the calendar's, and more where rows are few.
