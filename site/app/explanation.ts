@@ -29,14 +29,14 @@ export function measuredFrom({ usual }: Part): string {
   return `against its usual ${value}`;
 }
 
-/** Each part but the level, at the step where it is largest. The largest comes first. */
-export function peaks(parts: Part[]) {
+/** Each part but the level, at one step or else where it is largest. The largest comes first. */
+export function peaks(parts: Part[], at?: number) {
   return parts
     .filter(({ kind }) => kind !== "level")
     .map((part) => {
       const sizes = part.values.map(Math.abs);
-      const size = Math.max(...sizes);
-      return { part, size, step: sizes.indexOf(size) };
+      const step = at ?? sizes.indexOf(Math.max(...sizes));
+      return { part, size: sizes[step], step };
     })
     .sort((a, b) => b.size - a.size);
 }
@@ -45,13 +45,15 @@ interface Wording {
   typicalError: number;
   units: string;
   when: (step: number) => string;
+  /** The one step to speak of, if any. */
+  at?: number;
 }
 
 /** `parts` starts with the level. */
-export function explain(parts: Part[], { typicalError, units, when }: Wording): string {
+export function explain(parts: Part[], { typicalError, units, when, at }: Wording): string {
   const decimals = Math.max(decimalsFor(typicalError) - 1, 0);
   const written = (size: number) => `${formatNumber(size, decimals)} ${units}`.trim();
-  const all = peaks(parts);
+  const all = peaks(parts, at);
   const clauses = all
     .filter(({ size }) => size >= Math.max(NEGLIGIBLE * typicalError, MINOR * all[0].size))
     .slice(0, MOST_NAMED)
@@ -60,6 +62,7 @@ export function explain(parts: Part[], { typicalError, units, when }: Wording): 
       return `${written(size)} ${direction} ${when(step)}, from ${nameOf(part)}`;
     });
   const level = `The level is about ${written(mean(parts[0].values))}`;
-  if (!clauses.length) return `${level}, and nothing moves the forecast far from it.`;
+  const then = at === undefined ? "" : ` ${when(at)}`;
+  if (!clauses.length) return `${level}, and nothing moves the forecast far from it${then}.`;
   return `${level}. The forecast is ${clauses.join("; ")}.`;
 }

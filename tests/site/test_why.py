@@ -42,6 +42,7 @@ def test_the_parts_are_pythons_as_planned_and_as_edited(model, living, visit):
     assert site.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     if model == "blend":  # an offer adds 30
         expect(site["parts-edited"]).to_contain_text(re.compile(r"[23]\d higher on .*, from offer"))
+        expect(site["parts-planned"]).not_to_contain_text("from offer")  # on the day edited
         notes = [re.compile(r"against its usual 1\d"), "against 0", "against its usual"]
         expect(site["part-rows"].locator("small")).to_contain_text(notes)
     assert site.errors == []

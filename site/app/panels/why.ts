@@ -8,7 +8,7 @@ import { explain, measuredFrom, nameOf, peaks } from "../explanation";
 import type { Explained } from "../forecast/changes";
 import { clamp, decimalsFor, formatNumber } from "../numbers";
 import type { Panel, Player } from "../player";
-import { type Scene, stepLabel } from "../scene";
+import { type Scene, stepInFocus, stepLabel } from "../scene";
 
 export function whyPanel(player: Player, replay: Replay, clock: Clock): Panel {
   const [box, body] = [element("div", "parts"), element("tbody", "part-rows")];
@@ -24,6 +24,7 @@ export function whyPanel(player: Player, replay: Replay, clock: Clock): Panel {
     setText(element("span", "parts-subject"), `: ${subject}, by ${lines[0].name}, from ${from}`);
     const isDated = !clock.settings.numbered && !replay.months;
     const wording = {
+      at: edited ? stepInFocus(scene) : undefined,
       typicalError: series.units[target],
       units: replay.units[target],
       when: (step: number) =>
@@ -43,7 +44,7 @@ export function whyPanel(player: Player, replay: Replay, clock: Clock): Panel {
     setText(element("span", "parts-first"), stepLabel(scene, 1, clock));
     setText(element("span", "parts-last"), stepLabel(scene, steps, clock));
     slider.max = String(steps - 1);
-    read(largest.step);
+    read(wording.at ?? largest.step);
   }
 
   function rowOf(part: Part, planned: Part, size: number): Node {
