@@ -3,9 +3,11 @@
 All get the same data and training origins, clip their gradients and average their weights.
 All are scored on the same validation origins, with no calibration. The clock starts as a model is
 built, with the features ready, and stops for scoring.
+
+python -m benchmarks.peers [bitcoin] [electricity] [--seconds 60]
 """
 
-import importlib
+import argparse
 import json
 import subprocess
 import sys
@@ -13,7 +15,6 @@ import tempfile
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +23,12 @@ import numpy as np
 from benchmarks.processes import HERE, peer_python
 from benchmarks.shared import Curve, prepared, print_table
 from pastcast.arrays import Array
+from pastcast.conversion.networks import to_network
 from pastcast.forecasting.decoding import QUANTILES
 from pastcast.forecasting.models import inference
 from pastcast.trainer import metrics
 from pastcast.trainer.features.dataset import Examples
 from pastcast.trainer.features.describing import CALENDAR
-from pastcast.trainer.models.defaults import chosen_models
 from pastcast.trainer.models.method import Context, Hooks
 from pastcast.trainer.task.origins import at_random
 from pastcast.trainer.task.outcomes import Outcomes
@@ -36,14 +37,12 @@ from pastcast.trainer.workflows.train import Prepared
 MARKS = (2, 5, 15, 30, 60)
 MOMENTS = (1, 1.5, 2, 3, 4, 5, 6.5, 8, 10, 12, 15, 18, 22, 26, 30, 35, 40, 45, 50, 55, 60)
 SCORED_ORIGINS = 12_000
-# The recipes' settings, in short epochs for a finer curve. The small LSTM, like the peers, has
-# settings for a short fit: the size and the rate that were best for the peer's LSTM.
-OURS: dict[str, dict[str, tuple[str, dict[str, Any]]]] = {
-    "bitcoin": {
-        "pastcast LSTM": ("lstm", {"batches": 50}),
-        "pastcast small LSTM": ("lstm", {"batches": 150, "units": [32], "learning_rate": 1e-2}),
-    },
-    "electricity": {"pastcast MLP": ("mlp", {"batches": 100, "patience": 7})},
+SEEDS = (0, 1, 2)
+DRAWS = 16  # of the training origins, so that favouring recent ones loses a peer few old ones
+# The recipes' networks, in short epochs for a finer curve.
+OURS: dict[str, tuple[str, dict[str, Any]]] = {
+    "bitcoin": ("lstm", {"batches": 50, "plateau": 6, "patience": 12}),
+    "electricity": ("mlp", {"batches": 100, "patience": 7}),
 }
 # The best of fits of 5 and 12 seconds, changing a setting or two at a time, on the validation
 # origins. Searched: rates of 1e-3 to 2e-2, batches of 32 to 1,024, windows of 2 to 24 minutes or
@@ -96,6 +95,13 @@ class OutOfTimeError(Exception):
 @dataclass(frozen=True)
 class Comparison:
     run: Prepared
+    name: str  # of our model
+    changes: dict[str, Any]  # to its settings
+    seconds: float  # at which every fit is cut off
+
+    @cached_property
+    def settings(self) -> Any:
+        return self.run.source.config.models[self.name].model_copy(update=self.changes)
 
     @cached_property
     def examples(self) -> Examples:
@@ -119,22 +125,24 @@ class Comparison:
     def to_units(self, outputs: Array) -> Array:
         return self.examples.feed.framing(self.outcomes.origins).to_units(outputs)
 
-    def our_curve(self, name: str, changes: dict[str, Any]) -> Curve:
-        dataset, config = self.run.dataset, self.run.source.config
+    def our_curve(self, seed: int) -> Curve:
+        dataset, settings = self.run.dataset, self.settings
+        train = self.run.source.config.train.model_copy(update={"seed": seed})
         feed, origins = self.examples.feed, self.outcomes.origins
-        settings = chosen_models(config, dataset)[name].model_copy(update=changes)
         infer = inference.carried if settings.regime.mode == "carried" else inference.by_windows
 
         def score(outputs: Array) -> None:
-            if curve.spent > MARKS[-1]:
+            if curve.spent > self.seconds:
                 raise OutOfTimeError
             curve.add(self.pinball(self.to_units(np.sort(outputs[..., 1:]))))
 
         feed.windows(origins[:1], length=1)  # computes the features
         curve = Curve()
-        hooks = Hooks(curve.tick, lambda _, model: score(infer(model, feed, origins=origins)))
+        hooks = Hooks(
+            curve.tick, lambda _, model: score(infer(to_network(model), feed, origins=origins))
+        )
         with suppress(OutOfTimeError):
-            forecaster = settings.fit(dataset, Context(config.train, hooks=hooks)).forecaster
+            forecaster = settings.fit(dataset, Context(train, hooks=hooks)).forecaster
             curve.tick()  # the head for known covariates is fitted last
             score(
                 forecaster.model.outputs(replace(feed, description=forecaster.description), origins)
@@ -151,15 +159,19 @@ class Comparison:
     def peer_task(self) -> dict[str, Any]:
         examples, task = self.examples, self.examples.task
         training, scored = task.origins["train"], self.outcomes.origins
+        training = training[examples.weights(training).any(axis=(1, 2))]
+        # The peers favour recent rows as much as our network does.
+        draw = self.settings.regime(examples, None, self.settings).favouring_recent
+        rng = np.random.default_rng(0)
         before = np.arange(-1, scored[-1] + task.plan.horizon).clip(0)
         columns = self._price_columns if task.plan.logarithmic else self._seasonal_columns
         return {
             **columns(before, np.zeros((len(before), 1), int)),
-            "training": training[examples.weights(training).any(axis=(1, 2))],
+            "training": np.concatenate([draw(training, rng) for _ in range(DRAWS)]),
             "scored": scored,
             "horizon": task.plan.horizon,
             "quantiles": QUANTILES,
-            "moments": MOMENTS,
+            "moments": [moment for moment in MOMENTS if moment <= self.seconds],
         }
 
     # These two give each row as the first step from the row before it.
@@ -195,7 +207,8 @@ class Comparison:
             return self.pinball(self.to_units(forecasts[:, :, None]))
         return self.pinball(self.level[0] + self.level[1] * forecasts[:, :, None])
 
-    def peer_curve(self, python: Path, name: str, settings: dict[str, Any]) -> Curve:
+    def peer_curve(self, python: Path, name: str, settings: dict[str, Any], seed: int) -> Curve:
+        settings = settings | {"random_seed": seed}
         with tempfile.TemporaryDirectory() as folder:
             task, result = Path(folder, "task.npz"), Path(folder, "result.npz")
             np.savez(task, **self.peer_task)
@@ -206,26 +219,32 @@ class Comparison:
                 return Curve(zip(stored["seconds"], losses, strict=True))
 
 
-def race(ours: Curve, peer: Curve) -> list[str]:
-    """The lowest loss that both reach, each one's seconds to it, and their ratio."""
+def lead(ours: Curve, peer: Curve) -> float:
+    """The peer's seconds over ours, to the lowest loss that both reach."""
     goal = max(ours.best(), peer.best())
-    seconds = ours.seconds_to(goal), peer.seconds_to(goal)
-    return [f"{goal:#.5g}", *(f"{x:.1f}" for x in seconds), f"{seconds[1] / seconds[0]:.2f}"]
+    return peer.seconds_to(goal) / ours.seconds_to(goal)
 
 
 def main() -> None:
-    # Keras is imported before any clock starts.
-    importlib.import_module("pastcast.trainer.models.networks.fitting.loop")
-    python, losses, races = peer_python("peers"), [], []
-    for recipe, models in OURS.items():
-        comparison = Comparison(prepared(recipe, ["train.epochs=100"]))
-        ours = {name: comparison.our_curve(*model) for name, model in models.items()}
-        peers = {x: comparison.peer_curve(python, x, PEERS[recipe][x]) for x in PEERS[recipe]}
-        losses += [[recipe, name, *x.cells(MARKS, "#.5g")] for name, x in (ours | peers).items()]
-        races += [[recipe, a, b, *race(ours[a], peers[b])] for a, b in product(ours, peers)]
-    print_table(["Data", "Model", *(f"Pinball in {mark} s" for mark in MARKS)], losses, words=2)
-    times = ["Our seconds", "The peer's", "The peer's over ours"]
-    print_table(["Data", "Ours", "Peer", "Pinball that both reach", *times], races, words=3)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("recipes", nargs="*", default=list(OURS))
+    parser.add_argument("--seconds", type=float, default=MARKS[-1])
+    options = parser.parse_args()
+    python, marks = peer_python("peers"), [mark for mark in MARKS if mark <= options.seconds]
+    for recipe in options.recipes:
+        comparison = Comparison(prepared(recipe, ["train.epochs=100"]), *OURS[recipe], marks[-1])
+        ours = [comparison.our_curve(seed) for seed in SEEDS]
+        rows = [["pastcast", *_medians(ours, marks), ""]]
+        for name, settings in PEERS[recipe].items():
+            peer = [comparison.peer_curve(python, name, settings, seed) for seed in SEEDS]
+            leads = ", ".join(f"{x:.2f}" for x in sorted(map(lead, ours, peer)))
+            rows.append([name, *_medians(peer, marks), leads])
+        heads = [f"Pinball in {mark} s" for mark in marks]
+        print_table([recipe, *heads, "Its time over ours, by seed"], rows)
+
+
+def _medians(curves: list[Curve], marks: list[int]) -> list[str]:
+    return [f"{np.median([curve.best(mark) for curve in curves]):#.5g}" for mark in marks]
 
 
 if __name__ == "__main__":

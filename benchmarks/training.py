@@ -13,6 +13,7 @@ import numpy as np
 
 from benchmarks.shared import Curve, prepared, print_table
 from pastcast.arrays import Array
+from pastcast.conversion.networks import to_network
 from pastcast.forecasting.models import inference
 from pastcast.trainer.features.dataset import Examples
 from pastcast.trainer.models.method import Hooks
@@ -22,8 +23,10 @@ from pastcast.trainer.models.networks.fitting.objective import loss_of, packed_o
 from pastcast.trainer.models.networks.fitting.stepping import AveragingAdam
 from pastcast.trainer.task.origins import at_random
 
-# The recipe's settings, in short epochs for a finer curve, and so with no halving of the rate.
-OURS = ["train.epochs=26", "models.lstm.batches=25", "models.lstm.plateau=26"]
+# The recipe's settings, in short epochs for a finer curve, and so with no halving of the rate and
+# no early stop. Old rows count as much as new ones, as they do for `model.fit`.
+OURS = [f"models.lstm.{x}" for x in ("batches=75", "plateau=26", "patience=26", "oldest_share=1")]
+OURS += ["train.epochs=26"]
 SCORED_ORIGINS = 12_000
 MARKS = (5, 15, 30, 60)
 # Shares of the way from the constant forecast's loss to the best of a loss at every step.
@@ -67,9 +70,10 @@ class Trials:
         """A network is scored on the window that it is meant for."""
         feed = self.examples.feed
         self.scorer.set_weights(weights)
+        network = to_network(self.scorer)
         if window == self.shape.window:
-            return self.loss_of(inference.carried(self.scorer, feed, origins=self.scored))
-        outputs = inference.run_batches(self.scorer, feed, ends=self.scored, length=window)
+            return self.loss_of(inference.carried(network, feed, origins=self.scored))
+        outputs = inference.run_batches(network.predict, feed, ends=self.scored, length=window)
         return self.loss_of(outputs[:, -1].reshape(-1, *inference.output_shape(feed)))
 
     def constant_loss(self) -> float:

@@ -177,7 +177,7 @@ class Windows(Regime):
         while len(ends) < self.batches * self.batch_size:
             spacing = min(self.spacing, len(self.training))
             drawn = rng.permutation(self.training[rng.integers(spacing) :: spacing])
-            ends = np.append(ends, self._favouring_recent(drawn, rng))
+            ends = np.append(ends, self.favouring_recent(drawn, rng))
         batches = ends[: self.batches * self.batch_size].reshape(self.batches, -1)
         steps = self._steps_a_call(
             rows=self.batch_size * self.length, origins=self.batch_size * len(self.offsets)
@@ -187,7 +187,7 @@ class Windows(Regime):
             windows = self.examples.feed.windows(stack, length=self.length)
             yield windows, self._outcomes(rows, self.is_training[rows] & self.warm, rng)
 
-    def _favouring_recent(self, origins: Array, rng: np.random.Generator) -> Array:
+    def favouring_recent(self, origins: Array, rng: np.random.Generator) -> Array:
         """The chance to stay falls with age, from 1 to the settings' `oldest_share`."""
         if (share := self.settings.oldest_share) == 1:
             return origins
