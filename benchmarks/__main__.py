@@ -15,6 +15,7 @@ ARGUMENTS = {
     "workers": [],
     "everyday": [],
     "many": [],
+    "totals": [],
     "recipes": [],
     "page": ["out/bitcoin"],
     "update": [],
