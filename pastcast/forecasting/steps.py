@@ -138,17 +138,27 @@ class _Entries:
     def _running_sums(self, node: str, values: Array) -> tuple[Array, Array]:
         """By sequence, so that no series loses digits to a larger one."""
         if (key := ("running sums", node)) not in self.history.memo:
-            numbers, finite = self._sequence_number, np.isfinite(values)
-            places = np.arange(1, len(values) + 1) + numbers
-            totals, counts = np.zeros(places[-1] + 1), np.zeros(places[-1] + 1, np.int32)
-            totals[places], counts[places] = np.where(finite, values, np.float64(0)), finite
-            firsts = places[self.history.position == 0] - 1
-            for first, end in pairwise([*firsts.tolist(), len(totals)]):
-                part = totals[first:end]
-                np.add.accumulate(part, out=part)
-            self.history.memo[key] = totals, counts.cumsum(out=counts)
-        sums: tuple[Array, Array] = self.history.memo[key]
-        return sums
+            finite, size = np.isfinite(values), len(values) + self._sequence_number[-1] + 1
+            values = np.where(finite, values, np.float64(0))
+            totals, counts = np.zeros(size), np.zeros(size, np.int32)
+            for rows, places, length in self._batches:
+                for sums, terms in ((totals, values), (counts, finite)):
+                    out = sums[places].reshape(-1, length + 1)[:, 1:]
+                    np.add.accumulate(terms[rows].reshape(-1, length), 1, sums.dtype, out)
+            self.history.memo[key] = totals, counts
+        found: tuple[Array, Array] = self.history.memo[key]
+        return found
+
+    @cached_property
+    def _batches(self) -> list[tuple[slice, slice, int]]:
+        """Neighbouring sequences of one length: their rows, their sums' places, and that length."""
+        firsts = np.append(np.flatnonzero(self.history.position == 0), len(self.history.time))
+        lengths = np.diff(firsts)
+        edges = np.flatnonzero(np.diff(lengths, prepend=0, append=0))
+        return [
+            (slice(firsts[a], firsts[b]), slice(firsts[a] + a, firsts[b] + b), lengths[a])
+            for a, b in pairwise(edges)
+        ]
 
 
 def _taken(values: Array, rows: Array, *, missing: Array) -> Array:
@@ -167,6 +177,8 @@ def _summary(values: Array, statistic: str) -> Array:
     """NumPy's own NaN-skipping functions are many times slower on short axes."""
     if len(values) == 1:
         return values
+    if statistic == "mean" and not np.isnan(total := values.sum(axis=0, keepdims=True)).any():
+        return np.asarray(total / len(values))
     present = values == values
     count = present.sum(axis=0, keepdims=True, dtype=np.int32)
     if statistic == "mean":
