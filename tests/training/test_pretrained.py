@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pastcast import api
 from pastcast.errors import UserError
 from pastcast.forecasting.forecaster import Forecaster
 from pastcast.formats.features import lookback
@@ -101,13 +102,65 @@ def test_a_constant_a_line_and_a_slow_seller(ahead):
     assert slow.min() == 0 and slow[:, MEDIAN].max() < 0.1 and slow[:, HIGH].min() > 0.7
 
 
-def test_a_walks_band_grows_far_beyond_the_steps_trained_on(ahead):
+def test_a_walks_band_grows_with_the_root_of_the_distance(ahead):
     walk = 1000 + np.random.default_rng(0).normal(size=3000).cumsum()
     quantiles = ahead(walk, horizon=3000)[[0, 99, 2999]]
     exact = 2 * 1.645 * np.sqrt([1, 100, 3000])
     widths = (quantiles[:, HIGH] - quantiles[:, LOW]) / exact
-    assert (widths > 0.6).all() and (widths < [1.5, 4, 8]).all()  # it cannot rule out a trend
+    assert (widths > 0.7).all() and (widths < [1.5, 1.7, 1.7]).all()  # it cannot rule out a trend
     assert (np.abs(quantiles[:, MEDIAN] - walk[-1]) < exact / 2).all()
+
+
+def seasonal(cycles, rows):
+    """The means, and values with noise."""
+    means = 100 + 20 * np.sin(2 * np.pi * np.arange(rows) / (cycles or [np.inf])[0])
+    return means, means * np.random.default_rng(rows).normal(1, 0.04, rows)
+
+
+@pytest.mark.parametrize(
+    ("cycles", "rows"), [([], 80), ([12], 67), ([52], 170), ([7, 364], 200), ([24, 168], 900)]
+)
+@pytest.mark.parametrize("factor", [0, 10, 1000])
+def test_one_wild_last_row_barely_moves_the_median(ahead, cycles, rows, factor):
+    means, values = seasonal(cycles, rows)
+    values[-8] *= factor
+    assert ahead(values[:-7], cycles)[:, MEDIAN] == pytest.approx(means[-7:], rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("cycles", "rows", "since"), [([], 80, 8), ([7, 364], 500, 10), ([24, 168], 900, 72)]
+)
+@pytest.mark.parametrize("factor", [0.5, 3])
+def test_a_level_that_has_stayed_is_followed(ahead, cycles, rows, since, factor):
+    means, values = seasonal(cycles, rows)
+    values[-7 - since :] *= factor
+    assert ahead(values[:-7], cycles)[:, MEDIAN] == pytest.approx(means[-7:] * factor, rel=0.15)
+
+
+@pytest.mark.parametrize(("cycles", "horizon"), [([12], 4), ([52], 13), ([7, 364], 28)])
+def test_a_slump_is_a_season_only_if_it_recurs(ahead, cycles, horizon):
+    year = cycles[-1]
+    means, values = seasonal(cycles, 5 * year)
+    shares = []
+    for years_ago in range(1, 5):
+        values[-horizon - years_ago * year :][:horizon] *= 0.2
+        median = ahead(values[:-horizon], cycles, horizon)[:, MEDIAN]
+        shares.append(np.median(median / means[-horizon:]))
+    assert shares[0] > 0.9 and shares[-1] < 0.4
+
+
+def test_a_known_column_may_move_two_series_in_opposite_ways():
+    """The shared regression finds nothing here."""
+    random, time = np.random.default_rng(0), pd.date_range("2024", periods=300)
+    heat = random.normal(size=300)
+    frame = pd.concat(
+        pd.DataFrame({"time": time, "item": item, "heat": heat, "y": 100 + slope * heat})
+        for item, slope in (("ice", 10), ("soup", -10))
+    )
+    means = frame.y[frame.time > time[-15]]
+    frame["y"] = (frame.y + random.normal(0, 2, 600)).where(frame.time <= time[-15])
+    table = api.forecast(frame, settings=["data.known=['heat']", "data.instrument=item"]).table
+    assert np.abs(table.forecast - means.to_numpy()).mean() < 0.35 * np.abs(means - 100).mean()
 
 
 def test_the_unit_of_measure_changes_nothing(ahead):
@@ -117,8 +170,9 @@ def test_the_unit_of_measure_changes_nothing(ahead):
 
 @pytest.mark.parametrize("within", [1, 2, 25, 169, 400])
 def test_no_input_reaches_past_a_cap(within):
-    inputs = seasonal_inputs(column("y"), season=24, long_season=168, within=within)
-    nodes = [*inputs.ports.values(), inputs.anchor, inputs.scale]
+    guides = [column("price", "known")]
+    inputs = seasonal_inputs(column("y"), season=24, long_season=168, within=within, guides=guides)
+    nodes = [*inputs.ports.values(), *inputs.guided.values(), inputs.anchor, inputs.scale]
     assert lookback(graph_of(nodes), {node.id: 0 for node in nodes}).in_all == within - 1
 
 

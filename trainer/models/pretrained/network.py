@@ -10,7 +10,7 @@ from pastcast.forecasting.decoding import MEDIAN, QUANTILES
 from pastcast.formats.network import Graph
 from pastcast.trainer.models.pretrained.inputs import COVARIATES
 
-WIDTH = 160
+WIDTH = 128
 BLOCKS = 3
 # New weights start at zero and have far to go, so their inputs are larger.
 COVARIATE_GAIN, SHIFT_GAIN = 20.0, 100.0
@@ -24,7 +24,7 @@ def step_network(widths: dict[str, int]) -> Any:
     squashed = layers.Activation("softsign", name="squashed")(
         ops.concatenate([forecasts, corrections], -1) * 0.3
     )
-    seen = ops.concatenate([squashed * 4.0, available * 0.5, ports["context"]], -1)
+    seen = ops.concatenate([squashed * 4.0, ports["context"]], -1)
     hidden = layers.Dense(WIDTH, name="first")(seen)
     if COVARIATES in ports:
         taking_on = layers.Dense(

@@ -15,29 +15,24 @@ from pastcast.trainer.models.pretrained.network import pinball_loss, step_networ
 from pastcast.trainer.models.pretrained.shipped import FOLDER, ship
 
 SEED = 0
-ROUNDS = 240
+ROUNDS = 170
 GROUPS = 40  # of new examples in a round
-REPEATS = 2  # rounds that an example is used in, since making one costs as much as learning from it
-BATCH = 2048
-LEARNING_RATE = 3e-3
+REPEATS = 3  # rounds that an example is used in, since making one costs more than learning from it
+BATCH = 4096
+LEARNING_RATE = 4e-3
+WARMING, COOLING = 3, 100  # the rounds in which it rises from zero, and in which it falls back
 
 
 def pretrain(rounds: int = ROUNDS, out: Annotated[Path, typer.Option()] = FOLDER) -> None:
     keras.utils.set_random_seed(SEED)
     random = np.random.default_rng(SEED)
-    pools: deque[Examples] = deque([examples(random, GROUPS) for _ in range(REPEATS)], REPEATS)
+    pools: deque[Examples] = deque([examples(random, GROUPS)], REPEATS)
     network = step_network({port: values.shape[1] for port, values in pools[0][0].items()})
-    batches = rounds * REPEATS * GROUPS * GROUP // BATCH
-    optimiser = keras.optimizers.Muon(
-        keras.optimizers.schedules.CosineDecay(
-            0.0, batches - batches // 50, warmup_target=LEARNING_RATE, warmup_steps=batches // 50
-        ),
-        weight_decay=0.02,
-        adam_beta_2=0.99,
-        exclude_layers=["head"],
-    )
+    optimiser = keras.optimizers.Muon(weight_decay=0.05, adam_beta_2=0.99, exclude_layers=["head"])
     network.compile(optimiser, _balanced_loss)
     for done in range(1, rounds + 1):
+        share = min(done / WARMING, 1, (rounds - done + 0.5) / COOLING)
+        optimiser.learning_rate = LEARNING_RATE * share
         losses = []
         for first in range(0, GROUPS * GROUP, BATCH):
             for ports, outcomes in pools:

@@ -29,9 +29,9 @@ from pastcast.trainer.task.task import Task
 
 ORIGINS_PER_BATCH, FEWEST_BATCHES, BATCHES_PER_EPOCH = 12, 20, 25
 # Training origins times targets. Below this, tuning gains nothing: see docs/benchmarks.md.
-WORTH_TUNING = 2000
+WORTH_TUNING = 1500
 # Tuning on from tuned weights overfits, so a refit goes only this share of the way.
-REFIT_SHARE = 0.35
+REFIT_SHARE = 0.2
 PREFERRED = 0.99  # a factor is the usual effect, so anything else must beat it by 1%
 PAST_GAIN = 3.0
 MONITORED_ENTRIES = 4000
@@ -39,7 +39,7 @@ MONITORED_ENTRIES = 4000
 
 class Pretrained(ModelSettings, Method):
     fine_tune: bool | None = None  # by default, where there are rows enough for that to pay
-    learning_rate: PositiveFloat = 4e-5
+    learning_rate: PositiveFloat = 8e-5
     batches: PositiveInt | None = None
 
     def needs_keras(self, task: Task) -> bool:

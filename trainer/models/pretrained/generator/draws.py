@@ -10,6 +10,31 @@ from pastcast.arrays import Array
 
 
 @dataclass(frozen=True)
+class Rhythm:
+    """The calendar that series live by."""
+
+    season: int = 1  # a day for rows within one, a week for daily rows, and otherwise a year
+    week: int = 0  # in days, for rows of a day or less
+    is_daily: bool = False
+    is_found: bool = False  # in the data, so its length may be a little out
+    second: int = 0  # a longer season that the calendar does not name
+
+    @property
+    def day(self) -> int:
+        """Its rows."""
+        return self.season if self.week and not self.is_daily else 1
+
+    @property
+    def long_season(self) -> int:
+        """0 where there is none."""
+        return self.second or self.week * (52 if self.is_daily else self.season)
+
+    @property
+    def is_within_day(self) -> bool:
+        return self.day > 1
+
+
+@dataclass(frozen=True)
 class Draws:
     random: np.random.Generator
     series: int
@@ -60,6 +85,10 @@ class Draws:
         between = knots[:, :-1, None] + np.diff(knots)[..., None] * share
         return between.reshape(self.series, -1)[:, : self.rows]
 
+    def repeating(self, length: int, *, smoothest: float = 2.8) -> Array:
+        """One shape, again and again."""
+        return self.shape(length, smoothest=smoothest)[:, np.arange(self.rows) % length]
+
     def cycle(self, period: Array, memory: Array) -> Array:
         """Swings of no fixed length."""
         root = np.exp(-1 / (memory * period) + 2j * np.pi / period)
@@ -96,6 +125,11 @@ def faded(shocks: Array, keep: Array) -> Array:
 def standardised(values: Array) -> Array:
     centred = values - values.mean(axis=1, keepdims=True)
     return np.asarray(centred / (centred.std(axis=1, keepdims=True) + 1e-9), np.float32)
+
+
+def held(values: Array, revised: Array) -> Array:
+    """Each row has the value of the latest one that was revised."""
+    return pick(values, np.maximum.accumulate(revised * np.arange(values.shape[1]), axis=1))
 
 
 def pick(table: Array, places: Array) -> Array:
