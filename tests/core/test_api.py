@@ -10,10 +10,11 @@ from tests.shops import shops
 
 
 def test_a_small_build_and_all_that_follows_it_never_start_keras(tmp_path):
-    shops(2, 100).to_csv(tmp_path / "old.csv", index=False)
-    folds = api.cross_validate(shops(2, 100), horizon=3, folds=13, step=1)
-    folds.to_parquet(tmp_path / "folds.parquet")
-    shops(2, 103).to_csv(tmp_path / "new.csv", index=False)
+    new = shops(2, 103)
+    old = new[new.ds < new.ds[100]]
+    old.to_csv(tmp_path / "old.csv", index=False)
+    new.to_csv(tmp_path / "new.csv", index=False)
+    api.cross_validate(old, horizon=3, folds=13, step=1).to_parquet(tmp_path / "folds.parquet")
     script = """
 import sys
 from pastcast import api
