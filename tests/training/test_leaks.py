@@ -97,9 +97,8 @@ def test_no_network_reads_ahead_and_a_seed_repeats():
     changed, cut = rewritten(original(), 450, 0)
     options = [*tiny(*TINY_MODELS), "forecast.horizon=3", "forecast.baselines=[]", "train.epochs=1"]
     runs = [prepared(x, *options, *COVARIATES, "train.refit=always") for x in (original(), changed)]
-    assert {kind_of(model) for model in runs[0].source.config.models.values()} == {*KINDS} - {
-        "custom"
-    }
+    kinds = {kind_of(model) for model in runs[0].source.config.models.values()}
+    assert {*KINDS} - kinds == {"custom", "imported"}  # which need a user's file
     before, after = experiments = list(map(experiment_of, runs))
     tested = [x.test(run.holdout).forecasters for x, run in zip(experiments, runs, strict=True)]
     assert before.headline == after.headline

@@ -174,6 +174,8 @@ class Actuals:
         if self.splits is not None:  # only the row after a jump shows whether it was a split
             now, before = self.values[known], self.values[known - 1]
             known += (np.abs(now - before) > SMALLEST_SPLIT * np.minimum(now, before)).any(axis=1)
+            ends = np.searchsorted(history.series, history.series[origins], side="right")
+            known = np.minimum(known, ends - 1)
         return Outcomes(
             plan=self.plan,
             origins=origins,
