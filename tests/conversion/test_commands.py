@@ -188,7 +188,7 @@ def test_a_built_site_verifies_until_a_weight_is_corrupted(built, tmp_path):
     assert result.gaps.keys() == TINY_MODELS.keys()
     site = shutil.copytree(built / "site", tmp_path / "site")
     nudge(next(site.glob("*/models/cnn-bilstm/weights-1.bin")), -1, 0.1)
-    nudge(next(site.glob("*/latest/models/mlp/weights-1.bin")), -1, 0.1)
+    nudge(next(site.glob("*/latest/models/*/weights-1.bin")), -1, 0.1)
     differs, refitted, tested = verify(site).faults
     assert differs.startswith("cnn-bilstm differs from Python")
     assert "latest" in refitted and "not those that were written" in refitted
