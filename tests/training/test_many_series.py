@@ -113,7 +113,7 @@ def test_a_run_tests_every_series_says_what_it_left_out_and_lives_on(tmp_path, m
     monkeypatch.setattr(histories, "MANY_SERIES", 100)
     pd.testing.assert_frame_equal(ahead, api.predict(out, shops()), rtol=1e-5)
     monkeypatch.setattr(histories, "MANY_SERIES", 5)
-    update(out, Run.open(out).live, shops(ROWS + 5), refit=True)
+    update(out, Run.open(out).live, shops(ROWS + 5), refit=True, wish=None, rivals={})
     record = api.report(out)["record"]
     assert (record["issued"], record["scored"]) == (2 * 3 * len(NAMES), 3 * len(NAMES))
 

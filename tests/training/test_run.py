@@ -93,7 +93,8 @@ def test_looks_count_different_configurations_and_a_failure_keeps_the_run(tmp_pa
     with pytest.raises(UserError, match="NaN"):
         looks("models.mlp.learning_rate=1e30")
     assert api.report(out) == before
-    assert sorted(own.name for own in out.iterdir()) == ["live", "record", "run", "test-looks.json"]
+    kept = {".gitattributes", "live", "record", "run", "test-looks.json"}
+    assert {own.name for own in out.iterdir()} == kept
 
 
 @pytest.mark.parametrize("name", ["test-looks.json", "run/.pastcast-files.json", "checkpoint"])

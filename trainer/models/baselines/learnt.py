@@ -5,8 +5,6 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.linear_model import Ridge
 from threadpoolctl import threadpool_limits
 
 from pastcast.arrays import Array
@@ -105,6 +103,8 @@ def _ridge(
     examples: Examples, strengths: tuple[float, ...], *, after: Linear | Trees | None = None
 ) -> Linear:
     """Of the outcomes, or of what is left of them `after` a model."""
+    from sklearn.linear_model import Ridge  # slow to import, and `update` seldom needs it
+
     feed, task = examples.feed, examples.task
     step_values = feed.at_steps(task.training_sample[:1], 0).size
     sample = at_random(
@@ -199,6 +199,8 @@ def _trees(examples: Examples, *, widths: Trees | None = None) -> Trees:
 
 
 def _boosted(x: Array, y: Array, weight: Array, *, loss: str) -> Any:
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
     model = HistGradientBoostingRegressor(
         loss=loss,
         max_iter=100,

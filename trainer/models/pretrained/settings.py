@@ -179,7 +179,9 @@ def best_effects(dataset: Dataset) -> list[Effect | None]:
     def loss(effects: list[Effect | None]) -> float:
         examples = Examples(task, described(signals, effects))
         periods = (origins for origins in task.origins.values() if len(origins))
-        return sum(tuning.Sample.of(examples, x, entries=4096).loss(network) for x in periods)
+        samples = (tuning.Sample.of(examples, x, entries=4096) for x in periods)
+        # In logs, so that a few wild misses, which no effect explains, do not make the choice.
+        return sum(float(np.log1p(sample.losses(network)).sum()) for sample in samples)
 
     factors = [factor or shift for factor, shift in zip(factors, shifts, strict=True)]
     losses = [loss(factors) * PREFERRED, loss(shifts), loss([]) / PREFERRED]

@@ -60,10 +60,11 @@ class Sample:
         joined = {port: np.concatenate([part[port] for part in inputs]) for port in inputs[0]}
         return cls(joined, *map(np.concatenate, zip(*aims, strict=True)))
 
-    def loss(self, network: Network) -> float:
+    def losses(self, network: Network) -> Array:
+        """[entry]"""
         quantiles = network.predict(*(self.ports[port] for port in network.ports))[:, 1:]
         losses = metrics.pinball_losses(actual=self.outcomes, quantiles=quantiles)
-        return float(losses @ self.weights)
+        return np.asarray(losses * self.weights)
 
 
 def _aims(examples: Examples, origins: Array, steps: Array) -> tuple[Array, Array]:
@@ -131,7 +132,7 @@ def keep_best_share(network: Any, validation: Sample, *, start: list[Array]) -> 
     tuned, losses = network.get_weights(), {}
     for share, handicap in SHARES.items():
         mix(network, start=start, tuned=tuned, share=share)
-        losses[share] = validation.loss(to_network(network)) * handicap
+        losses[share] = validation.losses(to_network(network)).sum() * handicap
     best = min(losses, key=losses.__getitem__)
     mix(network, start=start, tuned=tuned, share=best)
     return best
