@@ -199,16 +199,17 @@ Graph = dict[str, Operation]
 def needed(graph: Graph, outputs: Iterable[str], *, given: Container[str] = ()) -> Graph:
     """The nodes behind `outputs`, each after its inputs. Nothing behind a `given` one counts."""
     ordered: Graph = {}
-
-    def visit(node: str) -> None:
-        if node not in ordered:
-            for operand in () if node in given else graph[node].inputs:
-                visit(operand)
-            ordered[node] = graph[node]
-
     for output in outputs:
-        visit(output)
+        _visit(output, graph, given, ordered)
     return ordered
+
+
+def _visit(node: str, graph: Graph, given: Container[str], ordered: Graph) -> None:
+    """No closure: one that calls itself would keep `given`'s arrays until a garbage collection."""
+    if node not in ordered:
+        for operand in () if node in given else graph[node].inputs:
+            _visit(operand, graph, given, ordered)
+        ordered[node] = graph[node]
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,11 @@
 """`pastcast forecast`, `api.forecast` and `api.cross_validate`."""
 
+import gc
 import os
 import subprocess
 import sys
+import tracemalloc
+from dataclasses import replace
 from io import StringIO
 
 import numpy as np
@@ -129,3 +132,19 @@ def test_a_pipe_gets_csv_and_a_terminal_a_table(tmp_path):
     shown = os.read(screen, 10_000).decode()
     assert "2024-05-21" in shown and "95%" in shown and "pretrained," not in shown
     assert (tmp_path / "sales.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_forecast_frees_its_features_with_no_garbage_collection():
+    """Commands seldom collect, and many series would fill the memory with their parts."""
+    ahead = api.forecast(shops(days=2000)).parts[0].ahead
+    [(_, forecaster, rows)], history = ahead.origins, ahead.history
+    forecaster.forecast(replace(history), rows)
+    gc.disable()
+    tracemalloc.start()
+    try:
+        forecaster.forecast(replace(history), rows)
+        kept, most = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert kept < most / 20
