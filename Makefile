@@ -9,6 +9,11 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constr
 # The extra gpu, where NVIDIA's driver lists one.
 GPU = $(shell nvidia-smi -L >/dev/null 2>&1 && echo gpu)
 
+# The install compiles nothing, so imports are slow until Python may cache them.
+unexport PYTHONDONTWRITEBYTECODE
+# Each of two workers has a core.
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+
 # Users' values reach commands through the environment, so that they stay text.
 override CONFIG := $(value CONFIG)
 override DATA := $(value DATA)
@@ -61,10 +66,10 @@ check: $(VENV)/.developing $(ASSETS)
 
 test: check
 	command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(ONE_THREAD) $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 quick: $(VENV)/.developing
-	$(BIN)/pytest --numprocesses 2 --quiet $(QUICK_TESTS)
+	$(ONE_THREAD) $(BIN)/pytest --numprocesses 2 --quiet $(QUICK_TESTS)
 
 # The quick tests and a small build, with each dependency at the lowest version that it may have.
 lowest: $(VENV)/.developing $(ASSETS)
@@ -72,7 +77,7 @@ lowest: $(VENV)/.developing $(ASSETS)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct -r pyproject.toml
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --no-deps --editable .
 	$(BIN)/uv pip install --quiet --python $(LOWEST) hypothesis pytest-xdist
-	$(LOWEST)/bin/pytest --numprocesses 2 --quiet $(QUICK_TESTS)
+	$(ONE_THREAD) $(LOWEST)/bin/pytest --numprocesses 2 --quiet $(QUICK_TESTS)
 	$(LOWEST)/bin/pastcast build bikes --out $(LOWEST)/out $(addprefix --set ,$(SMALL_BUILD))
 
 bench: $(VENV)/.developing $(ASSETS)
