@@ -23,7 +23,7 @@ from pastcast.trainer.models.method import Context, Fit, Method
 from pastcast.trainer.task.origins import at_random
 from pastcast.trainer.task.task import Task
 
-RIDGE_ORIGINS, TREE_ENTRIES, START_ORIGINS = 50_000, 100_000, 4000
+RIDGE_ORIGINS, TREE_ENTRIES, START_ORIGINS = 50_000, 50_000, 4000
 RIDGE_STRENGTHS = (1e-4, 1e-2, 1e-1, 1.0)  # for each row
 MOST_STEP_VALUES = 10_000_000
 BACKFITS, REWEIGHTINGS = 2, 6
@@ -49,7 +49,7 @@ class RidgeRegression(Method):
         )
         examples = Examples(task, description)
         held_out = at_random(task.origins["validation"], RIDGE_ORIGINS // 5)
-        candidates = [_ridge(examples, (alpha,) * len(targets)) for alpha in RIDGE_STRENGTHS]
+        candidates = _ridges(examples, [(alpha,) * len(targets) for alpha in RIDGE_STRENGTHS])
         outcomes, weights = examples.outcomes(held_out), examples.weights(held_out)
         errors = [
             (np.abs(model.outputs(examples.feed, held_out)[..., 0] - outcomes) * weights).sum(
@@ -78,7 +78,7 @@ class RidgeRegression(Method):
                 step_weights=before.step_weights + change.step_weights,
             )
         else:
-            model = replace(_ridge(examples, before.strengths), offsets=before.offsets)
+            model = replace(_ridges(examples, [before.strengths])[0], offsets=before.offsets)
         return replace(forecaster, model=model)
 
 
@@ -94,17 +94,15 @@ def _correction(model: Linear | Trees, examples: Examples) -> Linear | None:
         return None
     end = history.time[history.last_rows].max()
     learnt = max([history.time.min(), *examples.description.learnt_until.values()])
-    line = _ridge(examples, RIDGE_STRENGTHS[-1:] * examples.feed.output_shape[1], after=model)
+    [line] = _ridges(examples, [RIDGE_STRENGTHS[-1:] * examples.feed.output_shape[1]], after=model)
     share = max(end - learnt, 0) / (end - began.min())
     return Linear(*(share * x for x in (line.bias, line.origin_weights, line.step_weights)))
 
 
-def _ridge(
-    examples: Examples, strengths: tuple[float, ...], *, after: Linear | Trees | None = None
-) -> Linear:
-    """Of the outcomes, or of what is left of them `after` a model."""
-    from sklearn.linear_model import Ridge  # slow to import, and `update` seldom needs it
-
+def _ridges(
+    examples: Examples, choices: list[tuple[float, ...]], *, after: Linear | Trees | None = None
+) -> list[Linear]:
+    """For each choice of strengths: of the outcomes, or of what is left `after` a model."""
     feed, task = examples.feed, examples.task
     step_values = feed.at_steps(task.training_sample[:1], 0).size
     sample = at_random(
@@ -113,21 +111,42 @@ def _ridge(
     outcomes, weights, fits = examples.outcomes(sample), examples.weights(sample), []
     if after:
         outcomes = outcomes - after.outputs(feed, sample)[..., 0]
-    for target, strength in enumerate(strengths):
+    for target, strengths in enumerate(zip(*choices, strict=True)):
         x, z = feed.at_origin(sample, target), feed.at_steps(sample, target)
-        y, weight = outcomes[..., target], weights[..., target].mean(axis=1) + 1e-12
-        by_origin, shared = Ridge(strength * weight.sum()), np.zeros(z.shape[-1])
-        by_origin.fit(x, y, weight)
-        for _ in range(BACKFITS if step_values else 0):
-            left = y - by_origin.predict(x).reshape(y.shape)
-            each = weights[..., target].ravel() + 1e-12
-            by_step = Ridge(RIDGE_STRENGTHS[0] * each.sum())
-            shared = by_step.fit(z.reshape(left.size, -1), left.ravel(), each).coef_
-            by_origin.fit(x, y - z @ shared, weight)
-        coefficients = by_origin.coef_.reshape(y.shape[1], -1).T
-        fits.append((np.ravel(by_origin.intercept_), coefficients, shared))
-    bias, origin_weights, step_weights = map(np.array, zip(*fits, strict=True))
-    return Linear(bias.T, origin_weights, step_weights, strengths=strengths)
+        y, weight = outcomes[..., target], weights[..., target] + 1e-12
+        by_origin = _Design(x, weight.mean(axis=1))
+        by_step = _Design(z.reshape(y.size, -1), weight.ravel())
+        for strength in strengths:
+            line, shared = by_origin.fit(y, strength), np.zeros(z.shape[-1])
+            for _ in range(BACKFITS if step_values else 0):
+                shared = by_step.fit((y - line[0] - x @ line[1]).ravel(), RIDGE_STRENGTHS[0])[1]
+                line = by_origin.fit(y - z @ shared, strength)
+            fits.append((*line, shared))
+    tables = (
+        map(np.array, zip(*fits[n :: len(choices)], strict=True)) for n in range(len(choices))
+    )
+    return [
+        Linear(bias.T, *rest, strengths=strengths)
+        for (bias, *rest), strengths in zip(tables, choices, strict=True)
+    ]
+
+
+class _Design:
+    """Inputs [row, input] whose products serve every ridge on them. scikit-learn's would compute
+    those anew for each strength and each backfit, which is most of the work.
+    """
+
+    def __init__(self, x: Array, weight: Array) -> None:
+        self.weight, self.root = weight / weight.sum(), np.sqrt(weight / weight.sum())
+        self.mean = self.weight @ x
+        self.centred = (x - self.mean) * self.root[:, None]
+        self.squares = self.centred.T @ self.centred
+
+    def fit(self, y: Array, strength: float) -> tuple[Array, Array]:
+        """The intercept and the weights, for y [row] or [row, step]."""
+        penalised = self.squares + strength * np.eye(len(self.mean))
+        weights = np.linalg.solve(penalised, self.centred.T @ (y.T * self.root).T)
+        return self.weight @ y - self.mean @ weights, weights
 
 
 class BoostedTrees(Method):
@@ -203,6 +222,7 @@ def _boosted(x: Array, y: Array, weight: Array, *, loss: str) -> Any:
 
     model = HistGradientBoostingRegressor(
         loss=loss,
+        learning_rate=0.15,
         max_iter=100,
         max_leaf_nodes=LEAVES - 1,
         min_samples_leaf=max(len(y) // 1000, 20),
