@@ -1,5 +1,6 @@
 """Training, exporting, building the site, and using a finished run."""
 
+import gc
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,7 @@ from pastcast.api.runs import open_live, open_manifest, open_run, record_summary
 from pastcast.config import Data, Settings, load_source
 from pastcast.errors import AlertError, UserError
 from pastcast.formats.staging import check_replaceable, check_whole, locked
+from pastcast.memory import release_memory
 
 if TYPE_CHECKING:
     from pastcast.api.notebook import NotebookView
@@ -40,6 +42,10 @@ def train(
         prepared = Prepared.of(loaded)
         prepared.introduce()
         write_run(prepared, folder)
+        if prepared.holdout.history.is_large:
+            del prepared
+            gc.collect()  # or cycles, TensorFlow's among them, keep the rows through the export
+            release_memory()
     return folder
 
 

@@ -127,17 +127,19 @@ class Forecaster:
 
         def on_part(part: History, rows: Array) -> tuple[Array, ...]:
             feed = Feed(part, self.description)
-            framing = feed.framing(rows)
-            return self.model.outputs(feed, rows), framing.anchor, framing.unit, *feed.limits(rows)
+            framing, limits = feed.framing(rows), () if shared in memo else feed.limits(rows)
+            return self.model.outputs(feed, rows), framing.anchor, framing.unit, *limits
 
-        if (key := (self.model, origins.tobytes())) not in history.memo:
+        memo, frame, where = history.memo, self.description.frame, origins.tobytes()
+        shared = ("limits", *frame.nonnegative, *frame.limits, where)  # by the models of a run
+        if (key := (self.model, where)) not in memo:
             parts = history.by_parts(on_part, origins)
             values, anchor, unit, *limits = map(np.concatenate, zip(*parts, strict=True))
             if not np.isfinite(values).all():
                 raise UserError("A model gave NaN. Lower its learning_rate, and train again.")
-            framing = Framing(anchor, unit, self.description.frame.logarithmic)
-            history.memo[key] = Outputs(values, framing, Limits(*limits))
-        outputs: Outputs = history.memo[key]
+            framing = Framing(anchor, unit, frame.logarithmic)
+            memo[key] = Outputs(values, framing, Limits(*memo.setdefault(shared, limits)))
+        outputs: Outputs = memo[key]
         return outputs
 
     def forget(self, history: History, origins: Array) -> None:

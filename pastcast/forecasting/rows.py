@@ -112,8 +112,7 @@ def _compute(
         case ops.Observed():
             return history.observed[:, operation.target]
         case ops.BySeries():
-            table = [operation.values.get(name, operation.default) for name in history.names]
-            return np.array(table)[history.series]
+            return history.by_name(operation.values, operation.default, history.series)
         case ops.Calendar():
             return CALENDAR[operation.field](local_times(history, clock, operation.steps))
         case ops.Holiday():

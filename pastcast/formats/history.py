@@ -1,7 +1,7 @@
 """Evenly spaced rows of some series, with the states that stand for the rows before them."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,6 +13,7 @@ import numpy as np
 
 from pastcast.arrays import Array
 from pastcast.formats.files import TRAIN_AGAIN, load_arrays, save_arrays
+from pastcast.memory import release_memory
 
 _BY_ROW = ("series", "time", "sequence", "observed", "filled", "ahead")
 _OTHERS = ("began", "state_rows")
@@ -74,6 +75,12 @@ class History:
     def last_times(self) -> dict[str, int]:
         return {self.names[self.series[row]]: int(self.time[row]) for row in self.last_rows}
 
+    def by_name(self, values: Mapping[str, float], default: float, series: Array) -> Array:
+        """For each of some ascending series. A part has every name, so it looks up only its own."""
+        first, last = series[[0, -1]] if len(series) else (0, 0)
+        table = [values.get(name, default) for name in self.names[first : last + 1]]
+        return np.asarray(np.array(table)[series - first])
+
     def rows_at(self, series: Array, time: Array) -> Array:
         """-1 where a series has no row at that time. A bisection, which copies no column."""
         numbers = np.arange(len(self.names) + 1, dtype=self.series.dtype)
@@ -129,8 +136,12 @@ class History:
 
         which = np.searchsorted([part.stop for part in self.parts], rows, side="right")
         due = [self.parts[number] for number in np.unique(which)] or self.parts[:1]
+        if len(due) == 1:
+            return [on_part(due[0])]
         with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
-            return list((pool.map if due[1:] else map)(on_part, due))
+            results = list(pool.map(on_part, due))
+        release_memory()
+        return results
 
     def save(self, path: Path) -> None:
         arrays = {name: np.asarray(getattr(self, name)) for name in (*_BY_ROW, *_OTHERS, "names")}

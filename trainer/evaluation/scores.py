@@ -90,7 +90,8 @@ def assess(forecast: Forecast, outcomes: Outcomes) -> Assessment:
         for k, name in enumerate(plan.targets)
         if weights[..., k].any()
     }
-    together = _scores(forecast, outcomes, pinball, targets=slice(None))
+    alone = by_target.get(plan.targets[0]) if len(plan.targets) == 1 else None
+    together = alone or _scores(forecast, outcomes, pinball, targets=slice(None))
     figures = together.model_dump() | {
         "by_target": by_target,
         "direction": _direction(forecast, outcomes),

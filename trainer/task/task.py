@@ -27,7 +27,7 @@ from pastcast.trainer.task.outcomes import Actuals, Outcomes
 from pastcast.trainer.task.planning import make_plan
 
 FEWEST_ORIGINS: dict[Split, int] = {"train": 8, "validation": 2, "test": 2}
-MOST_SCORED = 3_000_000  # forecasts of a model in a split
+MOST_SCORED, MOST_SCORED_OF_A_SAMPLE = 3_000_000, 1_000_000  # forecasts of a model in a split
 MOST_OUTPUTS = 100_000  # steps times targets
 
 
@@ -49,7 +49,8 @@ class Task:
         history, plan = actuals.history, actuals.plan
         train = scored_origins(actuals, *periods.bounds("train"))
         validation = _held_back_origins(actuals, *periods.bounds("validation"))
-        validation, stride = _affordable(plan, history, validation)
+        most = MOST_SCORED if actuals is everyone else MOST_SCORED_OF_A_SAMPLE
+        validation, stride = _affordable(plan, history, validation, most)
         origins: dict[Split, Array] = {"train": train, "validation": validation}
         return cls(plan, layout, periods, everyone, actuals, origins, stride)
 
@@ -150,7 +151,7 @@ def prepare(
     # After a halt, an origin could precede validation rows that shaped its forecast.
     test = test[history.time[test] >= before.end - 1]
     test = test[np.isin(history.series[test], held_out) == bool(held_out)]
-    test, stride = _affordable(plan, history, test)
+    test, stride = _affordable(plan, history, test, MOST_SCORED)
     if tested and len(test) < FEWEST_ORIGINS["test"]:
         raise UserError(_too_little(task, "test", history))
     return task, Holdout(history, actuals.after(test, stride=stride), stride, actuals.sample())
@@ -208,10 +209,10 @@ def _held_back_origins(actuals: Actuals, start: int, end: int) -> Array:
     return scored_origins(actuals, start, end, whole=False)
 
 
-def _affordable(plan: Plan, history: History, origins: Array) -> tuple[Array, int]:
+def _affordable(plan: Plan, history: History, origins: Array, most: int) -> tuple[Array, int]:
     """The origins to score, and their stride. Enough times stay for the judge."""
     stride = stride_for(
-        least=-(-len(origins) * plan.horizon * len(plan.targets) // MOST_SCORED),
+        least=-(-len(origins) * plan.horizon * len(plan.targets) // most),
         most=(len(distinct_times(history.time[origins])) - 1) // (FEWEST_PANEL_TIMES - 1),
         seasons=plan.cycles,
     )

@@ -36,7 +36,7 @@ class Tested:
     forecasters: dict[str, Forecaster]
     assessments: dict[str, Assessment]
     history: History  # of every series
-    conformity: dict[str, Conformity]  # the latest scores of those that are calibrated
+    conformity: dict[str, Conformity]  # the latest scores of each network
 
 
 @dataclass(frozen=True)
@@ -161,7 +161,8 @@ class Experiment:
         for name, forecaster in forecasters.items():
             if name in self.conformity:
                 scores = self.conformity[name].then(Conformity.of(forecaster, history, outcomes))
-                conformity[name] = scores.latest(count, by=scores.known_at[-1])
+                if name in self.networks:
+                    conformity[name] = scores.latest(count, by=scores.known_at[-1])
                 forecasters[name] = forecaster = calibration.refreshed(
                     forecaster,
                     scores,

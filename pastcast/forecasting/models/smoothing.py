@@ -154,6 +154,10 @@ class Smoothing(Model):
     def state_key(self) -> str:
         return f"smoothing-{self.season}-{hashlib.sha256(self.settings.tobytes()).hexdigest()[:10]}"
 
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.series)}
+
     def outputs(self, feed: Feed, origins: Array) -> Array:
         horizon, values = feed.output_shape[0], []
         for target, done in enumerate(self.passes(feed)):
@@ -182,15 +186,14 @@ class Smoothing(Model):
         entry = np.zeros((len(firsts), targets * (SEASON + self.season)))
         if stored is not None:
             entry[np.searchsorted(firsts, resumed)] = stored
-        numbers = {name: number for number, name in enumerate(self.series)}
-        settings = self.settings[[numbers.get(name, -1) for name in history.names]]
+        settings = self.settings[history.by_name(self._numbers, -1, history.series[firsts])]
         lengths = np.diff(firsts, append=len(history.time))
         return [
             Pass(
                 columns[target],
                 columns[targets + target] > 0,
                 lengths,
-                Settings(*settings[history.series[firsts], target].T),
+                Settings(*settings[:, target].T),
                 states,
             )
             for target, states in enumerate(np.hsplit(entry, targets))
