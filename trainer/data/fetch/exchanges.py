@@ -31,4 +31,4 @@ def open_exchange(name: str) -> Any:
 
 def asked(request: Callable[[], Reply]) -> Reply:
     """ccxt's OperationFailed covers the network, rate limits and an exchange's passing faults."""
-    return patiently(request, may_pass=lambda error: isinstance(error, ccxt.OperationFailed))
+    return patiently(request, may_pass=ccxt.OperationFailed)

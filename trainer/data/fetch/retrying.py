@@ -11,13 +11,11 @@ Reply = TypeVar("Reply")
 WAITS = (1, 4, 15, 60)
 
 
-def patiently(request: Callable[[], Reply], *, may_pass: Callable[[Exception], bool]) -> Reply:
+def patiently(request: Callable[[], Reply], *, may_pass: type[Exception]) -> Reply:
     for seconds in WAITS:
         try:
             return request()
-        except Exception as error:
-            if not may_pass(error):
-                raise
+        except may_pass as error:
             log(f"The request failed ({type(error).__name__}). Trying again in {seconds} s.")
             time.sleep(seconds)
     return request()

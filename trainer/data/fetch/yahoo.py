@@ -59,9 +59,7 @@ def _history(symbol: str, start: date | None, end: date | None) -> pd.DataFrame:
     hidden = yfinance.config.debug.hide_exceptions
     yfinance.config.debug.hide_exceptions = False
     try:
-        return patiently(
-            request, may_pass=lambda error: isinstance(error, failures.YFRateLimitError)
-        )
+        return patiently(request, may_pass=failures.YFRateLimitError)
     except (failures.YFException, OSError, KeyError, TypeError, ValueError) as error:
         raise UserError(
             f"Yahoo sent no bars of {symbol}: {str(error)[:300]}\n"
