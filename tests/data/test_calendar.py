@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from pastcast.clock import DAY, HOUR, MONTH, Clock
-from pastcast.trainer.data.calendar import absent_rows, describe, later_times
+from pastcast.forecasting.calendar import absent_rows, later_times
+from pastcast.trainer.data.calendar import describe
 from tests.data.calendars import (
     CALENDARS,
     NEW_YORK,

@@ -5,7 +5,6 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from pastcast.arrays import Array
 from pastcast.clock import Clock
 from pastcast.config import DataConfig
 from pastcast.errors import UserError
@@ -27,18 +26,13 @@ def ignored_spans(clock: Clock, data: DataConfig) -> Spans:
     return spans
 
 
-def is_ignored(time: Array, spans: Spans) -> Array:
-    ignored = np.zeros(len(time), bool)
-    for first, last in spans:
-        ignored |= (time >= first) & (time <= last)
-    return ignored
-
-
 def ignoring(table: Table, spans: Spans) -> Table:
     """With only known and static values in those rows. They stay, so that no sequence breaks."""
     if not spans:
         return table
-    columns = table.columns.copy()
+    columns, is_ignored = table.columns.copy(), np.zeros(len(table.time), bool)
+    for first, last in spans:
+        is_ignored |= (table.time >= first) & (table.time <= last)
     measured = columns.columns.difference([*table.known, *table.static])
-    columns.loc[is_ignored(table.time, spans), measured] = np.nan
+    columns.loc[is_ignored, measured] = np.nan
     return replace(table, columns=columns)

@@ -68,11 +68,8 @@ def _calendar_seasons(table: Table, in_training: Array) -> list[int]:
 
 def _latest_values(table: Table, in_training: Array) -> list[Array]:
     """Of the first target in some series, evenly spaced."""
-    target, slices, found = (
-        table.columns[table.targets[0]].to_numpy(),
-        series_slices(table.series),
-        [],
-    )
+    target = table.columns[table.targets[0]].to_numpy()
+    slices, found = series_slices(table.series), []
     for rows in slices[:: -(-len(slices) // MOST_SERIES)]:
         usable = rows.start + np.flatnonzero(in_training[rows] & np.isfinite(target[rows]))
         if len(usable := usable[-MOST_ROWS:]) < FEWEST_ROWS:

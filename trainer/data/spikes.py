@@ -65,8 +65,6 @@ def _outliers(series: Array, *, smallest: float) -> Array:
 
 def _usual_move(moves: Array, rows: Array) -> Array:
     """The median move near each of `rows`, so that a turbulent stretch is judged as one."""
-    if not len(rows):
-        return np.zeros(0)
     changed = np.flatnonzero(moves)  # a thin market stands still on most rows
     width = min(2 * NEIGHBOURS, len(changed))
     if width < 8:

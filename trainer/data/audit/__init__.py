@@ -36,7 +36,7 @@ def audit_table(
         *values.likely_splits(table),
         *values.non_positive_values(table),
         *values.highs_below_lows(table),
-        *values.flat_runs(table),
+        *(finding for name in table.targets for finding in values.flat_runs(table, name)),
         *(values.outside_training_range(table, periods) if periods else []),
         *columns.skewed(table),
         *near_copies,

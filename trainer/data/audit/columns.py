@@ -60,12 +60,9 @@ def correlate(table: Table) -> tuple[Correlations, list[Finding]]:
                 f"{name} has near-copies, with a correlation of {NEAR_COPY} or more: "
                 f"{', '.join(copies[:10])}. All are kept, but as levels they add little."
             )
-            first = table.columns[name].notna().to_numpy().argmax(keepdims=True)
-            findings += findings_at(table, "near-copy", first, message)
+            time = table.clock.spell(table.time[table.columns[name].notna().argmax()])
+            findings.append(Finding(kind="near-copy", time=time, message=message))
     pictured = matrix.iloc[:COLUMNS_PICTURED, :COLUMNS_PICTURED].round(4)
     cells = [[None if np.isnan(r) else r for r in row] for row in pictured.to_numpy().tolist()]
-    for finding in findings:
-        finding.instrument = None  # it holds for the whole table
-    return Correlations(columns=list(pictured), matrix=cells), first_few(
-        findings, of=len(findings), counting="groups"
-    )
+    groups = first_few(findings, of=len(findings), counting="groups")
+    return Correlations(columns=list(pictured), matrix=cells), groups

@@ -3,8 +3,8 @@
 import numpy as np
 
 from pastcast.arrays import Array
+from pastcast.forecasting.calendar import longest_bridged_gap
 from pastcast.formats.audit import Finding
-from pastcast.trainer.data.calendar import longest_bridged_gap
 from pastcast.trainer.data.findings import findings_at, first_few
 from pastcast.trainer.data.reading.regularising.timing import suggested_step
 from pastcast.trainer.data.reading.rows import gaps_between

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from pastcast.formats.audit import Audit, Correlations, InstrumentSummary
 
@@ -27,8 +27,7 @@ def audit_text(audit: Audit, *, width: int) -> str:
     return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
 
 
-def _aligned(rows: Iterable[list[str]]) -> Iterator[str]:
-    table = list(rows)
+def _aligned(table: list[list[str]]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for name, *cells in table:
         yield "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
@@ -48,7 +47,7 @@ def _instruments(instruments: list[InstrumentSummary]) -> Iterator[str]:
     if len(instruments) > len(shown):
         yield f"... and {len(instruments) - len(shown):,} more, which --json lists."
     yield from ("", "Coverage, from the first time to the last")
-    yield from _aligned([one.name, f"|{_bars(one.coverage)}|"] for one in shown)
+    yield from _aligned([[one.name, f"|{_bars(one.coverage)}|"] for one in shown])
 
 
 def _bars(coverage: list[float]) -> str:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from pastcast.arrays import Array
 from pastcast.formats.audit import Finding
 from pastcast.formats.manifest import Periods
 from pastcast.trainer.data.findings import findings_at, first_few
@@ -14,17 +13,13 @@ from pastcast.trainer.data.table import Table, series_slices
 SHORTEST_FLAT_RUN = 10
 
 
-def _column(table: Table, name: str) -> Array:
-    return np.asarray(table.columns[name])
-
-
 def _prices(table: Table) -> list[str]:
     return [name for role, name in table.roles.items() if role != "volume"]
 
 
 def spikes(table: Table) -> list[Finding]:
     slices = series_slices(table.series)
-    columns = {name: _column(table, name) for name in table.targets + _prices(table)}
+    columns = {name: table.columns[name].to_numpy() for name in table.targets + _prices(table)}
     masks = {
         name: np.concatenate([spike_mask(values[rows]) for rows in slices])
         for name, values in columns.items()
@@ -51,7 +46,7 @@ def likely_splits(table: Table) -> list[Finding]:
     claims, used = role_columns(list(table.columns)), table.roles["close"]
     close = claims.get("close", [used])[0] if used in claims.get("adjusted", []) else used
     rows = split_rows(dict(table.columns), table.roles | {"close": close}, series=table.series)
-    values, action = _column(table, close), f"{used} is used instead."
+    values, action = table.columns[close].to_numpy(), f"{used} is used instead."
     if close == used:
         action = "The prices are kept as they are, and no forecast across it is scored."
 
@@ -66,13 +61,12 @@ def likely_splits(table: Table) -> list[Finding]:
 
 
 def non_positive_values(table: Table) -> list[Finding]:
-    is_low = {name: _column(table, name) <= 0 for name in table.targets + _prices(table)}
-    # Among counts, a zero is ordinary.
-    is_low = {
-        name: mask
-        for name, mask in is_low.items()
-        if name in _prices(table) or (mask.mean() < 0.01 and not (_column(table, name) == 1).any())
-    }
+    prices, is_low = _prices(table), {}
+    for name in table.targets + prices:
+        values = table.columns[name].to_numpy()
+        # Among counts, a zero is ordinary.
+        if name in prices or ((values <= 0).mean() < 0.01 and not (values == 1).any()):
+            is_low[name] = values <= 0
 
     def message(row: int) -> str:
         names = ", ".join(name for name, mask in is_low.items() if mask[row])
@@ -88,17 +82,13 @@ def highs_below_lows(table: Table) -> list[Finding]:
     if not {"high", "low"} <= table.roles.keys():
         return []
     high, low = (table.roles[role] for role in ("high", "low"))
-    rows = np.flatnonzero(_column(table, high) < _column(table, low))
+    rows = np.flatnonzero(table.columns[high] < table.columns[low])
     message = f"{high} is below {low}. The row is kept as it is."
     return findings_at(table, "high-below-low", rows, message)
 
 
-def flat_runs(table: Table) -> list[Finding]:
-    return [finding for name in table.targets for finding in _flat_runs_of(table, name)]
-
-
-def _flat_runs_of(table: Table, name: str) -> list[Finding]:
-    values = _column(table, name)
+def flat_runs(table: Table, name: str) -> list[Finding]:
+    values = table.columns[name].to_numpy()
     same = (values[1:] == values[:-1]) & (table.series[1:] == table.series[:-1])
     starts, stops = np.flatnonzero(np.diff(same, prepend=False, append=False)).reshape(-1, 2).T
     is_long = stops - starts + 1 >= SHORTEST_FLAT_RUN
@@ -113,7 +103,7 @@ def _flat_runs_of(table: Table, name: str) -> list[Finding]:
 
 def outside_training_range(table: Table, periods: Periods) -> list[Finding]:
     shares = []
-    targets = {name: _column(table, name) for name in table.targets}
+    targets = {name: table.columns[name].to_numpy() for name in table.targets}
     for rows in series_slices(table.series):
         # The periods' edges, as row numbers.
         start, validation, test, end = rows.start + np.searchsorted(

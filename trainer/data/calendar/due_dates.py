@@ -35,13 +35,8 @@ def in_month(clock: Clock, *, series: Array, time: Array, count: int) -> Clock |
     if count == 1 and len(dates) > 3:
         # Such as the third Friday, or the last.
         only = (int(np.bincount(weekday(dates)).argmax()),)
-        rules += [
-            {"month_days": (day,), "roll": roll, "weekdays": only}
-            for day, roll in [
-                *((day, "following") for day in (1, 8, 15, 22)),
-                (LAST_DAY, "preceding"),
-            ]
-        ]
+        rolls = dict.fromkeys([1, 8, 15, 22], "following") | {LAST_DAY: "preceding"}
+        rules += [{"month_days": (x,), "roll": roll, "weekdays": only} for x, roll in rolls.items()]
     return _best([clock.model_copy(update=rule) for rule in rules], series, time, dates)
 
 

@@ -8,7 +8,8 @@ import pandas as pd
 from pastcast.arrays import Array
 from pastcast.clock import DAY, HOUR, MONTH, Clock
 from pastcast.errors import UserError
-from pastcast.trainer.data import calendar
+from pastcast.forecasting.calendar import absent_rows, later_times
+from pastcast.forecasting.timetable import weekday
 from pastcast.trainer.data.reading.limits import check_density, check_rows
 from pastcast.trainer.data.reading.rows import gaps_between, in_order, take_rows
 from pastcast.trainer.data.table import Table
@@ -43,14 +44,14 @@ def with_zeros(table: Table, kept: Array, *, empty: Array) -> tuple[Table, Array
     series, time = table.series[kept], table.time[kept]
     end = time.max()
     last = np.flatnonzero(np.append(np.diff(series), 1))
-    counts = np.roll(calendar.absent_rows(table.clock, series=series, time=time), -1)
+    counts = np.roll(absent_rows(table.clock, series=series, time=time), -1)
     counts[last] = np.ceil((end - time[last]) / table.clock.step * 1.1)
     check_rows(len(kept) + counts.sum())
     cells = (len(kept) + counts.sum()) * table.columns.shape[1]
     check_density(cells=cells, values=table.columns.size, fix="Set a longer data.step.")
     before = np.repeat(kept, counts)
     steps = np.arange(len(before)) - np.repeat(np.cumsum(counts) - counts, counts) + 1
-    times = calendar.later_times(table.clock, time=table.time[before], steps=steps)
+    times = later_times(table.clock, time=table.time[before], steps=steps)
     # A row with an empty cell says that the value is unknown.
     unknown = pd.MultiIndex.from_arrays([table.series[empty], table.time[empty]])
     is_unknown = pd.MultiIndex.from_arrays([table.series[before], times]).isin(unknown)
@@ -80,10 +81,10 @@ def refuse_doubtful_gaps(table: Table) -> None:
     if table.clock.kind == "steps" and table.clock.only_orders:
         return
     clock, time = unbroken_clock(table), table.time
-    absent = calendar.absent_rows(clock, series=table.series, time=time)
+    absent = absent_rows(clock, series=table.series, time=time)
     if clock.dates_only and clock.step == DAY:  # a weekday on which no row falls is closed
         days = time.view("datetime64[us]").astype("datetime64[D]")
-        is_open = (np.bincount(calendar.weekday(time), minlength=7) > 0).tolist()
+        is_open = (np.bincount(weekday(time), minlength=7) > 0).tolist()
         absent[1:] = np.minimum(absent[1:], np.busday_count(days[:-1], days[1:], is_open) - 1)
     elif table.clock.kind == "sessions":
         absent[absent * clock.step > 4 * HOUR] = 0

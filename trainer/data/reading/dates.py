@@ -10,6 +10,7 @@ import numpy as np
 from pastcast.arrays import Array
 from pastcast.clock import HOUR, MINUTE, SECOND
 from pastcast.trainer.data.reading.names import QUARTER, SHORT_WEEK, plain
+from pastcast.trainer.data.table import NONE
 
 # In the languages of `names`. Three letters of a name are enough.
 _MONTH_NAMES = """
@@ -79,10 +80,10 @@ def looks_like_date(cell: str) -> bool:
     return any(_read_date(parts["date"] + (parts["year"] or ""), order) for order in ORDERS)
 
 
-def read_clock(text: str) -> tuple[int, int | None] | None:
-    """Microseconds since midnight, and east of UTC where the text says so."""
+def read_clock(text: str) -> tuple[int, int] | None:
+    """Microseconds since midnight, and east of UTC where the text says so, or else NONE."""
     if not text:
-        return 0, None
+        return 0, NONE
     parts = _CLOCK.fullmatch(" ".join(plain(text).split()))
     if parts is None or (parts["zone"] and parts["zone"] not in _ZONES):
         return None
@@ -92,7 +93,7 @@ def read_clock(text: str) -> tuple[int, int | None] | None:
         return None
     if parts["half"]:
         hour = hour % 12 + 12 * (parts["half"] == "p")
-    offset = _ZONES[parts["zone"]] * HOUR if parts["zone"] else None
+    offset = _ZONES[parts["zone"]] * HOUR if parts["zone"] else NONE
     if parts["sign"]:
         offset = int(parts["east"]) * HOUR + int(parts["east_minutes"] or 0) * MINUTE
         offset *= -1 if parts["sign"] == "-" else 1

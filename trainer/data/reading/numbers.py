@@ -160,23 +160,21 @@ def _parse(text: pa.Array, mark: str) -> Array:
         with suppress(pa.ArrowInvalid):
             _floats(plain[:1000])  # a failure is slow, so meet it early
             return _floats(plain)
-    whole = f"^(?:{_PATTERNS[mark].pattern})$"
-    fits = compute.match_substring_regex(text, whole)
-    values = _floats(_ungrouped(compute.if_else(fits, text, None), mark))
+    values = _parse_bare(text, mark)
     others = np.flatnonzero(np.isnan(values))
     dressed = compute.utf8_normalize(text.take(others), "NFKC")
     for pattern, replacement in _REWRITES:
         dressed = compute.replace_substring_regex(dressed, pattern, replacement)
-    fits = compute.match_substring_regex(dressed, whole)
-    values[others] = _floats(_ungrouped(compute.if_else(fits, dressed, None), mark))
+    values[others] = _parse_bare(dressed, mark)
     is_below = compute.match_substring_regex(text.take(others), _BELOW_A_BOUND)
     values[others[np.asarray(is_below)]] /= 2
     return values
 
 
-def _ungrouped(text: pa.Array, mark: str) -> pa.Array:
-    digits = compute.replace_substring(text, _OTHER_MARK[mark], "")
-    return digits if mark == "." else compute.replace_substring(digits, mark, ".")
+def _parse_bare(text: pa.Array, mark: str) -> Array:
+    fits = compute.match_substring_regex(text, f"^(?:{_PATTERNS[mark].pattern})$")
+    digits = compute.replace_substring(compute.if_else(fits, text, None), _OTHER_MARK[mark], "")
+    return _floats(digits if mark == "." else compute.replace_substring(digits, mark, "."))
 
 
 def _floats(text: pa.Array) -> Array:

@@ -9,7 +9,8 @@ from pastcast.arrays import Array
 from pastcast.clock import DAY, MONTH, SECOND, SPANS, Clock
 from pastcast.config import DataConfig
 from pastcast.errors import UserError
-from pastcast.forecasting.timetable import month_start
+from pastcast.forecasting.calendar import later_times
+from pastcast.forecasting.timetable import month_number, month_start
 from pastcast.formats.audit import Finding
 from pastcast.trainer.data import calendar
 from pastcast.trainer.data.findings import findings_at
@@ -53,7 +54,7 @@ def on_the_step(table: Table, data: DataConfig, *, usable: Array, zone: str | No
 
 def period_starts(clock: Clock, time: Array) -> Array:
     if clock.months:
-        return month_start(calendar.month_number(time) // clock.months * clock.months)
+        return month_start(month_number(time) // clock.months * clock.months)
     # Periods within a day start from a local midnight. One in winter serves every file alike.
     winter = np.array([pd.Timestamp("2020-01-01").value // 1000])
     east = 0 if clock.dates_only else int((zones.wall_times(winter, clock.timezone) - winter)[0])
@@ -107,8 +108,8 @@ def aggregate(table: Table, data: DataConfig, *, is_whole: bool) -> Table:
         partly = np.flatnonzero(is_partial)
         result = result.finding(findings_at(result, "partial-sum", partly, message))
     has_row = np.ones(len(result.time), bool)
-    edges = unfinished(table.clock, rows.time[has_value]) if data.step and is_whole else []
-    for start, which in edges:
+    edges = unfinished(table.clock, rows.time[has_value]) if data.step and is_whole else {}
+    for which, start in edges.items():
         if summed:
             past = result.columns.columns.difference([*table.known, *table.static])
             result.columns.loc[result.time == start, past] = np.nan
@@ -148,9 +149,8 @@ def aggregated(
         elif rule == "sum":
             total = column.groupby(period).sum(min_count=1)
             # Amounts of money add up to 422.07, and not to 422.07000000000005.
-            columns[name] = total.mask(
-                np.isclose(total, total.round(6), rtol=1e-14, atol=0), total.round(6)
-            )
+            rounded = total.round(6)
+            columns[name] = total.mask(np.isclose(total, rounded, rtol=1e-14, atol=0), rounded)
         elif rule == "mean":
             weights = (column.notna() * counts).groupby(period).sum()
             columns[name] = (column * counts).groupby(period).sum() / weights
@@ -159,15 +159,15 @@ def aggregated(
     return pd.DataFrame(columns).reset_index(drop=True)
 
 
-def unfinished(clock: Clock, time: Array) -> list[tuple[int, str]]:
-    """The first period if its rows start unusually late, and the last if they stop early."""
+def unfinished(clock: Clock, time: Array) -> dict[str, int]:
+    """The `first` period if its rows start unusually late, and the `last` if they stop early."""
     time = distinct_times(time)
     edges = pd.Series(time).groupby(period_starts(clock, time)).agg(["min", "max"])
     starts = edges.index.to_numpy()
-    ends = calendar.later_times(clock, time=starts, steps=np.ones_like(starts))
+    ends = later_times(clock, time=starts, steps=np.ones_like(starts))
     late, early = edges["min"].to_numpy() - starts, (ends - edges["max"].to_numpy())[::-1]
     gap = np.median(np.diff(time)) if len(time) > 1 else np.inf
-    found = []
+    found = {}
     for start, which, (edge, *inner) in (
         (starts[0], "first", late[:PERIODS_COMPARED]),
         (starts[-1], "last", early[:PERIODS_COMPARED]),
@@ -180,5 +180,5 @@ def unfinished(clock: Clock, time: Array) -> list[tuple[int, str]]:
             limit = min(2 * high - low, max(inner) if inner.count(max(inner)) > 1 else np.inf)
             limit += gap / 2 * (gap < clock.step / 1.5) + clock.step * (gap >= clock.step / 1.5)
         if edge > limit:
-            found.append((int(start), which))
+            found[which] = int(start)
     return found

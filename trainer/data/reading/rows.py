@@ -7,7 +7,7 @@ import pandas as pd
 
 from pastcast.arrays import Array
 from pastcast.errors import UserError
-from pastcast.trainer.data.calendar.inference import gaps_within
+from pastcast.trainer.data.calendar import gaps_within
 from pastcast.trainer.data.findings import findings_at
 from pastcast.trainer.data.reading import names, zones
 from pastcast.trainer.data.table import Table, taken

@@ -214,9 +214,8 @@ def _clock_text(cells: pd.DataFrame) -> pd.Series:
 def _with_clocks(days: Array, clocks: pd.Series) -> Stamps:
     """Adds the text of a time of day to each midnight. days: [row]."""
     clock_of, distinct = pd.factorize(clocks)
-    readings = [dates.read_clock(clock) or (NONE, None) for clock in distinct]
-    since_midnight = np.array([reading[0] for reading in readings], dtype=np.int64)
-    offsets = np.array([NONE if east is None else east for _, east in readings], dtype=np.int64)
+    readings = [dates.read_clock(clock) or (NONE, NONE) for clock in distinct]
+    since_midnight, offsets = np.array(readings, dtype=np.int64).reshape(-1, 2).T
     # In 08:00-09:00, 09:00-10:00 and so on, what reads as an offset is the end of a period.
     ends = ((since_midnight + offsets) % DAY)[offsets != NONE]
     if len(ends) > 2 and (ends == ends[0]).all():

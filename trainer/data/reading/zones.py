@@ -10,7 +10,7 @@ import pandas as pd
 from pastcast.arrays import Array
 from pastcast.clock import DAY, HOUR, MINUTE
 from pastcast.errors import UserError
-from pastcast.trainer.data.calendar import weekday
+from pastcast.forecasting.timetable import weekday
 from pastcast.trainer.data.table import NONE, Table
 
 # One zone for each common rule of changing the clocks.

@@ -249,7 +249,7 @@ class Pieces:
         times = self.overlap.orders[FIRST].to_numpy()
         known = self._traffic[[FIRST, LAST]].to_numpy().ravel() if self.history else times[:0]
         known = known[known <= self._cells.end_of(self._cells.period_of(times.max(keepdims=True)))]
-        return {which: x for x, which in unfinished(self.layout.clock, np.append(known, times))}
+        return unfinished(self.layout.clock, np.append(known, times))
 
     @cached_property
     def _usual(self) -> traffic.Traffic:
@@ -309,10 +309,8 @@ class Pieces:
 
     @cached_property
     def _habits(self) -> traffic.Habits | None:
-        layout = self.layout
-        if not self.history:
-            return None
-        return traffic.Habits(self.history, layout.targets, layout.clock.step)
+        targets, step = self.layout.targets, self.layout.clock.step
+        return traffic.Habits(self.history, targets, step) if self.history else None
 
     def _expect_orders(self, series: Array, time: Array) -> Array:
         if self._habits:

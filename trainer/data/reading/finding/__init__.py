@@ -127,12 +127,10 @@ def _tables(path: Path, sheet: str | None, budget: Budget) -> Iterator[Sheet]:
 
 def _read_archive(path: Path, sheet: str | None, budget: Budget) -> Iterator[Sheet]:
     with zipfile.ZipFile(path) as archive:
-        size = sum(member.file_size for member in archive.infolist())
         if "xl/workbook.xml" in archive.namelist():
-            budget.spend(size=size)
             yield read_workbook(path, sheet, budget)
             return
-        budget.check(size=size)
+        budget.check(size=sum(member.file_size for member in archive.infolist()))
         paths = {Path(name): name for name in archive.namelist()}
         members = _data_among(list(paths), {".csv", ".tsv", ".txt", *JSON_SUFFIXES})
         if not members:

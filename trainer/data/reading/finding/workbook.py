@@ -1,7 +1,6 @@
 """Finds the table in an Excel workbook, and keeps what its typed cells say."""
 
 import re
-import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime, timedelta
@@ -23,12 +22,11 @@ WIDEST_GAP = 100
 
 
 def read_workbook(path: Path, wanted: str | None, budget: Budget) -> Sheet:
-    with _worksheets(path) as sheets:
+    with _worksheets(path, budget) as sheets:
         if wanted is not None and wanted not in sheets:
             raise UserError(f"data.sheet is {wanted}. {did_you_mean(wanted, sheets)}")
         places, long = {}, []
         for name in [wanted] if wanted else sheets:
-            sheets[name].reset_dimensions()  # the size that a sheet states may be wrong, or vast
             with suppress(header.NoTableError):
                 places[name] = header.find_header(head := _head(sheets[name]))
                 # A sheet of notes may hold a date or a number too.
@@ -49,11 +47,8 @@ def read_workbook(path: Path, wanted: str | None, budget: Budget) -> Sheet:
 def read_titled_sheets(path: Path, titles: list[str]) -> dict[str, Sheet]:
     """Those that a workbook has of these, each with its header in the first row."""
     budget, found = Budget(size_on_disk=path.stat().st_size), {}
-    with zipfile.ZipFile(path) as archive:
-        budget.spend(size=sum(member.file_size for member in archive.infolist()))
-    with _worksheets(path) as sheets:
+    with _worksheets(path, budget) as sheets:
         for title in filter(sheets.__contains__, titles):
-            sheets[title].reset_dimensions()
             for first_row in _head(sheets[title])[:1]:
                 cells = _cells(sheets[title], header.Place(1, first_row), budget)
                 cells = cells.apply(typed_column).set_axis(unique_names(first_row), axis=1)
@@ -62,12 +57,13 @@ def read_titled_sheets(path: Path, titles: list[str]) -> dict[str, Sheet]:
 
 
 @contextmanager
-def _worksheets(path: Path) -> Iterator[dict[str, Any]]:
+def _worksheets(path: Path, budget: Budget) -> Iterator[dict[str, Any]]:
     """Only the cells are loaded: `load_workbook` fails on a broken print area or defined name."""
     from openpyxl.reader.excel import ExcelReader, apply_stylesheet
 
     with path.open("rb") as stream:
         book = ExcelReader(stream, read_only=True, data_only=True, keep_links=False)
+        budget.spend(size=sum(member.file_size for member in book.archive.infolist()))
         try:
             book.read_manifest()
             book.read_strings()
@@ -82,6 +78,7 @@ def _worksheets(path: Path) -> Iterator[dict[str, Any]]:
 
 def _head(sheet: Any) -> list[header.Row]:
     """The first rows as text, without the empty ones at the end."""
+    sheet.reset_dimensions()  # the size that a sheet states may be wrong, or vast
     rows = sheet.iter_rows(max_row=header.HEAD_ROWS, max_col=MAX_COLUMNS + 1, values_only=True)
     cells = pd.DataFrame(np.array(list(rows), dtype=object, ndmin=2), dtype=object)
     lines, places = np.nonzero(cells.notna().to_numpy())

@@ -11,6 +11,7 @@ from pastcast.config import DataConfig
 from pastcast.errors import UserError
 from pastcast.formats.audit import Finding
 from pastcast.trainer.data import calendar
+from pastcast.trainer.data.calendar.words import describe, in_words
 from pastcast.trainer.data.findings import findings_at, first_few
 from pastcast.trainer.data.reading import resampling, zones
 from pastcast.trainer.data.reading.rows import gaps_between, in_order, take_rows
@@ -115,7 +116,7 @@ def refuse_another_step(table: Rows, *, may_be_sparse: bool) -> None:
     if is_longer or (len(gaps) and np.median(gaps) < 0.6 * step):
         raise UserError(
             "The rows of this data are not as far apart as those the run learnt from. "
-            f"Give rows at its step: {calendar.describe(table.clock)}."
+            f"Give rows at its step: {describe(table.clock)}."
         )
 
 
@@ -144,8 +145,8 @@ def refuse_series_at_other_steps(table: Rows) -> None:
         fast, *_, slow = sorted(steps, key=steps.__getitem__)
         if table.roles or is_even[slow]:
             raise _mixed_steps(
-                f"{fast} has a row every {calendar.in_words(steps[fast])}, and {slow} every "
-                f"{calendar.in_words(steps[slow])}.",
+                f"{fast} has a row every {in_words(steps[fast])}, and {slow} every "
+                f"{in_words(steps[slow])}.",
                 np.array([steps[slow]]),
             )
 
@@ -161,12 +162,11 @@ def at_one_step(table: Rows) -> Rows:
             found = f"{is_early.sum():,} rows come less than the usual step after the last."
             raise _mixed_steps(found, gaps)
         clock = Clock(kind="continuous", step=DAY, timezone=clock.timezone)
-    if (is_slow := gaps > 1.5 * clock.step).any():
-        long = np.flatnonzero(is_slow)
-        is_slow[long] = (np.abs(gaps[long] - gaps[long - 1]) < 0.2 * gaps[long]) & (long > 0)
+    long = np.flatnonzero(is_slow := gaps > 1.5 * clock.step)
+    is_slow[long] = (np.abs(gaps[long] - gaps[long - 1]) < 0.2 * gaps[long]) & (long > 0)
     slow = gaps[_in_runs(is_slow)]
     if slow.sum() > 0.05 * gaps.sum():
-        usual, other = map(calendar.in_words, (clock.step, int(np.sort(slow)[len(slow) // 2])))
+        usual, other = map(in_words, (clock.step, int(np.sort(slow)[len(slow) // 2])))
         raise _mixed_steps(f"Some rows are {usual} apart, and a stretch of others {other}.", slow)
     return replace(table, clock=clock)
 
