@@ -17,19 +17,12 @@ from pastcast.formats.forecaster import Layout
 
 def local_zone() -> str:
     """A zone that keeps this computer's time for the next year. Python does not know its name."""
-    days = [datetime.now(UTC) + timedelta(days=n) for n in range(366)]
-    offsets = [day.astimezone().utcoffset() for day in days]
-    return next(
-        (
-            name
-            for name in ["UTC", *sorted(x for x in available_timezones() if "/" in x)]
-            if all(
-                day.astimezone(ZoneInfo(name)).utcoffset() == offset
-                for day, offset in zip(days, offsets, strict=True)
-            )
-        ),
-        "UTC",
-    )
+    days = [(datetime.now(UTC) + timedelta(days=n)).astimezone() for n in range(366)]
+
+    def fits(name: str) -> bool:
+        return all(day.astimezone(ZoneInfo(name)).utcoffset() == day.utcoffset() for day in days)
+
+    return next(filter(fits, ["UTC", *sorted(x for x in available_timezones() if "/" in x)]), "UTC")
 
 
 @dataclass(frozen=True)

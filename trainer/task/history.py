@@ -1,7 +1,5 @@
 """From the rows that a file has to the evenly spaced rows that a model gets."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from pastcast.arrays import Array
@@ -37,16 +35,6 @@ def layout_of(table: Table, plan: Plan, data: DataConfig) -> Layout:
     )
 
 
-@dataclass(frozen=True)
-class _Copies:
-    """Each row of a history is a row of the table, or a copy of one, some steps on."""
-
-    source: Array  # [row]
-    steps_on: Array  # [row]
-    starts: Array  # [table row]; whether it starts a sequence
-    ahead: Array  # [row]
-
-
 def to_history(table: Table, layout: Layout) -> tuple[History, Array]:
     """Fills short gaps forward, starts a sequence after each long one, and adds the rows ahead.
 
@@ -54,13 +42,13 @@ def to_history(table: Table, layout: Layout) -> tuple[History, Array]:
     Also gives each row's weight, which is 0 where the file has no such row.
     """
     table = ignoring(table, layout.ignored)
-    copies = _copies(table, layout)
-    source, is_copy = copies.source, copies.steps_on > 0
-    filled = is_copy & ~copies.ahead
+    source, steps_on, starts, ahead = _copies(table, layout)
+    is_copy = steps_on > 0
+    filled = is_copy & ~ahead
     time = table.time[source]
-    time[is_copy] = later_times(layout.clock, time=time[is_copy], steps=copies.steps_on[is_copy])
+    time[is_copy] = later_times(layout.clock, time=time[is_copy], steps=steps_on[is_copy])
     columns = {
-        name: _filled_forward(values=table.columns[name].to_numpy(), starts=copies.starts)[source]
+        name: _filled_forward(values=table.columns[name].to_numpy(), starts=starts)[source]
         for name in table.columns
         if name not in table.rivals
     }
@@ -70,16 +58,16 @@ def to_history(table: Table, layout: Layout) -> tuple[History, Array]:
                 0 if role == "volume" else columns[layout.roles["close"]][filled]
             )
     for name in columns.keys() - layout.static:
-        columns[name][copies.ahead] = np.nan
+        columns[name][ahead] = np.nan
     history = History(
         names=table.series_names,
         series=table.series.astype(np.int32)[source],
         time=time,
-        sequence=(np.cumsum(copies.starts, dtype=np.int32) - 1)[source],
+        sequence=(np.cumsum(starts, dtype=np.int32) - 1)[source],
         columns=columns,
         observed=table.columns[layout.targets].notna().to_numpy()[source] & ~is_copy[:, None],
         filled=filled,
-        ahead=copies.ahead,
+        ahead=ahead,
     )
     if (plan := table.ahead) and (known := [x for x in layout.known if x in plan.columns]):
         rows = history.rows_at(plan.series, plan.time)
@@ -89,7 +77,11 @@ def to_history(table: Table, layout: Layout) -> tuple[History, Array]:
     return history, ~is_copy if table.weight is None else ~is_copy * table.weight[source]
 
 
-def _copies(table: Table, layout: Layout) -> _Copies:
+def _copies(table: Table, layout: Layout) -> tuple[Array, Array, Array, Array]:
+    """Each row of a history is a row of the table, or a copy of one, some steps on.
+
+    Gives that row and the steps [row], what starts a sequence [table row], and what is ahead [row].
+    """
     absent, first = table.absent_before, np.diff(table.series, prepend=-1) != 0
     starts = first | (absent > layout.longest_gap)
     if table.sequence is not None:
@@ -105,7 +97,7 @@ def _copies(table: Table, layout: Layout) -> _Copies:
         )
     source = np.repeat(np.arange(len(count)), count)
     steps_on = np.arange(len(source)) - (np.cumsum(count) - count)[source]
-    return _Copies(source, steps_on, starts, ahead=last[source] & (steps_on > 0))
+    return source, steps_on, starts, last[source] & (steps_on > 0)
 
 
 def _filled_forward(*, values: Array, starts: Array) -> Array:

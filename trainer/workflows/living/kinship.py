@@ -115,10 +115,8 @@ class Kinship:
         gone, come = before.difference(now), now.difference(before)
         if gone.empty or come.empty:
             return {}
-        spellings = dict(
-            zip(come.str.casefold().str.replace(r"[\s_-]", "", regex=True), come, strict=True)
-        )
-        alike = gone.str.casefold().str.replace(r"[\s_-]", "", regex=True).map(spellings)
+        was, keys = (x.str.casefold().str.replace(r"[\s_-]", "", regex=True) for x in (gone, come))
+        alike = was.map(dict(zip(keys, come, strict=True)))
         old = self.known[self.known["instrument"].isin(gone)]
         new = values_of(self.history, self.targets, since=old["time"].min())
         new = new[new["instrument"].isin(come)]

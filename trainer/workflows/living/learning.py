@@ -76,9 +76,8 @@ def _with_totals(
     """Of the corrections since the test period, only the latest is kept."""
     layout, found = forecaster.description.layout, {}
     before = state.lineup.dependence_or_prior(layout, series=len(history.names))
-    for target, own in totals.refreshed(before, forecaster, history, outcomes, state.labels)[
-        0
-    ].items():
+    refreshed = totals.refreshed(before, forecaster, history, outcomes, state.labels)[0]
+    for target, own in refreshed.items():
         *earlier, latest = own.corrections
         kept = [x for x in earlier if x.time < state.periods.test_end]
         found[target] = own.model_copy(update={"corrections": [*kept, latest]})
