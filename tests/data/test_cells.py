@@ -406,6 +406,12 @@ def test_a_value_below_a_bound_is_half_of_it(read):
     assert values(read(with_numbers(["3", "<1", "< 0.5", "<1"]))) == [3, 0.5, 0.25, 0.5]
 
 
+@pytest.mark.parametrize(("cell", "is_noted"), [("<1", True), ("< 2", True), ("<NA>", False)])
+def test_only_a_bound_is_noted_as_one(read, cell, is_noted):
+    choices = read(with_numbers(["3", cell, "4", "5"])).choices
+    assert any("below a bound" in choice for choice in choices) == is_noted
+
+
 @pytest.mark.parametrize(
     ("cells", "settings", "kept"),
     [

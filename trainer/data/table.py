@@ -119,18 +119,26 @@ class Table:
     def is_market(self) -> bool:
         return "close" in self.roles
 
+    def take(self, rows: Array) -> Self:
+        if len(rows) == len(self.time) and (rows[1:] > rows[:-1]).all():
+            return replace(self, columns=self.columns.copy(deep=False))  # a tidy file needs no copy
+        return replace(
+            self,
+            series=self.series[rows],
+            time=self.time[rows],
+            offset=taken(self.offset, rows),
+            columns=self.columns.iloc[rows].reset_index(drop=True),
+            weight=None if self.weight is None else self.weight[rows],
+            sequence=None if self.sequence is None else self.sequence[rows],
+        )
+
     def before(self, end: int) -> "Table":
         """The table as it stood before the time `end`. Later rows give only their plan."""
         kept = self.time < end
         if kept.all():
             return self
         return replace(
-            self,
-            series=self.series[kept],
-            time=self.time[kept],
-            columns=self.columns[kept].reset_index(drop=True),
-            weight=None if self.weight is None else self.weight[kept],
-            sequence=None if self.sequence is None else self.sequence[kept],
+            self.take(np.flatnonzero(kept)),
             empty_times={index: times[times < end] for index, times in self.empty_times.items()},
             findings=[],
             ahead=RowsAhead(self.series[~kept], self.time[~kept], self.columns[~kept][self.known]),

@@ -11,7 +11,6 @@ from pastcast.formats.audit import Audit
 from pastcast.formats.dependence import Labels
 from pastcast.formats.intake import Tallies
 from pastcast.trainer.data.audit import audit_table, patterns
-from pastcast.trainer.data.reading.rows import take_rows
 from pastcast.trainer.data.table import Table, series_slices
 from pastcast.trainer.task.categories import with_categories
 from pastcast.trainer.task.orders.pieces import Pieces
@@ -40,7 +39,7 @@ class TableSummary:
         is_whole = table.span[1] < end
         if table.entries and task.layout.is_aggregated:
             entries = with_categories(table.entries, task.layout.categories)
-            entries = take_rows(entries, np.flatnonzero(is_whole | (entries.time < end)))
+            entries = entries.take(np.flatnonzero(is_whole | (entries.time < end)))
             pieces = Pieces(entries, task.layout)
             tallies, starts = pieces.tallies, list(pieces.open_from.values())
         data = source.config.data.path if source.frame is None else source.frame

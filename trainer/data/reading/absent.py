@@ -11,7 +11,7 @@ from pastcast.errors import UserError
 from pastcast.forecasting.calendar import absent_rows, later_times
 from pastcast.forecasting.timetable import weekday
 from pastcast.trainer.data.reading.limits import check_density, check_rows
-from pastcast.trainer.data.reading.rows import gaps_between, in_order, take_rows
+from pastcast.trainer.data.reading.rows import gaps_between, in_order
 from pastcast.trainer.data.table import Table
 
 # Counts that come down to this, and are usually no more than that, would sometimes be 0.
@@ -40,7 +40,7 @@ def with_zeros(table: Table, kept: Array, *, empty: Array) -> tuple[Table, Array
     if not table.entries:
         own = np.isin(np.arange(len(table.time)), np.append(kept, empty), kind="table")
         order = in_order(series=table.series, time=table.time, among=own)
-        table = replace(table, entries=take_rows(table, order))
+        table = replace(table, entries=table.take(order))
     series, time = table.series[kept], table.time[kept]
     end = time.max()
     last = np.flatnonzero(np.append(np.diff(series), 1))
@@ -59,7 +59,7 @@ def with_zeros(table: Table, kept: Array, *, empty: Array) -> tuple[Table, Array
     if not is_new.any():
         return table, kept
     size = len(table.time)
-    table = take_rows(table, np.append(np.arange(size), before[is_new]))
+    table = table.take(np.append(np.arange(size), before[is_new]))
     table.time[size:] = times[is_new]
     # Other columns keep their last value, since an empty cell would give the 0 away.
     no_event = [name for name in table.known if table.categories.get(name, [None])[0] == ""]

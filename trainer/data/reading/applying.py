@@ -1,5 +1,6 @@
 """Applies a layout to one file's cells, which gives its times, series and numbers."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -25,7 +26,7 @@ from pastcast.trainer.data.reading.cells import (
 from pastcast.trainer.data.reading.cycles import counted_on
 from pastcast.trainer.data.reading.grouping import labels_by_series
 from pastcast.trainer.data.reading.labels import factorized, joined_labels, read_labels
-from pastcast.trainer.data.reading.numbers import read_numbers
+from pastcast.trainer.data.reading.numbers import BELOW_A_BOUND, read_numbers
 from pastcast.trainer.data.reading.stacked_periods import finest_periods
 from pastcast.trainer.data.reading.times import Stamps, read_times
 from pastcast.trainer.data.table import NONE, BadCells, Rows, taken
@@ -145,7 +146,8 @@ def _with_columns(rows: Rows, sheet: Sheet, layout: FileLayout, data: DataConfig
             is_flag = name in known and set(pd.Series(values).dropna().unique()) == {1}
             columns[called] = np.nan_to_num(values) if is_flag else values  # blank for no
             unreadable += [bad] if bad else []
-            if is_text(column) and column.str.startswith("<").any():
+            bounds = column[column.str.startswith("<")] if is_text(column) else []
+            if any(re.match(BELOW_A_BOUND, cell) for cell in bounds):
                 rows = rows.noting(f"In {name}, a cell below a bound counts as half of it.")
     if unread:
         rows = rows.noting(f"Not used, with no numbers: {', '.join(unread[:10])}.")

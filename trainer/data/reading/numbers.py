@@ -48,7 +48,7 @@ _is_bare_number = re.compile("|".join(one.pattern for one in _PATTERNS.values())
 _UNDRESSED = re.compile(r"[-0-9.,/]*[0-9]|.*:.*")  # digits and marks alone, or a time
 _CONTINENTAL = re.compile(r"^\d\d?\.\d\d?\.\d\d+(?: |$)|\d\s*€")  # 29.01.2024 or 5 €
 _WITH_UNIT = re.compile(r"[-+−]?\d[\d.,]* ?([^\W\d_][^\s.,:]*)")  # 5 kWh or 3.2m/s
-_BELOW_A_BOUND = r"^\s*< ?[0-9.,]"  # `<1` is taken for 0.5
+BELOW_A_BOUND = r"^\s*< ?[0-9.,]"  # `<1` is taken for 0.5
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -166,7 +166,7 @@ def _parse(text: pa.Array, mark: str) -> Array:
     for pattern, replacement in _REWRITES:
         dressed = compute.replace_substring_regex(dressed, pattern, replacement)
     values[others] = _parse_bare(dressed, mark)
-    is_below = compute.match_substring_regex(text.take(others), _BELOW_A_BOUND)
+    is_below = compute.match_substring_regex(text.take(others), BELOW_A_BOUND)
     values[others[np.asarray(is_below)]] /= 2
     return values
 

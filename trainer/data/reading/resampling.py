@@ -20,7 +20,6 @@ from pastcast.trainer.data.reading.rows import (
     find_duplicates,
     in_order,
     refuse_repeated_prices,
-    take_rows,
 )
 from pastcast.trainer.data.table import NO_OFFSET, NONE, Table, distinct_times
 
@@ -76,7 +75,7 @@ def aggregate(table: Table, data: DataConfig, *, is_whole: bool) -> Table:
     elif data.aggregate == "sum" and len(repeated) and not differs.any():
         message = "This row comes twice, and both are in the sum. Remove copies from the file."
         table = table.finding(findings_at(table, "duplicate", repeated, message))
-    rows = take_rows(table, order)
+    rows = table.take(order)
     starts = period_starts(table.clock, rows.time) if data.step else rows.time
     is_last = np.append((np.diff(starts) != 0) | (np.diff(rows.series) != 0), True)
     period = np.cumsum(is_last) - is_last
@@ -88,7 +87,7 @@ def aggregate(table: Table, data: DataConfig, *, is_whole: bool) -> Table:
         )
     rules = column_rules(table, data.aggregate or "last")
     result = replace(
-        take_rows(rows, np.flatnonzero(is_last)),
+        rows.take(np.flatnonzero(is_last)),
         time=starts[is_last],
         entries=replace(rows, offset=NO_OFFSET),
         columns=rows.columns.copy()
@@ -118,7 +117,7 @@ def aggregate(table: Table, data: DataConfig, *, is_whole: bool) -> Table:
         message = f"The file covers only a part of its {which} period. {action}"
         time = table.clock.spell(start)
         result = result.finding([Finding(kind="unfinished-period", time=time, message=message)])
-    return take_rows(result, np.flatnonzero(has_row))
+    return result.take(np.flatnonzero(has_row))
 
 
 def column_rules(table: Table, rule: str) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Puts rows in order, and leaves out duplicates."""
 
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ from pastcast.errors import UserError
 from pastcast.trainer.data.calendar import gaps_within
 from pastcast.trainer.data.findings import findings_at
 from pastcast.trainer.data.reading import names, zones
-from pastcast.trainer.data.table import Table, taken
+from pastcast.trainer.data.table import Table
 
 # With this share of a market's rows lost to conflicts, they are no corrections.
 MOSTLY_CONFLICTS = 0.4
@@ -23,20 +22,6 @@ def in_order(*, series: Array, time: Array, among: Array | None = None) -> Array
     ).all()
     order = np.arange(len(time)) if is_sorted else np.lexsort((time, series))
     return order if among is None or among.all() else order[among[order]]
-
-
-def take_rows(table: Table, rows: Array) -> Table:
-    if len(rows) == len(table.time) and (rows[1:] > rows[:-1]).all():
-        return replace(table, columns=table.columns.copy(deep=False))  # a tidy file needs no copy
-    return replace(
-        table,
-        series=table.series[rows],
-        time=table.time[rows],
-        offset=taken(table.offset, rows),
-        columns=table.columns.iloc[rows].reset_index(drop=True),
-        weight=None if table.weight is None else table.weight[rows],
-        sequence=None if table.sequence is None else table.sequence[rows],
-    )
 
 
 def gaps_between(table: Table, rows: Array | slice = slice(None)) -> Array:
@@ -101,4 +86,4 @@ def without_duplicates(table: Table) -> Table:
         findings_at(table, "duplicate", copies, "An identical duplicate of this row was dropped.")
         + findings_at(table, "conflicting-duplicate", conflicts, message)
     )
-    return take_rows(table, np.delete(np.arange(len(table.time)), kept[repeated]))
+    return table.take(np.delete(np.arange(len(table.time)), kept[repeated]))

@@ -14,7 +14,7 @@ from pastcast.trainer.data.reading.labels import in_sequences
 from pastcast.trainer.data.reading.regularising import timing
 from pastcast.trainer.data.reading.regularising.missing_codes import without_missing_codes
 from pastcast.trainer.data.reading.regularising.targets import with_targets, with_weights
-from pastcast.trainer.data.reading.rows import take_rows, without_duplicates
+from pastcast.trainer.data.reading.rows import without_duplicates
 from pastcast.trainer.data.table import NO_OFFSET, NONE, Rows, RowsAhead, Table, series_slices
 
 
@@ -63,7 +63,7 @@ def _at_one_step(rows: Rows, data: DataConfig, given: Clock | None) -> Rows:
         return rows
     kept, empty = np.flatnonzero(rows.has_value), np.flatnonzero(~rows.has_value)
     rows, _ = absent.with_zeros(rows, kept, empty=empty)
-    return take_rows(rows, np.lexsort((rows.time, rows.series)))
+    return rows.take(np.lexsort((rows.time, rows.series)))
 
 
 def _without_empty_series(rows: Rows) -> Rows:
@@ -76,7 +76,7 @@ def _without_empty_series(rows: Rows) -> Rows:
         f"{(~present).sum():,} series left out, with no value of {rows.targets[0]}: "
         f"{', '.join(names[~present][:30])}."
     )
-    rows = take_rows(rows, np.flatnonzero(present[rows.series]))
+    rows = rows.take(np.flatnonzero(present[rows.series]))
     rows = rows.finding([Finding(kind="empty-instrument", time=None, message=message)])
     return replace(
         rows, series_names=list(names[present]), series=(np.cumsum(present) - 1)[rows.series]
@@ -85,7 +85,7 @@ def _without_empty_series(rows: Rows) -> Rows:
 
 def _as_table(rows: Rows) -> Table:
     """The rows that have a value. Of the others it keeps the times, and those ahead whole."""
-    table, empty = (take_rows(rows, np.flatnonzero(x)) for x in (rows.has_value, ~rows.has_value))
+    table, empty = (rows.take(np.flatnonzero(x)) for x in (rows.has_value, ~rows.has_value))
     slices = series_slices(table.series)
     is_ahead = empty.time > table.time[[piece.stop - 1 for piece in slices]][empty.series]
     empty_times = {

@@ -14,7 +14,7 @@ from pastcast.trainer.data import calendar
 from pastcast.trainer.data.calendar.words import describe, in_words
 from pastcast.trainer.data.findings import findings_at, first_few
 from pastcast.trainer.data.reading import resampling, zones
-from pastcast.trainer.data.reading.rows import gaps_between, in_order, take_rows
+from pastcast.trainer.data.reading.rows import gaps_between, in_order
 from pastcast.trainer.data.table import NONE, Rows, distinct_times, quantiles, series_slices
 
 _USUAL_STEPS = {"1min": MINUTE, "15min": 15 * MINUTE, "1h": HOUR, "1d": DAY, "1w": WEEK}
@@ -43,7 +43,7 @@ def in_time_order(rows: Rows, data: DataConfig, *, zone: str | None, given: Cloc
         return f"{time} lies years away from every other time. The row was left out."
 
     strays = findings_at(rows, "stray-time", np.flatnonzero(is_stray), stray)
-    return take_rows(replace(rows.finding(_bad_cells(rows) + strays), bad_cells=[]), order)
+    return replace(rows.finding(_bad_cells(rows) + strays), bad_cells=[]).take(order)
 
 
 def _stray_mask(time: Array) -> Array:
