@@ -122,13 +122,11 @@ def _ridges(
                 shared = by_step.fit((y - line[0] - x @ line[1]).ravel(), RIDGE_STRENGTHS[0])[1]
                 line = by_origin.fit(y - z @ shared, strength)
             fits.append((*line, shared))
-    tables = (
-        map(np.array, zip(*fits[n :: len(choices)], strict=True)) for n in range(len(choices))
-    )
-    return [
-        Linear(bias.T, *rest, strengths=strengths)
-        for (bias, *rest), strengths in zip(tables, choices, strict=True)
-    ]
+    models = []
+    for number, strengths in enumerate(choices):
+        bias, first, second = map(np.array, zip(*fits[number :: len(choices)], strict=True))
+        models.append(Linear(bias.T, first, second, strengths=strengths))
+    return models
 
 
 class _Design:
