@@ -123,9 +123,10 @@ def _across_series(values: Array, horizon: int) -> Uncertainty | None:
 
 
 def _block_length(values: Array, horizon: int) -> int:
-    from arch.bootstrap import optimal_block_length
+    count, fitted = len(values), 1
+    if count >= 30:
+        from arch.bootstrap import optimal_block_length
 
-    count = len(values)
-    fitted = optimal_block_length(values / values.std())["circular"].iloc[0] if count >= 30 else 1
+        fitted = optimal_block_length(values / values.std())["circular"].iloc[0]
     wanted = np.nanmax([3 * horizon, 2 * fitted, count ** (1 / 3), count / MOST_BLOCKS])
     return int(min(np.ceil(wanted), count // FEWEST_BLOCKS))

@@ -1,7 +1,7 @@
 """Signs that the outcome has reached the inputs."""
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
 from pastcast.arrays import Array
 from pastcast.trainer.features.dataset import Dataset
@@ -64,7 +64,7 @@ def _changes(dataset: Dataset) -> Array:
 
 def _rank_correlations(columns: Array, outcome: Array) -> Array:
     """From [row, column] and [row] to sizes [column]; 0 where either is constant."""
-    ranks = rankdata(np.column_stack([columns, outcome]), axis=0)
+    ranks = pd.DataFrame(np.column_stack([columns, outcome])).rank().to_numpy(copy=True)
     ranks -= ranks.mean(axis=0)
     ranks /= np.maximum(np.linalg.norm(ranks, axis=0), 1e-30)
     return np.asarray(np.abs(ranks[:, -1] @ ranks[:, :-1]))
