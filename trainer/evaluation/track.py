@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from pastcast.arrays import Array
-from pastcast.forecasting.decoding import QUANTILE_NAMES
 from pastcast.forecasting.forecaster import Forecast
 from pastcast.formats.manifest import Manifest, Plan, Skill
 from pastcast.formats.record import (
@@ -22,7 +21,7 @@ from pastcast.formats.record import (
 )
 from pastcast.judge import judge, margin_of_mean, totals_by_time
 from pastcast.trainer.evaluation.alerts import alerts_of
-from pastcast.trainer.evaluation.scores import assess
+from pastcast.trainer.evaluation.scores import Losses
 from pastcast.trainer.task.origins import evenly
 from pastcast.trainer.task.outcomes import Outcomes
 from pastcast.wording import overrides_sentence
@@ -34,11 +33,8 @@ FEWEST_TIMES = 10
 
 
 def summarise(record: Record, manifest: Manifest) -> Summary:
-    issued, counted, test = (
-        record.forecasts,
-        record.counted,
-        manifest.models[manifest.headline].test,
-    )
+    issued, counted = record.forecasts, record.counted
+    test = manifest.models[manifest.headline].test
     promised = Promise(skill=test.skill, coverage=test.coverage)
     scored = record.current(manifest.plan.targets).dropna(subset="actual")
     scored = scored.assign(time=scored["outcome_time"])
@@ -78,13 +74,10 @@ def _rival(name: str, theirs: pd.DataFrame, scored: pd.DataFrame, plan: Plan) ->
 def _comparison(name: str, rows: pd.DataFrame, plan: Plan) -> Comparison:
     """Overrides come from few origins, so their errors are taken by the outcome's time."""
     outcomes = _outcomes(rows.assign(origin=rows["time"]), plan)
-    rival, model = (
-        assess(Forecast(rows[x].to_numpy()[:, None, None]), outcomes)
-        for x in ("forecast", "forecast'")
-    )
+    rival, model = (_losses(rows[name], outcomes) for name in ("forecast", "forecast'"))
     skill = judge(
-        losses=rival.losses.point,
-        baseline_losses=model.losses.point,
+        losses=rival.point,
+        baseline_losses=model.point,
         horizon=max(int(rows["step"].max()), plan.timing.delay),
         baseline=" or ".join(rows["model"].unique()),
     )
@@ -92,8 +85,8 @@ def _comparison(name: str, rows: pd.DataFrame, plan: Plan) -> Comparison:
     return Comparison(
         count=len(rows),
         changed=changed,
-        mae=rival.figures["mae"],
-        model_mae=model.figures["mae"],
+        mae=rival.mae,
+        model_mae=model.mae,
         skill=skill,
         sentence=overrides_sentence(name, skill, count=len(rows), changed=changed),
     )
@@ -129,26 +122,30 @@ def _outcomes(rows: pd.DataFrame, plan: Plan) -> Outcomes:
     )
 
 
+def _losses(forecast: pd.Series, outcomes: Outcomes) -> Losses:
+    return Losses.of(Forecast(forecast.to_numpy()[:, None, None]), outcomes)
+
+
 def _track(rows: pd.DataFrame, plan: Plan, promised: Promise) -> Track:
-    outcomes = _outcomes(rows, plan)
-    points = [rows[name].to_numpy()[:, None, None] for name in ("forecast", "baseline_forecast")]
-    model = assess(Forecast(points[0], rows[QUANTILE_NAMES].to_numpy()[:, None, None]), outcomes)
-    baseline = assess(Forecast(points[1]), outcomes)
+    outcomes, points = _outcomes(rows, plan), (rows["forecast"], rows["baseline_forecast"])
+    model, baseline = (_losses(point, outcomes) for point in points)
     skill = judge(
-        losses=model.point_losses,
-        baseline_losses=baseline.point_losses,
+        losses=model.point.sum(axis=1),
+        baseline_losses=baseline.point.sum(axis=1),
         horizon=outcomes.overlap,
         baseline=" or ".join(rows["baseline"].unique()),
     )
     inside = rows["actual"].between(rows["q05"], rows["q95"]).to_numpy()
-    errors = [(np.abs(x - outcomes.actual) * outcomes.point_weights).ravel() for x in points]
+    errors = [
+        np.abs(x - rows["actual"]).to_numpy() * outcomes.point_weights.ravel() for x in points
+    ]
     warnings = [_skill_warning(skill, promised.skill), _band_warning(inside, outcomes, promised)]
     return Track(
         count=len(rows),
-        mae=model.figures["mae"],
-        baseline_mae=baseline.figures["mae"],
+        mae=model.mae,
+        baseline_mae=baseline.mae,
         skill=skill,
-        coverage=model.figures["coverage"],
+        coverage=inside.mean(),
         warnings=[warning for warning in warnings if warning],
         running=_running(rows["time"], outcomes.known_at, *errors, inside),
         traces=_traces(rows.assign(order=outcomes.known_at, made=outcomes.origin_time)),
@@ -213,18 +210,9 @@ def _traces(rows: pd.DataFrame) -> list[Trace]:
     latest = rows.sort_values(["order", "made"], kind="stable").drop_duplicates(
         [*series, "order"], keep="last"
     )
-    names = {
-        "time": "times",
-        "actual": "actual",
-        "forecast": "forecast",
-        "q05": "low",
-        "q95": "high",
-    }
+    latest = latest.rename(columns={"time": "times", "q05": "low", "q95": "high"})
+    lists = ["times", "actual", "forecast", "low", "high"]
     return [
-        Trace(
-            instrument=name,
-            target=target,
-            **part[-MOST_POINTS:][list(names)].rename(columns=names).to_dict("list"),
-        )
+        Trace(instrument=name, target=target, **part[-MOST_POINTS:][lists].to_dict("list"))
         for (name, target), part in latest.groupby(series)
     ]
