@@ -1,6 +1,7 @@
 """The config file's tables. `docs/configuration.md` explains each setting."""
 
 import re
+from collections.abc import Callable
 from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -76,16 +77,18 @@ class Config(Section):
             raise ValueError("two names differ only in letter case")
         return models
 
-    def public(self) -> dict[str, Any]:
-        """The settings that were given, with each local path cut to its file name."""
+    def given(self, spell: Callable[[Path], str] = str) -> dict[str, Any]:
+        """The settings that were given, with paths as text, so that TOML can hold them."""
         settings = self.model_dump(exclude_unset=True, exclude_none=True)
+        rivals = settings.get("rivals", {}).values()
+        for table in (settings.get("data", {}), settings.get("site", {}), *rivals):
+            table |= {key: spell(x) for key, x in table.items() if isinstance(x, Path)}
+        return settings
+
+    def public(self) -> dict[str, Any]:
+        """The same, with each local path cut to its file name."""
+        settings = self.given(lambda path: path.name)
         settings.get("data", {}).pop("how_to_get", None)
-        for section, key in (("data", "path"), ("site", "templates")):
-            if key in settings.get(section, {}):
-                settings[section][key] = settings[section][key].name
         for model in settings.get("models", {}).values():
             model["kind"] = Path(model["kind"]).name
-        for rival in settings.get("rivals", {}).values():
-            if "path" in rival:
-                rival["path"] = rival["path"].name
         return settings

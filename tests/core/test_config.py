@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 import tomli_w
 
+from pastcast import api
 from pastcast.config import Config, load_source
 from pastcast.config.loading import recipe_names, source_name, with_settings
 from pastcast.errors import UserError
@@ -95,3 +96,12 @@ def test_data_in_a_folder_named_as_a_recipe_is_the_users(tmp_path, monkeypatch):
     Path("stocks").mkdir()
     assert load_source(data=Path("stocks")).config.data.path == tmp_path / "stocks"
     assert load_source("./stocks").config.data.path == tmp_path / "stocks"
+
+
+def test_a_starter_config_keeps_the_paths_that_it_was_given(tmp_path):
+    rows = "".join(f"{step},{step % 7}\n" for step in range(200))
+    (data := tmp_path / "sales.csv").write_text(f"step,sales\n{rows}")
+    settings = {"rivals.planner.path": tmp_path / "plan.csv", "site.templates": tmp_path / "own"}
+    config = load_source(api.init(data, out=tmp_path / "sales.toml", settings=settings)).config
+    assert config.rivals["planner"].path == tmp_path / "plan.csv"
+    assert (config.data.path, config.site.templates) == (data, tmp_path / "own")

@@ -6,7 +6,6 @@ from typing import Any
 import tomli_w
 
 from pastcast.config import Config
-from pastcast.formats.manifest import Periods
 from pastcast.trainer.data.calendar import describe
 from pastcast.trainer.data.table import Table
 from pastcast.trainer.task.planning import choose_periods, choose_window
@@ -14,8 +13,7 @@ from pastcast.trainer.task.planning import choose_periods, choose_window
 
 def starter_config(table: Table, config: Config, *, title: str, data_path: str | None) -> str:
     """TOML text that keeps every setting that `config` was given."""
-    settings = config.model_dump(exclude_unset=True, exclude_none=True)
-    clock = table.clock
+    settings, clock = config.given(), table.clock
     first, last = map(clock.spell, table.span)
     notes = {
         "data": [
@@ -35,7 +33,9 @@ def starter_config(table: Table, config: Config, *, title: str, data_path: str |
     if "split" in settings:
         notes["split"] = []
     else:
-        notes["split"] += _boundaries(table, choose_periods(table, config))
+        periods = choose_periods(table, config)
+        for name in ("validation_start", "test_start"):
+            notes["split"].append(f"{name} = {clock.spell(getattr(periods, name))}")
     file = {"path": data_path} if data_path else {}
     found: dict[str, dict[str, Any]] = {
         "data": file | {"target": table.targets if table.targets[1:] else table.targets[0]},
@@ -44,20 +44,11 @@ def starter_config(table: Table, config: Config, *, title: str, data_path: str |
         "train": {"epochs": config.train.epochs, "seed": config.train.seed},
     }
     settings.setdefault("data", {}).update(file)
-    if config.site.templates:
-        settings["site"]["templates"] = str(config.site.templates)
     blocks = [tomli_w.dumps({"title": settings.pop("title", title)})]
     for name, values in found.items():
         body = tomli_w.dumps(values | settings.pop(name, {}))
         blocks.append(f"[{name}]\n{''.join(map(_comment, notes[name]))}{body}")
     return "\n".join([*blocks, tomli_w.dumps(settings)]).rstrip() + "\n"
-
-
-def _boundaries(table: Table, periods: Periods) -> list[str]:
-    return [
-        f"{name} = {table.clock.spell(getattr(periods, name))}"
-        for name in ("validation_start", "test_start")
-    ]
 
 
 def _comment(text: str) -> str:

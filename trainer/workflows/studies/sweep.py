@@ -159,9 +159,8 @@ def _public(value: Any) -> Any:
 def _winner(source: Source, settings: dict[str, Any], periods: Periods, table: Table) -> str:
     """Its paths are absolute, so it runs from anywhere."""
     best = with_settings(source.config, settings | {"title": source.config.title or source.name})
-    raw = best.model_dump(exclude_unset=True, exclude_none=True, exclude={"sweep"})
-    for section in (raw.get("data", {}), raw.get("site", {}), *raw.get("rivals", {}).values()):
-        section |= {key: str(value) for key, value in section.items() if isinstance(value, Path)}
+    raw = best.given()
+    raw.pop("sweep", None)
     if "split.train_start" in settings:  # or the default boundaries would move along with it
         for name in ("validation_start", "test_start"):
             spelt = table.clock.spell(getattr(periods, name))
