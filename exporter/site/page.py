@@ -14,7 +14,7 @@ from pastcast.exporter.bundle.replay import RANGES
 from pastcast.exporter.site import breakdown, charts, diagram, overrides, track, words
 from pastcast.exporter.site.contents import contents_of
 from pastcast.formats.manifest import Manifest
-from pastcast.formats.studies import read_backtest, read_sweep
+from pastcast.formats.studies import Backtest, Sweep, read_study
 
 PAGES = ("index.html", "embed.html")
 OTHER_COLOURS = [f"other-{number}" for number in range(1, 19)]  # as in the style sheet
@@ -64,8 +64,8 @@ def render_pages(
         "holdings": (ahead or contents).holdings,
         "outcomes": contents.outcomes,
         "downloads": contents.downloads,
-        "backtest": read_backtest(out),
-        "sweep": read_sweep(out),
+        "backtest": read_study(out, Backtest),
+        "sweep": read_study(out, Sweep),
         "colours": _colours(manifest),
         "asset": lambda name: (ASSETS / name).read_text(encoding="utf-8"),
         "contents_of": contents_of,

@@ -26,7 +26,7 @@ def backtest(
     The first four arguments are those of `train`. Fits run in `workers` local processes, or on
     the Dask cluster whose `scheduler` is given. The result is the same either way.
     """
-    from pastcast.formats.studies import write_backtest
+    from pastcast.formats.studies import write_study
     from pastcast.trainer.workflows.studies.backtest import run_backtest
     from pastcast.trainer.workflows.studies.workers import Workers
 
@@ -35,7 +35,7 @@ def backtest(
     with locked(folder):
         check_replaceable(folder / "backtest", writes=["backtest.json"])
         record = run_backtest(loaded, out=folder, workers=pool)
-        write_backtest(folder, record)
+        write_study(folder, record)
     return record
 
 
@@ -52,7 +52,7 @@ def sweep(
 
     The best trial's config is `out/sweep/winner.toml`. The arguments are those of `backtest`.
     """
-    from pastcast.formats.studies import winner_path, write_sweep
+    from pastcast.formats.studies import winner_path, write_study
     from pastcast.trainer.workflows.studies.sweep import run_sweep
     from pastcast.trainer.workflows.studies.workers import Workers
 
@@ -61,7 +61,7 @@ def sweep(
     with locked(folder):
         check_replaceable(folder / "sweep", writes=["sweep.json", winner_path(folder).name])
         record, winner = run_sweep(loaded, out=folder, workers=pool)
-        write_sweep(folder, record, winner=winner)
+        write_study(folder, record, winner=winner)
     log(
         f"Next: {shlex.join(['pastcast', 'build', str(winner_path(folder)), '--out', str(folder)])}"
     )

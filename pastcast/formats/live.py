@@ -12,9 +12,9 @@ from pydantic import BaseModel
 
 from pastcast.arrays import Array
 from pastcast.config.schema import TrainConfig
-from pastcast.errors import UserError, reading_stored
+from pastcast.errors import reading_stored
 from pastcast.formats.dependence import Labels
-from pastcast.formats.files import load_arrays, save_arrays
+from pastcast.formats.files import load_arrays, reading_json, save_arrays
 from pastcast.formats.forecaster import ForecasterFolder
 from pastcast.formats.history import History
 from pastcast.formats.intake import Intake, Tallies
@@ -62,11 +62,8 @@ class Live:
 
     @cached_property
     def state(self) -> LiveState:
-        with reading_stored(self.state_path, fix=RESTORE):
-            state = LiveState.model_validate_json(self.state_path.read_bytes())
-        if state.format > FORMAT:
-            raise UserError(f"{self.folder} was written by a newer pastcast. Upgrade to open it.")
-        return state
+        with reading_json(self.state_path, newest=FORMAT, fix=RESTORE) as stored:
+            return LiveState.model_validate(stored)
 
     def forecaster(self, name: str) -> ForecasterFolder:
         return ForecasterFolder(self.folder / "models" / name)

@@ -17,8 +17,9 @@ import pyarrow as pa
 from pyarrow import csv
 from pydantic import BaseModel
 
-from pastcast.errors import UserError, reading_stored
+from pastcast.errors import reading_stored
 from pastcast.forecasting.decoding import QUANTILE_NAMES
+from pastcast.formats.files import reading_json
 from pastcast.formats.manifest import Skill
 
 FORMAT = 1
@@ -146,10 +147,8 @@ class Record:
 
     def _read(self, kind: Kind) -> pd.DataFrame:
         if self._format_path.exists():
-            with reading_stored(self._format_path, fix=RESTORE):
-                is_newer = json.loads(self._format_path.read_bytes())["format"] > FORMAT
-            if is_newer:
-                raise UserError(f"{self.folder} was written by a newer pastcast. Upgrade.")
+            with reading_json(self._format_path, newest=FORMAT, fix=RESTORE):
+                pass
         columns = COLUMNS[kind]
         options = {
             "read_options": csv.ReadOptions(use_threads=False),

@@ -1,6 +1,5 @@
 """Reads and writes the run directory, where the trainer and the exporter meet."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +17,7 @@ from pastcast.arrays import Array
 from pastcast.clock import Clock
 from pastcast.errors import UserError, reading_stored
 from pastcast.forecasting.decoding import QUANTILE_NAMES
-from pastcast.formats.files import TRAIN_AGAIN, load_arrays, save_arrays
+from pastcast.formats.files import TRAIN_AGAIN, load_arrays, reading_json, save_arrays
 from pastcast.formats.forecaster import ForecasterFolder
 from pastcast.formats.history import History
 from pastcast.formats.lineup import Lineup
@@ -63,12 +62,8 @@ class Run:
     @cached_property
     def stored(self) -> dict[str, Any]:
         """`run.json`, in any format up to this release's."""
-        with reading_stored(self.manifest_path, fix=TRAIN_AGAIN):
-            stored: dict[str, Any] = json.loads(self.manifest_path.read_bytes())
-            is_newer = stored["format"] > FORMAT
-        if is_newer:
-            raise UserError(f"{self.folder} was written by a newer pastcast. Upgrade to open it.")
-        return stored
+        with reading_json(self.manifest_path, newest=FORMAT, fix=TRAIN_AGAIN) as stored:
+            return stored
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -115,21 +110,17 @@ class Run:
     def checks(self, name: str) -> Checks:
         return Checks(**load_arrays(self.tested(name).folder / "checks.npz"))
 
-    def predictions(
-        self, model: str, split: str = "test", *, columns: list[str] | None = None
-    ) -> pd.DataFrame:
-        """In the order of `np.nonzero(test_origins().weights)`, for the test split."""
+    def predictions(self, model: str, *, columns: list[str] | None = None) -> pd.DataFrame:
+        """Those of the test split, in the order of `np.nonzero(test_origins().weights)`."""
         with reading_stored(self.predictions_path, fix=TRAIN_AGAIN):
-            return pd.read_parquet(
-                self.predictions_path, columns=columns, filters=_of(model, split)
-            )
+            return pd.read_parquet(self.predictions_path, columns=columns, filters=_tested(model))
 
     def predictions_in_parts(self, model: str, *, rows: int) -> Iterator[pd.DataFrame]:
         """Those of the test split, so many at a time."""
         with reading_stored(self.predictions_path, fix=TRAIN_AGAIN):
             stored = dataset(self.predictions_path)
             left = stored.schema.empty_table()
-            wanted = pq.filters_to_expression(_of(model, "test"))
+            wanted = pq.filters_to_expression(_tested(model))
             for batch in stored.to_batches(filter=wanted, batch_readahead=0):
                 left = pa.concat_tables([left, pa.table(batch)])
                 while len(left) >= rows:
@@ -168,5 +159,5 @@ def predictions_schema(clock: Clock) -> pa.Schema:
     )
 
 
-def _of(model: str, split: str) -> list[tuple[str, str, str]]:
-    return [("model", "=", model), ("split", "=", split)]
+def _tested(model: str) -> list[tuple[str, str, str]]:
+    return [("model", "=", model), ("split", "=", "test")]

@@ -1,13 +1,11 @@
 """Reads and writes what `backtest` and `sweep` leave in an output folder."""
 
-import json
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar
 
 from pydantic import BaseModel
 
-from pastcast.errors import UserError, reading_stored
+from pastcast.formats.files import reading_json
 from pastcast.formats.manifest import Manifest, Skill
 from pastcast.formats.run import Run
 from pastcast.formats.staging import staged
@@ -39,6 +37,7 @@ class Subject(BaseModel):
 
 
 class Study(BaseModel):
+    folder: ClassVar[str]  # and the command that makes it
     format: int = FORMAT
     subject: Subject
     command: str
@@ -81,6 +80,7 @@ class Fold(BaseModel):
 
 
 class Backtest(Study):
+    folder = "backtest"
     mode: Literal["expanding", "sliding"]
     folds: list[Fold]
     pooled: dict[str, FoldScores]  # by network, over all folds' scored rows
@@ -105,6 +105,7 @@ class Trial(BaseModel):
 
 
 class Sweep(Study):
+    folder = "sweep"
     on: Literal["validation", "folds"]
     metric: Literal["pinball", "mae"]
     count: int  # of the origins that every trial was scored on
@@ -116,54 +117,40 @@ class Sweep(Study):
 AnyStudy = TypeVar("AnyStudy", bound=Study)
 
 
-def write_backtest(out: Path, backtest: Backtest) -> None:
-    _write(out, "backtest", backtest, {})
-
-
-def write_sweep(out: Path, sweep: Sweep, *, winner: str) -> None:
-    """`winner` is the text of a config."""
-    _write(out, "sweep", sweep, {winner_path(out).name: winner})
+def write_study(out: Path, study: Study, *, winner: str | None = None) -> None:
+    """`winner` is the text of a sweep's best config."""
+    path = _path(out, type(study))
+    with staged(path.parent) as folder:
+        (folder / path.name).write_text(study.model_dump_json(indent=1), encoding="utf-8")
+        if winner is not None:
+            (folder / winner_path(out).name).write_text(winner, encoding="utf-8")
 
 
 def winner_path(out: Path) -> Path:
     return out / "sweep" / "winner.toml"
 
 
-def read_backtest(out: Path) -> Backtest | None:
+def read_study(out: Path, kind: type[AnyStudy]) -> AnyStudy | None:
     """None where there is none, or where the folder's run has another subject."""
-    return _read(out, "backtest", Backtest)
-
-
-def read_sweep(out: Path) -> Sweep | None:
-    """None where there is none, or where the folder's run has another subject."""
-    return _read(out, "sweep", Sweep)
+    study = _stored(out, kind)
+    if study is None or not (out / "run").is_dir():
+        return study
+    return study if study.subject.covers(Subject.of(Run.open(out).manifest)) else None
 
 
 def check_studies(out: Path) -> None:
     """Refuses a damaged study before a build trains, and not when its site is made."""
-    _stored(out, "backtest", Backtest)
-    _stored(out, "sweep", Sweep)
+    _stored(out, Backtest)
+    _stored(out, Sweep)
 
 
-def _write(out: Path, name: str, study: Study, others: Mapping[str, str]) -> None:
-    with staged(out / name) as folder:
-        for file, text in {f"{name}.json": study.model_dump_json(indent=1), **others}.items():
-            (folder / file).write_text(text, encoding="utf-8")
+def _path(out: Path, kind: type[Study]) -> Path:
+    return out / kind.folder / f"{kind.folder}.json"
 
 
-def _stored(out: Path, name: str, record: type[AnyStudy]) -> AnyStudy | None:
-    path = out / name / f"{name}.json"
-    if not path.is_file():
+def _stored(out: Path, kind: type[AnyStudy]) -> AnyStudy | None:
+    if not (path := _path(out, kind)).is_file():
         return None
-    with reading_stored(path, fix=f"Run pastcast {name} again, or delete {path.parent}."):
-        stored = json.loads(path.read_text(encoding="utf-8"))
-        if stored["format"] > FORMAT:
-            raise UserError(f"{path} was written by a newer pastcast. Upgrade to open it.")
-        return record.model_validate(stored)
-
-
-def _read(out: Path, name: str, record: type[AnyStudy]) -> AnyStudy | None:
-    study = _stored(out, name, record)
-    if study is None or not (out / "run").is_dir():
-        return study
-    return study if study.subject.covers(Subject.of(Run.open(out).manifest)) else None
+    fix = f"Run pastcast {kind.folder} again, or delete {path.parent}."
+    with reading_json(path, newest=FORMAT, fix=fix) as stored:
+        return kind.model_validate(stored)

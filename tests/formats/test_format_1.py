@@ -14,7 +14,7 @@ from pastcast.config import load_source
 from pastcast.errors import UserError
 from pastcast.forecasting.forecaster import load_forecasters
 from pastcast.formats.run import FORMAT, Run
-from pastcast.formats.studies import read_backtest, read_sweep
+from pastcast.formats.studies import Backtest, Sweep, read_study
 
 OLD = Path(__file__).parent / "format-1"
 
@@ -35,7 +35,7 @@ def test_the_report_and_the_studies_keep_their_numbers(out):
     for name, model in stored["models"].items():
         for score in ("mae", "pinball", "coverage", "count"):
             assert report["models"][name]["test"][score] == model["test"][score]
-    assert len(read_backtest(out).folds) == 1 and len(read_sweep(out).trials) == 2
+    assert len(read_study(out, Backtest).folds) == 1 and len(read_study(out, Sweep).trials) == 2
     for config in (OLD / "prices.toml", OLD / "out/sweep/winner.toml"):
         assert list(load_source(config).config.models) == ["lstm", "gru"]
 

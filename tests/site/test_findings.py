@@ -36,7 +36,7 @@ def write_studies(out, subject):
     fold = studies.Fold(number=1, periods=periods, held_out=["BBB"], headline="lstm", models=models)
     source = {"subject": subject, "command": "pastcast"}
     backtest = studies.Backtest(**source, mode="sliding", folds=[fold], pooled=models)
-    studies.write_backtest(out, backtest)
+    studies.write_study(out, backtest)
 
     measures = studies.Measures(score=0.9876, skill=0, gap=5, baseline_gap=4, penalty_share=1)
     trials = [
@@ -52,7 +52,7 @@ def write_studies(out, subject):
         baseline_score=1,
         trials=trials,
     )
-    studies.write_sweep(out, sweep, winner="")
+    studies.write_study(out, sweep, winner="")
 
 
 def test_findings_and_studies_are_shown(copy, visit):
@@ -128,9 +128,9 @@ def test_the_diagram_puts_branches_side_by_side():
 def test_a_backtest_of_other_settings_is_not_shown_as_this_models(copy):
     run = Bundle.open(copy).contents.manifest
     write_studies(copy, studies.Subject.of(run))
-    backtest = studies.read_backtest(copy)
+    backtest = studies.read_study(copy, studies.Backtest)
     for settings, title in {run.settings: "Does it hold", "other": "A backtest of other"}.items():
-        studies.write_backtest(copy, backtest.model_copy(update={"settings": settings}))
+        studies.write_study(copy, backtest.model_copy(update={"settings": settings}))
         page = (build_site(copy) / "index.html").read_text(encoding="utf-8")
         assert f'id="backtest-title">{title}' in page
 

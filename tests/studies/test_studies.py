@@ -13,7 +13,7 @@ from pastcast.api.studies import backtest, sweep
 from pastcast.cli import app
 from pastcast.config import load_source
 from pastcast.errors import UserError
-from pastcast.formats.studies import read_backtest, read_sweep, winner_path, write_backtest
+from pastcast.formats.studies import Backtest, Sweep, read_study, winner_path, write_study
 from tests.series import panel, saved
 
 MODELS = """
@@ -108,14 +108,14 @@ def test_a_damaged_fit_is_named_before_any_other_runs(serial, tmp_path):
 
 
 def test_a_study_is_shown_only_beside_a_run_of_its_subject(serial, tmp_path):
-    config, record = serial[0], read_backtest(serial[0].parent / "out")
+    config, record = serial[0], read_study(serial[0].parent / "out", Backtest)
     train(config, out=tmp_path, settings=["train.epochs=1"])
-    assert read_sweep(tmp_path) is None
+    assert read_study(tmp_path, Sweep) is None
 
     def is_shown(**changes):
         subject = record.subject.model_copy(update=changes)
-        write_backtest(tmp_path, record.model_copy(update={"subject": subject}))
-        return read_backtest(tmp_path) is not None
+        write_study(tmp_path, record.model_copy(update={"subject": subject}))
+        return read_study(tmp_path, Backtest) is not None
 
     assert is_shown() and is_shown(horizon=None)
     for change in ({"fingerprint": ""}, {"targets": ["open"]}, {"test_start": 1}, {"horizon": 2}):
@@ -130,7 +130,7 @@ def test_a_sweep_ranks_its_trials_reports_failures_and_writes_the_winner(tmp_pat
         "--set=sweep.seeds=2",
     ]
     text = printed("sweep", config, *options)
-    record = read_sweep(out)
+    record = read_study(out, Sweep)
     best, same, idle, failed = record.trials
     assert [trial.number for trial in record.trials] == [2, 4, 1, 3]
     assert best.seeds == same.seeds and len(kept(config)) == 4
