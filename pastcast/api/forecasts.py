@@ -122,9 +122,9 @@ class Prediction:
 
         By default it shows the first few series.
         """
-        from pastcast.reporting.plot import history_to_show, plot_forecast
+        from pastcast.reporting.plot import plot_forecast
 
-        rows = history_to_show(self.table["step"].max())
+        rows = max(5 * self.table["step"].max(), 60)
         history = self._gathered(lambda part: part.ahead.recent(rows, part.stamp))
         return plot_forecast(history, self.table, series=series, path=path)
 

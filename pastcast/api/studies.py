@@ -1,12 +1,11 @@
 """Backtests and sweeps: many fits, none of which sees the test period."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pastcast.config import Data, Settings, load_source
 from pastcast.formats.staging import check_replaceable, locked
-from pastcast.terminal import log
+from pastcast.terminal import suggest
 
 if TYPE_CHECKING:
     from pastcast.formats.studies import Backtest, Sweep
@@ -62,7 +61,5 @@ def sweep(
         check_replaceable(folder / "sweep", writes=["sweep.json", winner_path(folder).name])
         record, winner = run_sweep(loaded, out=folder, workers=pool)
         write_study(folder, record, winner=winner)
-    log(
-        f"Next: {shlex.join(['pastcast', 'build', str(winner_path(folder)), '--out', str(folder)])}"
-    )
+    suggest("build", winner_path(folder), "--out", folder)
     return record

@@ -1,6 +1,5 @@
 """The commands that convert a Keras model, and that check a page's numbers."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ import typer
 
 from pastcast.api import conversion
 from pastcast.cli.options import output_folder
-from pastcast.terminal import log
+from pastcast.terminal import suggest
 
 app = typer.Typer()
 
@@ -34,7 +33,7 @@ def convert(
         model, out=out, onnx=onnx, explicit_state=explicit_state, steps=steps
     )
     print(folder)
-    log(f"Next: {shlex.join(['pastcast', 'verify', str(folder)])}")
+    suggest("verify", folder)
 
 
 @app.command(epilog="Example: pastcast verify out/prices")

@@ -1,7 +1,6 @@
 """The commands that get data, look into it, and start a config for it."""
 
 import json
-import shlex
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +10,7 @@ from typer import Argument, Option
 
 from pastcast.api import data as api
 from pastcast.cli.options import DataOption, JsonOption, SetOption
-from pastcast.terminal import log, results
+from pastcast.terminal import results, suggest
 
 app = typer.Typer()
 DATE = ["%Y-%m-%d"]
@@ -44,7 +43,7 @@ def init(
     """Write a short, commented config from what a data set holds."""
     written = api.init(path, out=out, settings=settings or [])
     print(written)
-    log(f"Next: pastcast build {shlex.quote(str(written))}")
+    suggest("build", written)
 
 
 @app.command(
@@ -63,4 +62,4 @@ def fetch(
     first, after_last = (moment.date() if moment else None for moment in (start, end))
     written = api.fetch(symbol, exchange=exchange, step=step, start=first, end=after_last, out=out)
     print(written)
-    log(f"Next: pastcast audit {shlex.quote(str(written))}")
+    suggest("audit", written)

@@ -1,7 +1,6 @@
 """The commands that make a run and its site, and that use them."""
 
 import json
-import shlex
 import threading
 from pathlib import Path
 from typing import Annotated
@@ -20,7 +19,7 @@ from pastcast.cli.options import (
     output_folder,
 )
 from pastcast.errors import UserError
-from pastcast.terminal import log
+from pastcast.terminal import log, suggest
 
 app = typer.Typer()
 
@@ -35,7 +34,7 @@ def build(
     """Train, export and build the site."""
     folder = stages.build(source, data=data, out=out, settings=settings or [])
     _print_summary(folder)
-    _suggest("serve", folder)
+    suggest("serve", folder)
 
 
 @app.command(epilog="Example: pastcast train gold --data gold.csv")
@@ -48,7 +47,7 @@ def train(
     """Fit and score every model, and write DIR/run."""
     folder = stages.train(source, data=data, out=out, settings=settings or [])
     _print_summary(folder)
-    _suggest("export", folder)
+    suggest("export", folder)
 
 
 @app.command(epilog="Example: pastcast export out/prices --onnx")
@@ -62,14 +61,14 @@ def export(
 ) -> None:
     """Turn DIR/run into TF.js models and replay data, in DIR/bundle."""
     print(stages.export(output_folder(folder), onnx=onnx, model=model))
-    _suggest("site", output_folder(folder))
+    suggest("site", output_folder(folder))
 
 
 @app.command(epilog="Example: pastcast site out/prices")
 def site(folder: FolderArgument = None) -> None:
     """Turn DIR/bundle into a static site, in DIR/site."""
     print(stages.site(output_folder(folder)))
-    _suggest("serve", output_folder(folder))
+    suggest("serve", output_folder(folder))
 
 
 @app.command(epilog="Example: pastcast serve out/prices --port 8080")
@@ -164,7 +163,3 @@ def _print_summary(folder: Path) -> None:
     from pastcast.reporting.run import print_summary
 
     print_summary(open_run(folder).manifest)
-
-
-def _suggest(command: str, folder: Path) -> None:
-    log(f"Next: {shlex.join(['pastcast', command, str(folder)])}")

@@ -176,14 +176,10 @@ def _parse_setting(setting: str) -> tuple[str, Any]:
         value = tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
         return key, text
-    takes_text = key == "title" or (
-        key.startswith("site.")
-        and key not in ("site.ahead", "site.playground")
-        and not isinstance(value, dict)
-    )
-    return key, text if takes_text and not (
-        isinstance(value, str) and text[0] == text[-1]
-    ) else value
+    is_words = key.startswith("site.") and key not in ("site.ahead", "site.playground")
+    takes_text = key == "title" or (is_words and not isinstance(value, dict))
+    is_quoted = isinstance(value, str) and text[0] == text[-1]
+    return key, text if takes_text and not is_quoted else value
 
 
 def _changed(raw: dict[str, Any], changes: Mapping[str, Any]) -> Config:

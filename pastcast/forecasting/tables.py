@@ -1,7 +1,6 @@
 """Forecasts as the long tables that users get."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,16 +34,11 @@ def steps_ahead(
         "step": step + 1,
         "time": history.time[rows + layout.timing.leads[step]],
     }
-    figures = {"forecast": forecast.point.ravel()} | _bands(forecast)
+    figures = {"forecast": forecast.point.ravel()} | {
+        name: np.nan if forecast.quantiles is None else forecast.quantiles[..., level].ravel()
+        for level, name in enumerate(QUANTILE_NAMES)
+    }
     return pd.DataFrame(keys | figures | {"expected": forecast.expected.ravel()})
-
-
-def _bands(forecast: Forecast) -> dict[str, Any]:
-    if forecast.quantiles is None:
-        return dict.fromkeys(QUANTILE_NAMES, np.nan)
-    return dict(
-        zip(QUANTILE_NAMES, forecast.quantiles.reshape(-1, len(QUANTILE_NAMES)).T, strict=True)
-    )
 
 
 def spelt(clock: Clock, times: Array) -> pd.Index:

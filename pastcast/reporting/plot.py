@@ -29,10 +29,6 @@ class _Figure(Figure):
         return image.getvalue()
 
 
-def history_to_show(horizon: int) -> int:
-    return max(5 * horizon, 60)
-
-
 def plot_forecast(
     history: pd.DataFrame, ahead: pd.DataFrame, *, series: Sequence[str], path: str | Path | None
 ) -> Figure:

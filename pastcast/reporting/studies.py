@@ -119,7 +119,7 @@ def print_sweep(sweep: Sweep) -> None:
     )
     results.print(f"Trial {winner.number} wins: {_settings(winner.settings)}.")
     worst = max(seed.score for seed in winner.seeds)
-    if len(ranked[0].seeds) > 1 and others and worst >= min(seed.score for seed in others[0].seeds):
+    if len(winner.seeds) > 1 and others and worst >= min(seed.score for seed in others[0].seeds):
         results.print(f"Its seeds overlap with those of trial {others[0].number}: it may be luck.")
     for trial in sweep.trials[len(ranked) :]:
         results.print(f"Trial {trial.number} failed ({_settings(trial.settings)}). {trial.error}")
