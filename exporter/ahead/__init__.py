@@ -79,7 +79,7 @@ def _write_issue(latest: Latest, bundle: Bundle, files: Bundle) -> Issue:
         last=last,
         issued=max(latest.recorded["issued"].dropna(), default=None),
         headline=state.headline,
-        fallback=next((x for x in state.lineup.models[1:] if x in latest.issuing), None),
+        fallback=next((x for x in state.lineup.models[1:] if x in set(totals["model"])), None),
         baseline=state.baseline,
         known=manifest.plan.known,
         learnt=[x for x, y in excerpt.forecasters.items() if y.description.learnt_until],
@@ -103,7 +103,7 @@ def _holdings(tested: Holdings, latest: Latest | None, entries: pd.DataFrame) ->
         history, layout = latest.excerpt.history, latest.excerpt.layout
         planned = [name for name in layout.known if name in history.columns]
         held = history.time if planned else history.time[~history.ahead]
-        times += map(layout.clock.spell, (latest.first_time, held.max()))
+        times += map(layout.clock.spell, (history.time.min(), held.max()))
         grouping = [name for name in layout.static if name in latest.live.state.labels]
         columns = list(dict.fromkeys([*columns, *history.columns, *grouping]))
     return AheadHoldings(first=min(times), last=max(times), columns=columns, planned=planned)

@@ -16,16 +16,16 @@ from openpyxl.writer.excel import ExcelWriter
 
 from pastcast.arrays import Array
 from pastcast.clock import Clock
-from pastcast.exporter.bundle.downloads import LARGEST_FILE, MOST_CSV_ROWS
+from pastcast.exporter.bundle.downloads import LARGEST_FILE, MOST_CSV_ROWS, write_zip
 from pastcast.exporter.bundle.folder import Download
 from pastcast.forecasting.decoding import QUANTILE_NAMES
+from pastcast.forecasting.tables import TIMES
 from pastcast.spreadsheets import to_safe_csv
 
 COLUMNS = [
     *("model", "instrument", "target", "origin", "step", "time"),
     *("forecast", *QUANTILE_NAMES, "expected"),
 ]
-TIMES = ("origin", "time", "first", "last")
 SAMPLE_ROWS = 1000
 MOST_SHEET_ROWS = 30_000  # more would take most of an update's time
 RECORD_PART_ROWS = 150_000  # at most 130 bytes each, so under LARGEST_FILE
@@ -84,9 +84,8 @@ def write_workbook(
     book.properties.created = book.properties.modified = datetime(1980, 1, 1)
     ExcelWriter(book, zipfile.ZipFile(dated, "w")).save()
     path = folder / "forecast.xlsx"
-    with zipfile.ZipFile(dated) as saved, zipfile.ZipFile(path, "w") as archive:
-        for name in saved.namelist():
-            archive.writestr(zipfile.ZipInfo(name), saved.read(name), zipfile.ZIP_DEFLATED)
+    with zipfile.ZipFile(dated) as saved:
+        write_zip(path, {name: saved.read(name) for name in saved.namelist()})
     what = "Each step and the totals" if len(sheets) > 1 else "The totals"
     what += ", with a grid by period" * bool(grids)
     return _listed([path], f"{what}, for Excel")[0]

@@ -76,6 +76,7 @@ class AheadFolder:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.stamp_path = folder / "stamp"
+        self._fix = f"Delete {folder}, and build the site again: pastcast site."
 
     @classmethod
     def open(cls, out: Path, bundle: Bundle) -> "AheadFolder | None":
@@ -101,10 +102,6 @@ class AheadFolder:
 
     def stable_files(self) -> Iterator[Path]:
         return (path for path in self._files() if path.parent == self.folder / STABLE)
-
-    @property
-    def _fix(self) -> str:
-        return f"Delete {self.folder}, and build the site again: pastcast site."
 
     def _files(self) -> Iterator[Path]:
         check_whole(self.folder, fix=self._fix)

@@ -45,10 +45,6 @@ class Latest:
         return cls(live, steps, totals, steps[key].astype({"origin": str}).merge(mine, "left", key))
 
     @cached_property
-    def issuing(self) -> list[str]:
-        return list(self.totals["model"].unique())
-
-    @cached_property
     def _rows(self) -> tuple[History, Array]:
         """With the origins among them."""
         history = self.live.history()
@@ -76,19 +72,10 @@ class Latest:
         dependence = state.lineup.dependence_or_prior(layout, series=len(history.names))
         return Outlook.of(history, models, terms, layout, state.labels, dependence)
 
-    @property
-    def first_time(self) -> int:
-        return int(self.excerpt.history.time.min())
-
-    def by_series(self, column: pd.Series) -> Array:
+    def by_series(self, column: pd.Series | Array) -> Array:
         """A column of `steps`, as [series, step, target]."""
         shape = len(self.excerpt.origins), -1, len(self.excerpt.layout.targets)
         return np.asarray(column).reshape(shape)
-
-    @cached_property
-    def units(self) -> Array:
-        """[series, target]"""
-        return self.by_series(pd.Series(_usual_errors(self.steps)))[:, 0]
 
     def write(self, files: Bundle, *, tested: Bundle) -> Source:
         names = pd.Index(list(self.excerpt.forecasters))
@@ -98,7 +85,7 @@ class Latest:
         baseline = self.by_series(self.recorded["baseline_forecast"].where(is_baseline))
         series, steps, targets = baseline.shape
         tables = {
-            "units": Ragged.each(self.units),
+            "units": Ragged.each(self.by_series(_usual_errors(self.steps))[:, 0]),
             "model": Ragged.each(models[:, 0, 0]),
             "baseline": Ragged(baseline.reshape(-1, targets), np.arange(series + 1) * steps),
         }
@@ -120,9 +107,8 @@ class Latest:
             return written
         file = f"{replay.path}/forecasters/{replay.forecasters.index(name)}.json"
         old = PortableForecaster.model_validate_json((tested.folder / file).read_bytes()).networks
-        if forecaster.description.learnt_until and _weights(files, written) != _weights(
-            tested, old
-        ):
+        has_learnt = forecaster.description.learnt_until
+        if has_learnt and _weights(files, written) != _weights(tested, old):
             return written
         shutil.rmtree(files.folder / under, ignore_errors=True)
         return old

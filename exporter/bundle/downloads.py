@@ -35,7 +35,7 @@ def write_downloads(run: Run, bundle: Bundle, *, packaged: str) -> list[Download
     """`packaged` names the model in `bundle/forecaster`."""
     bundle.downloads.mkdir()
     module = bundle.downloads / "forecaster.zip"
-    _zip(module, {f"forecaster/{name}": x for name, x in _files(bundle.forecaster).items()})
+    write_zip(module, {f"forecaster/{name}": x for name, x in _files(bundle.forecaster).items()})
     about_module = f"{packaged} as a JavaScript module, from raw rows to forecasts"
     downloads = []
     files = [(module, about_module), *_predictions(run, bundle.downloads), *_models(run, bundle)]
@@ -50,15 +50,16 @@ def write_downloads(run: Run, bundle: Bundle, *, packaged: str) -> list[Download
 
 def _predictions(run: Run, folder: Path) -> Iterator[tuple[Path, str]]:
     """One CSV file where that is small. Otherwise Parquet, and CSV for the verdict's columns."""
-    manifest = run.manifest
+    manifest, weights = run.manifest, _weights(run)
     headline, baseline = manifest.headline, manifest.point_baseline
     if sum(model.test.count for model in manifest.models.values()) <= MOST_CSV_ROWS:
-        table = pd.concat(_weighted(run, name) for name in manifest.models)
+        table = pd.concat(_weighted(run.predictions(name), weights) for name in manifest.models)
         yield _csv(folder / "predictions.csv", table), "Every model's test forecasts"
         return
     count = manifest.models[headline].test.count
     if count <= MOST_VERDICT_ROWS:
-        table = _weighted(run, headline).drop(columns=["model", "split", *QUANTILE_NAMES])
+        table = run.predictions(headline).drop(columns=["model", "split", *QUANTILE_NAMES])
+        table = _weighted(table, weights)
         # Skill counts each series in units of its own no-change error.
         for column, name in {"baseline": baseline, "no_change": NO_CHANGE}.items():
             other = run.predictions(name)[[*KEYS, "forecast"]].set_axis([*KEYS, column], axis=1)
@@ -70,17 +71,19 @@ def _predictions(run: Run, folder: Path) -> Iterator[tuple[Path, str]]:
     parts = math.ceil(count / PARQUET_ROWS)
     has_room = parts == 1 or parts * len(set(everyone)) <= ROOM_FOR_PARTS
     for name in dict.fromkeys(everyone if has_room else names):
-        yield from _parquet_parts(run, name, folder)
+        yield from _parquet_parts(run, name, weights, folder)
 
 
-def _parquet_parts(run: Run, name: str, folder: Path) -> Iterator[tuple[Path, str]]:
+def _parquet_parts(
+    run: Run, name: str, weights: pd.DataFrame | None, folder: Path
+) -> Iterator[tuple[Path, str]]:
     count, forecasts = run.manifest.models[name].test.count, ["forecast", *QUANTILE_NAMES]
-    parts, weights = math.ceil(count / PARQUET_ROWS), _weights(run)
+    parts = math.ceil(count / PARQUET_ROWS)
     tables = islice(run.predictions_in_parts(name, rows=PARQUET_ROWS), MOST_PARTS)
     for part, table in enumerate(tables, 1):
         table = table.astype(dict.fromkeys(forecasts, "float32"))
         path = folder / f"predictions-{name}{f'.{part}' if parts > 1 else ''}.parquet"
-        (table if weights is None else table.merge(weights, how="left", on=KEYS)).to_parquet(
+        _weighted(table, weights).to_parquet(
             path,
             index=False,
             compression="zstd",
@@ -102,8 +105,7 @@ def _weights(run: Run) -> pd.DataFrame | None:
     return run.predictions(run.manifest.headline, columns=KEYS).assign(weight=weights)
 
 
-def _weighted(run: Run, name: str) -> pd.DataFrame:
-    table, weights = run.predictions(name), _weights(run)
+def _weighted(table: pd.DataFrame, weights: pd.DataFrame | None) -> pd.DataFrame:
     return table if weights is None else table.merge(weights, how="left", on=KEYS)
 
 
@@ -123,7 +125,7 @@ def _models(run: Run, bundle: Bundle) -> Iterator[tuple[Path, str]]:
         if not folder.is_dir():  # a blend
             continue
         path = bundle.downloads / f"{name}-tfjs.zip"
-        _zip(path, _files(folder) | runtime)
+        write_zip(path, _files(folder) | runtime)
         yield path, f"The network of {name} alone, as a TensorFlow.js layers model"
         for model in sorted(folder.rglob(ONNX_NAME)):
             part = "model" if model.parent == folder else model.parent.name
@@ -140,7 +142,7 @@ def _files(folder: Path) -> dict[str, bytes]:
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
-def _zip(path: Path, files: dict[str, bytes]) -> None:
+def write_zip(path: Path, files: dict[str, bytes]) -> None:
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in files.items():
             # With no date, so that the same run always gives the same site.

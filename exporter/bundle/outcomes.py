@@ -17,9 +17,9 @@ def summarise_outcomes(run: Run) -> ErrorSample:
     target = np.nonzero(scored.weights)[2]
     first_target = target == target[0]
     weights = scored.weights[scored.weights != 0][first_target]
-    levels = run.predictions(manifest.headline, columns=["actual", "forecast"]).to_numpy()[
-        first_target
-    ]
+    rows = run.predictions(manifest.headline, columns=["instrument", "time", "actual", "forecast"])
+    rows = rows[first_target]
+    levels = rows[["actual", "forecast"]].to_numpy()
     unchanged = run.predictions(NO_CHANGE, columns=["forecast"]).to_numpy()[first_target]
 
     # In percent, a dear instrument does not drown the others.
@@ -30,10 +30,7 @@ def summarise_outcomes(run: Run) -> ErrorSample:
     counts, edges = np.histogram(errors.clip(-reach, reach), bins=BINS, range=(-reach, reach))
 
     sample = np.random.default_rng(0).choice(len(levels), min(SAMPLE, len(levels)), replace=False)
-    rows = run.predictions(manifest.headline, columns=["instrument", "time"])[first_target]
-    first_instrument = rows.assign(actual=levels[:, 0])[
-        rows["instrument"] == rows["instrument"].iloc[0]
-    ]
+    first_instrument = rows[rows["instrument"] == rows["instrument"].iloc[0]]
     outline = first_instrument.drop_duplicates("time")[["actual"]].to_numpy()
     return ErrorSample(
         target=manifest.plan.targets[target[0]],

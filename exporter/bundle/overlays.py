@@ -58,13 +58,9 @@ def write_overlays(
     """
     models, count = manifest.models, len(excerpt.origins)
     essential = (manifest.point_baseline, NO_CHANGE)
-    chunks, each = (
-        overlay_chunks(excerpt, manifest),
-        excerpt.layout.horizon * len(excerpt.layout.targets),
-    )
-    parts = chunks.slices
+    chunks, horizon = overlay_chunks(excerpt, manifest), excerpt.layout.horizon
     # Far steps stray further from the origin's value, and so take more bytes.
-    room = ROOM_PER_FORECAST * count * each * math.isqrt(excerpt.layout.horizon)
+    room = ROOM_PER_FORECAST * units.size * horizon * math.isqrt(horizon)
     room = min(max(room, LEAST_ROOM), MOST_ROOM)
 
     def chunk_of(table: Array, part: slice) -> dict[str, Array]:
@@ -84,7 +80,7 @@ def write_overlays(
             if (needed := size(table)) > room:
                 continue
             room -= needed
-        for chunk, part in enumerate(parts):
+        for chunk, part in enumerate(chunks.slices):
             bundle.write_tables(f"{path}/baseline-{len(entries)}/{chunk}", chunk_of(table, part))
         entries.append(
             BaselineEntry(name=name, has_band=table.shape[3] > 1, chunk_origins=chunks.size)

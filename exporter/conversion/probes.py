@@ -58,7 +58,7 @@ def keras_outputs(model: keras.Model, inputs: Arrays, *, calls: int = 1) -> list
         model.jit_compile = False  # on a GPU, Keras would choose XLA, which compiles for each shape
     predict = model.predict_on_batch if is_long else partial(model, training=False)
     try:
-        with _from_zero_state(model), _full_precision(), _without_cudnn(model):
+        with _as_in_a_browser(model):
             results = [keras.tree.flatten(predict(structured)) for _ in range(calls)]
     except Exception as error:  # Each backend has errors of its own.
         shapes = ", ".join(str(x.shape) for x in inputs)
@@ -73,23 +73,18 @@ def keras_outputs(model: keras.Model, inputs: Arrays, *, calls: int = 1) -> list
 
 
 @contextmanager
-def _from_zero_state(model: keras.Model) -> Iterator[None]:
-    layers = [layer for layer in nested_layers(model) if isinstance(layer, keras.layers.RNN)]
-    states = keras.tree.flatten([layer.states for layer in layers if layer.stateful])
-    saved = [state.numpy() for state in states]
-    for state in states:
-        state.assign(np.zeros(state.shape))
-    try:
-        yield
-    finally:
-        for state, value in zip(states, saved, strict=True):
-            state.assign(value)
-
-
-@contextmanager
-def _full_precision() -> Iterator[None]:
-    """By default a recent GPU multiplies with ten bits of mantissa, unlike any browser."""
+def _as_in_a_browser(model: keras.Model) -> Iterator[None]:
     with ExitStack() as restore:
+        for layer in nested_layers(model):
+            if isinstance(layer, keras.layers.RNN) and layer.stateful:
+                for state in keras.tree.flatten(layer.states):
+                    restore.callback(state.assign, state.numpy())
+                    state.assign(np.zeros(state.shape))
+            # cuDNN takes only masks that pad on the right. A browser must get any mask right.
+            if hasattr(layer, "use_cudnn"):
+                restore.callback(setattr, layer, "use_cudnn", layer.use_cudnn)
+                layer.use_cudnn = False
+        # By default a recent GPU multiplies with ten bits of mantissa, unlike any browser.
         if keras.backend.backend() == "tensorflow":
             import tensorflow
 
@@ -101,17 +96,6 @@ def _full_precision() -> Iterator[None]:
             import jax
 
             restore.enter_context(jax.default_matmul_precision("highest"))
-        yield
-
-
-@contextmanager
-def _without_cudnn(model: keras.Model) -> Iterator[None]:
-    """cuDNN takes only masks that pad on the right. A browser must get any mask right."""
-    with ExitStack() as restore:
-        for layer in nested_layers(model):
-            if hasattr(layer, "use_cudnn"):
-                restore.callback(setattr, layer, "use_cudnn", layer.use_cudnn)
-                layer.use_cudnn = False
         yield
 
 

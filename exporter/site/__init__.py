@@ -8,7 +8,7 @@ from pastcast.config.site import SiteConfig
 from pastcast.errors import UserError
 from pastcast.exporter.ahead.folder import AheadFolder
 from pastcast.exporter.browser_code import ASSETS, LICENCES, PLAYGROUND, require_built
-from pastcast.exporter.bundle.folder import Bundle
+from pastcast.exporter.bundle.folder import EXPORT_AGAIN, Bundle
 from pastcast.exporter.site.breakdown import RANKING_FILE, ranking
 from pastcast.exporter.site.page import render_pages
 from pastcast.exporter.site.preview import draw_preview
@@ -70,10 +70,8 @@ def _settings(out: Path, bundle: Bundle) -> SiteConfig:
         return SiteConfig.model_validate(bundle.contents.manifest.site | templates)
     manifest = Run.open(out).manifest
     if manifest.run_id != bundle.contents.run_id:
-        raise UserError(
-            f"{bundle.folder} comes from another run than {out / 'run'}. "
-            "Export again: pastcast export, or make export."
-        )
+        cause = f"{bundle.folder} comes from another run than {out / 'run'}."
+        raise UserError(f"{cause} {EXPORT_AGAIN}")
     return SiteConfig.model_validate(manifest.site)
 
 

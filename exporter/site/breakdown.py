@@ -21,7 +21,14 @@ class Row:
     @property
     def figures(self) -> list[str]:
         """Spelt only when asked for: a page shows a few hundred of the rows."""
-        return _figures(self.group)[: self.width]
+        return [
+            percent(self.group.skill, signed=True),
+            number(self.group.mae),
+            number(self.group.baseline_mae),
+            fixed(self.group.pearson),
+            fixed(self.group.count, 0),
+            number(self.group.weight, 3),
+        ][: self.width]
 
 
 @dataclass(frozen=True)
@@ -60,14 +67,3 @@ def ranking(run: Manifest) -> bytes:
     rows = table(run, "test", "instrument").rows
     cells = [[row.name, row.caution, row.bar, *row.figures] for row in rows]
     return json.dumps(cells, ensure_ascii=False, separators=(",", ":")).encode()
-
-
-def _figures(group: Group) -> list[str]:
-    return [
-        percent(group.skill, signed=True),
-        number(group.mae),
-        number(group.baseline_mae),
-        fixed(group.pearson),
-        fixed(group.count, 0),
-        number(group.weight, 3),
-    ]

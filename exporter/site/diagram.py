@@ -20,7 +20,13 @@ class Branch:
 
     @property
     def boxes(self) -> list[list[LayerSummary]]:
-        return boxes(self.layers)
+        """An input and each layer with weights get a box. Those between them share one."""
+        found = []
+        runs = groupby(self.layers, key=lambda x: x.parameters > 0 or x.kind == "InputLayer")
+        for alone, run in runs:
+            alike = list(run)
+            found += [[layer] for layer in alike] if alone else [alike]
+        return found
 
 
 def tiers(layers: list[LayerSummary]) -> list[list[Branch]]:
@@ -42,12 +48,3 @@ def tiers(layers: list[LayerSummary]) -> list[list[Branch]]:
     for number, branch in enumerate(branches, 1):
         branch.number = number
     return [list(tier) for _, tier in groupby(branches, key=lambda branch: branch.depth)]
-
-
-def boxes(layers: list[LayerSummary]) -> list[list[LayerSummary]]:
-    """An input and each layer with weights get a box. Those between them share one."""
-    found = []
-    for alone, run in groupby(layers, key=lambda x: x.parameters > 0 or x.kind == "InputLayer"):
-        alike = list(run)
-        found += [[layer] for layer in alike] if alone else [alike]
-    return found
