@@ -2,7 +2,6 @@
 
 from pastcast.config.data import DataConfig
 from pastcast.config.loading import Data, Settings, Source, load_source
-from pastcast.config.models import ModelConfig
 from pastcast.config.schema import Config
 
-__all__ = ["Config", "Data", "DataConfig", "ModelConfig", "Settings", "Source", "load_source"]
+__all__ = ["Config", "Data", "DataConfig", "Settings", "Source", "load_source"]

@@ -150,11 +150,8 @@ def _corrections(dependence: Dependence, kinds: Kinds, errors: Errors) -> list[C
     and a lean their mean. One series has no lean, since those seldom last.
     """
     last, between = dependence.corrections[-1], dependence.correlation.between
-    squares, leans, evidence = (
-        np.square(last.stretches),
-        np.array(last.leans),
-        np.array(last.evidence),
-    )
+    squares = np.square(last.stretches)
+    leans, evidence = np.array(last.leans), np.array(last.evidence)
     doubt = [
         LEAN_DOUBT * (between + (1 - between) / x) if x > 1 else np.inf for x in dependence.sizes
     ]

@@ -12,7 +12,7 @@ from pastcast.formats.manifest import (
     Verdict,
 )
 from pastcast.judge import SMALLEST_SKILL, hardest
-from pastcast.wording import BASELINES, LEAST_COVERAGE, decimals_to_show
+from pastcast.wording import BASELINES, LEAST_COVERAGE, counted, decimals_to_show
 
 HEADLINE = "The model"
 NOTABLE_SKILL = 0.02
@@ -52,7 +52,7 @@ def sentence(subject: str, test: Evaluation, errors: Mapping[str, float]) -> str
     deciding = _deciding(test, errors)
     idle = settled(test.against[NO_CHANGE], test.mae, errors[NO_CHANGE])
     is_flat = test.direction.flat_forecasts >= ALL_BUT_A_FEW * test.count
-    lead = _lead(subject, deciding, idle, is_alone=len(errors) == 1, is_testable=_is_testable(test))
+    lead = _lead(subject, deciding, idle, test, is_alone=len(errors) == 1)
     rest = [skill for name, skill in test.against.items() if name != NO_CHANGE]
     # One interval is enough where the closer contest is with another method.
     is_plain = idle.verdict == "better" and deciding.baseline != NO_CHANGE
@@ -74,7 +74,7 @@ def sentence(subject: str, test: Evaluation, errors: Mapping[str, float]) -> str
             "The period is short, so intervals compare series, and may not hold at other times."
         )
     if test.delayed_copy and not is_flat:
-        steps = f"{test.delayed_copy} step{'s' * (test.delayed_copy > 1)}"
+        steps = counted(test.delayed_copy, "step")
         parts.append(
             f"Its forecast is little more than a delayed copy of the series, {steps} late."
         )
@@ -114,11 +114,8 @@ def plainly(baseline: str) -> str:
     return f"{BASELINES[baseline]} ({baseline})" if baseline in BASELINES else baseline
 
 
-def _is_testable(test: Evaluation) -> bool:
-    return test.skill.low is not None or test.skill.value is None
-
-
-def _lead(subject: str, deciding: Skill, idle: Skill, *, is_alone: bool, is_testable: bool) -> str:
+def _lead(subject: str, deciding: Skill, idle: Skill, test: Evaluation, *, is_alone: bool) -> str:
+    is_testable = test.skill.low is not None or test.skill.value is None
     if not is_testable and deciding.verdict == "inconclusive":
         return f"{subject} was tested on too few rows to judge"
     if deciding.verdict == "better":
@@ -190,10 +187,8 @@ def _bands(test: Evaluation) -> list[str]:
     if test.coverage < LEAST_COVERAGE:
         return [f"Its 90% band was too narrow, and held only {test.coverage:.1%} of outcomes."]
     held = f"Its 90% band held {test.coverage:.1%} of outcomes"
-    if not test.quantiles_against:
-        return [f"{held}."]
-    skill = hardest(test.quantiles_against.values())
-    if skill.low is None:
+    against = test.quantiles_against.values()
+    if not against or (skill := hardest(against)).low is None:
         return [f"{held}."]
     how = f"{abs(skill.value or 0):,.1%} {skill.verdict} than"
     if skill.verdict == "inconclusive":
@@ -215,7 +210,7 @@ def rival_sentence(name: str, rival: Rival, test: Evaluation, scope: Scope, hori
         lead = f"{name} is too close to the outcome to be a real forecast"
     text = f"{lead}: the model's error is {_compared(skill)}"
     text += _mae_clause(skill, rival.headline_mae, test.mae)
-    text += f", on the {test.count:,} forecast{'s' * (test.count > 1)} that both made"
+    text += f", on the {counted(test.count, 'forecast')} that both made"
     if rival.origins < scope.origins:
         text += f", from {rival.origins:,} of the {scope.origins:,} starting points"
     if len(rival.steps) < horizon:

@@ -62,10 +62,8 @@ class Signals:
                 f"{needed_by} needs a high and a low, and the close as the only target. Remove it."
             )
         before = self.close.values.lag(1)
-        high, low = (
-            apply("fmax", self.role("high"), before),
-            apply("fmin", self.role("low"), before),
-        )
+        high = apply("fmax", self.role("high"), before)
+        low = apply("fmin", self.role("low"), before)
         return capped(abs(self.transform.change(high, since=low)))
 
 

@@ -13,10 +13,8 @@ def audit(table: Table, config: Config) -> Audit:
         periods = choose_periods(table, config)
     except UserError:
         periods = None
-    past, window = (
-        table.before(periods.test_start) if periods else table,
-        choose_window(table, config),
-    )
+    past = table.before(periods.test_start) if periods else table
+    window = choose_window(table, config)
     is_set = config.forecast.holidays is not None
     holidays = patterns.of_holidays(table, choose_holidays(past, config), is_set=is_set)
     return audit_table(table, periods=periods, window=window, holidays=holidays)

@@ -69,10 +69,8 @@ def read_looks(out: Path) -> list[Look]:
 
 def count_look(out: Path, *, settings: str, periods: Periods) -> int:
     """Notes a look, and gives how many different configurations have seen any of this period."""
-    looks, look = (
-        read_looks(out),
-        Look(settings=settings, start=periods.test_start, end=periods.test_end),
-    )
+    looks = read_looks(out)
+    look = Look(settings=settings, start=periods.test_start, end=periods.test_end)
     if look not in looks:
         looks.append(look)
         write_whole(out / LOOKS, _STORED_LOOKS.dump_json(looks, indent=1))

@@ -26,9 +26,10 @@ class Errors:
     def where(self, chosen: Array) -> "Errors":
         return Errors(**{name: values[chosen] for name, values in vars(self).items()})
 
-    def by_series(self, values: Array, *, count: int) -> Array:
+    def by_series(self, of: str, *, count: int) -> Array:
         """The weighted mean of one of the errors, as [series]; NaN where there is none."""
-        totals, weights = (np.bincount(self.series, x, count) for x in (values, self.weight))
+        totals = np.bincount(self.series, getattr(self, of), count)
+        weights = np.bincount(self.series, self.weight, count)
         return np.asarray(totals / np.where(weights > 0, weights, np.nan))
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -43,24 +42,14 @@ class Evidence:
     def means(self, errors: Errors, of: str) -> Array:
         """[series]; NaN where a series has too few rows to judge."""
         count = len(self.task.history.names)
-        enough = enough_times(
-            np.bincount(errors.series, minlength=count), self.task.validation.overlap
-        )
-        means = errors.by_series(getattr(errors, of), count=count)
-        return np.where(enough, means, np.nan)
+        rows = np.bincount(errors.series, minlength=count)
+        enough = enough_times(rows, self.task.validation.overlap)
+        return np.where(enough, errors.by_series(of, count=count), np.nan)
 
     def growth(self, errors: Errors, of: str) -> Array:
         """[series]: an error as a multiple of the same error in training."""
-        training = self.errors["train"]
-        count = len(self.task.history.names)
-        usual = training.by_series(getattr(training, of), count=count)
+        usual = self.errors["train"].by_series(of, count=len(self.task.history.names))
         return np.asarray(self.means(errors, of) / np.where(usual > 0, usual, np.nan))
-
-    @cached_property
-    def beats_no_change(self) -> bool:
-        """Whether this network or the baseline does, on validation rows and beyond chance."""
-        errors = self.errors["validation"]
-        return any(_skill(self, errors, of).verdict == "better" for of in ("network", "baseline"))
 
 
 def find_patterns(evidence: Evidence) -> list[Pattern]:
@@ -244,7 +233,8 @@ def _grown_apart(evidence: Evidence) -> tuple[int, str] | None:
 
 def _no_signal(evidence: Evidence) -> list[Pattern]:
     """Not a fault: the usual result for prices."""
-    if evidence.beats_no_change or evidence.validation.skill.low is None:
+    skills = (_skill(evidence, evidence.errors["validation"], of) for of in ("network", "baseline"))
+    if evidence.validation.skill.low is None or any(x.verdict == "better" for x in skills):
         return []
     facts = "On validation rows neither this network nor any baseline beats no-change beyond chance"
     learning = evidence.learning

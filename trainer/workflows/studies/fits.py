@@ -45,24 +45,20 @@ def _fold(experiment: Experiment, holdout: Holdout) -> FoldFit:
     assessed = experiment.test(holdout, only=needed).assessments
     evaluations = experiment.evaluate(assessed)
     bands = assessed[interval].quantile_losses if interval else None
-    networks = {
-        name: NetworkFold(
+    networks = {}
+    for name in experiment.networks:
+        scores, own = evaluations[name], assessed[name]
+        networks[name] = NetworkFold(
             scores=FoldScores(
-                **dict(evaluations[name]),
+                **dict(scores),
                 baseline_mae=evaluations[point].mae,
-                no_change_skill=evaluations[name].against[NO_CHANGE].value,
+                no_change_skill=scores.against[NO_CHANGE].value,
             ),
             no_change=assessed[NO_CHANGE].point_losses.sum(),
-            point=_losses(assessed[name].point_losses, assessed[point].point_losses),
-            quantile=None if bands is None else _losses(assessed[name].quantile_losses, bands),
+            point=Losses(network=own.point_losses, baseline=assessed[point].point_losses),
+            quantile=None if bands is None else Losses(network=own.quantile_losses, baseline=bands),
         )
-        for name in experiment.networks
-    }
     return FoldFit(headline=experiment.headline, reach=holdout.outcomes.overlap, networks=networks)
-
-
-def _losses(network: Array | None, baseline: Array) -> Losses:
-    return Losses(network=np.asarray(network).tolist(), baseline=baseline.tolist())
 
 
 def _trial(experiment: Experiment, holdout: Holdout | None) -> TrialFit:
