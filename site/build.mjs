@@ -37,19 +37,16 @@ const BUNDLES = [
   // Classic scripts, so that a page opened from disk can still say how to serve it.
   {
     format: "iife",
-    entryPoints: { app: "site/app/main.ts", worker: "site/app/worker.ts" },
-    plugins: [trimming],
-  },
-  { format: "esm", entryPoints: { totals: "site/app/panels/totals.ts" } },
-  { format: "iife", target: "es2015", entryPoints: { boot: "site/app/boot.ts" } },
-  {
-    format: "iife",
     entryPoints: {
+      app: "site/app/main.ts",
+      worker: "site/app/worker.ts",
       playground: "site/playground/main.ts",
       "playground-worker": "site/playground/worker.ts",
     },
     plugins: [trimming],
   },
+  { format: "esm", entryPoints: { totals: "site/app/panels/totals.ts" } },
+  { format: "iife", target: "es2015", entryPoints: { boot: "site/app/boot.ts" } },
   { entryPoints: { app: "site/app/styles/main.css", playground: "site/playground/main.css" } },
 ];
 

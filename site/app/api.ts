@@ -1,32 +1,24 @@
 /** `window.pastcast`, for scripts and tests. `docs/site.md` describes it. */
 
-import type { Clock } from "./clock";
-import { named, type Replay } from "./data/replay";
-import type { Library } from "./data/series";
+import { named } from "./data/replay";
 import type { Ahead } from "./forecast/ahead";
 import type { Change } from "./forecast/changes";
 import { worstGap } from "./forecast/checking";
-import type { Models } from "./forecast/models";
+import type { Page } from "./page";
 
-export interface PredictRequest {
+interface PredictRequest {
   model?: string;
   instrument?: string | number;
   target?: string;
   origin: string | number;
 }
 
-export interface AheadRequest extends Omit<PredictRequest, "origin"> {
+interface AheadRequest extends Omit<PredictRequest, "origin"> {
   /** By column, a value for each step, in place of the plan's. */
   known?: Record<string, (number | string | boolean)[]>;
 }
 
-export function createApi(
-  library: Library<Replay>,
-  models: Models,
-  ahead: Ahead | null,
-  clock: Clock,
-) {
-  const replay = library.source;
+export function createApi({ replay, clock, library, models }: Page, ahead: Ahead | null) {
   const targets = replay.targets.map((name, number) => ({ name, number }));
   return {
     async predict(request: PredictRequest) {
@@ -44,7 +36,7 @@ export function createApi(
         );
       }
       const origin = await series.originAt(series.origins[position]);
-      const { point, quantiles } = await models.forecast(network.name, origin, target);
+      const { point, quantiles } = await models.runner(network.name, origin)("forecast", target);
       return { forecast: point, quantiles };
     },
 
@@ -55,16 +47,16 @@ export function createApi(
       const series = await ahead.series(instrument);
       if (!series) throw new Error(await ahead.whyNone(instrument));
       const { name } = named(replay.networks, request.model ?? ahead.issuer(series), "network");
-      const { models: runs, at } = await ahead.runner(name, series);
+      const run = await ahead.runner(name, series);
       const changes = asChanges(request.known ?? {}, ahead.index.known, replay.horizon);
-      const { levers, forecast } = await runs.whatIf(name, at, target, changes);
+      const { levers, forecast } = await run("whatIf", target, changes);
       for (const { column, value } of changes) {
         const isNumeric = levers.some((lever) => lever.column === column && !lever.categories);
         if (isNumeric && !Number.isFinite(Number(value.trim() || Number.NaN))) {
           throw new Error(`${column} holds numbers, and ${JSON.stringify(value)} is none.`);
         }
       }
-      const { point, quantiles } = forecast ?? (await runs.forecast(name, at, target));
+      const { point, quantiles } = forecast ?? (await run("forecast", target));
       const times = [...series.times.slice(-point.length)].map((time) => clock.spell(time));
       return { times, forecast: point, quantiles };
     },

@@ -1,13 +1,20 @@
 /** Gathers the numbers that one view shows. */
 
 import type { Forecast } from "../forecaster/decoding";
-import { changeLag, type NetworkEntry, named, type Replay } from "./data/replay";
-import type { Library, Series } from "./data/series";
+import { changeLag, type Replay } from "./data/replay";
+import type { Library } from "./data/series";
 import type { Ahead } from "./forecast/ahead";
 import { loadBaseline } from "./forecast/baselines";
 import { LATEST_VALUES } from "./forecast/changes";
 import type { Models } from "./forecast/models";
-import { arrange, type Line, LONGEST_TRAILED_HORIZON, positionOf, type Scene } from "./scene";
+import {
+  arrange,
+  type Line,
+  LONGEST_TRAILED_HORIZON,
+  positionOf,
+  type Scene,
+  withRows,
+} from "./scene";
 import { aheadScene } from "./scene-ahead";
 import { RAW, type View } from "./view";
 
@@ -48,7 +55,7 @@ export class Composer {
     const { replay } = this;
     const [series] = await Promise.all([
       this.library.series(view.instrument),
-      ...this.networksOf(view).map((network) => this.models.carries(network.name)),
+      ...this.networksOf(view).map((network) => this.models.carries(network)),
     ]);
     const position = positionOf(replay, series, view);
     const layout = arrange(replay, view, series.origins[position], false);
@@ -56,9 +63,8 @@ export class Composer {
     const trailLength = replay.horizon <= LONGEST_TRAILED_HORIZON ? TRAIL_LENGTH : 0;
     const earlier = series.origins.subarray(Math.max(0, position - trailLength), position);
     const trail = [...earlier].filter((row) => row >= first);
-    const lag = changeLag(replay);
     const finalRow = series.times.length - 1;
-    const earliest = Math.max(0, Math.min(first, layout.known - LATEST_VALUES) - lag);
+    const earliest = Math.max(0, Math.min(first, layout.known - LATEST_VALUES) - changeLag(replay));
     const baselines = replay.baselines.filter(({ name }) => isOverlaid(view, name));
     const wanted = { target, first: trail[0] ?? origin, last: origin };
     const [rows, , ...lines] = await Promise.all([
@@ -70,37 +76,25 @@ export class Composer {
         return { name, forecast: earlier(origin), earlier };
       }),
     ]);
-    if (playing) prefetch(series, Math.min(last + 2 * view.speed, finalRow));
+    // Rows are fetched ahead of playback. A failure shows when they are really needed.
+    if (playing) series.originAt(Math.min(last + 2 * view.speed, finalRow)).catch(() => {});
 
     // The game keeps later outcomes for later rounds.
     const finalOutcome = Math.min(finalRow, view.game ? origin + replay.horizon : last);
-    const value = (row: number) =>
-      row < 0 || row > finalRow ? Number.NaN : rows.cell("values", row, target);
     return {
-      ...layout,
+      ...withRows(replay, layout, series, {
+        value: (row) => (row < 0 || row > finalRow ? Number.NaN : rows.cell("values", row, target)),
+        isObserved: (row) => row >= 0 && row <= finalOutcome && rows.cell("observed", row, target),
+        start: (row) => series.sequenceStart(row),
+      }),
       trail,
-      windowStart: Math.max(origin - replay.window + 1, series.sequenceStart(origin)),
-      network: this.networksOf(view)[0],
-      series,
       isTested: true,
       ahead: null,
-      runner: async () => ({
-        name: view.model,
-        models: this.models,
-        at: await series.originAt(origin, LATEST_VALUES),
-      }),
+      runner: async () =>
+        this.models.runner(view.model, await series.originAt(origin, LATEST_VALUES)),
       times: series.times,
       skill: rows.cell(`skill/${view.model}`, origin, target) / 100,
       lines,
-      actual: (row) =>
-        row >= 0 && row <= finalOutcome && rows.cell("observed", row, target)
-          ? value(row)
-          : Number.NaN,
-      lastValue: value(layout.known),
-      reference(row) {
-        if (view.show === "levels") return 0;
-        return row - lag < series.sequenceStart(row) ? Number.NaN : value(row - lag);
-      },
     };
   }
 
@@ -116,8 +110,8 @@ export class Composer {
   async *fillTrails(scene: Scene): AsyncGenerator<void> {
     for (const network of scene.ahead ? [] : this.networksOf(scene.view)) {
       // A stream can only go forward. Otherwise the newest forecasts matter most.
-      const carry = await this.models.carries(network.name);
-      const trail = this.trail(scene, network.name);
+      const carry = await this.models.carries(network);
+      const trail = this.trail(scene, network);
       const missing = scene.trail.filter((origin) => !trail.has(origin));
       while (missing.length) {
         const origins = carry ? missing.splice(0, STREAMED_AT_ONCE) : missing.splice(-1);
@@ -128,40 +122,35 @@ export class Composer {
   }
 
   /** The chosen network comes first. */
-  private networksOf(view: View): NetworkEntry[] {
-    const { networks } = this.replay;
-    const overlays = networks.filter(({ name }) => isOverlaid(view, name));
-    return [named(networks, view.model, "network"), ...overlays];
+  private networksOf(view: View): string[] {
+    const names = this.replay.networks.map(({ name }) => name);
+    return [view.model, ...names.filter((name) => isOverlaid(view, name))];
   }
 
-  private async line(scene: Scene, network: NetworkEntry, playing: boolean): Promise<Line> {
-    const trail = this.trail(scene, network.name);
-    const carry = playing && (await this.models.carries(network.name));
+  private async line(scene: Scene, network: string, playing: boolean): Promise<Line> {
+    const trail = this.trail(scene, network);
+    const carry = playing && (await this.models.carries(network));
     // In playback the stream passes the skipped origins anyway, so it forecasts from them too.
     const recent = carry ? scene.trail.slice(-STREAMED_AT_ONCE) : [];
     const skipped = recent.filter((origin) => !trail.has(origin));
     const forecasts = await this.forecastAll(scene, network, [...skipped, scene.origin], carry);
-    return {
-      name: network.name,
-      forecast: forecasts[skipped.length],
-      earlier: (origin) => trail.get(origin),
-    };
+    return { name: network, forecast: forecasts[skipped.length], earlier: (at) => trail.get(at) };
   }
 
   /** Sends ascending origins together, so that the worker need not wait for the page between them. */
   private forecastAll(
     scene: Scene,
-    network: NetworkEntry,
+    network: string,
     origins: number[],
     carry: boolean,
   ): Promise<Forecast[]> {
     const { series, target } = scene;
     const options = carry ? { carry: series.name } : {};
-    const trail = this.trail(scene, network.name);
+    const trail = this.trail(scene, network);
     return Promise.all(
       origins.map(async (origin) => {
-        const at = await series.originAt(origin);
-        const forecast = await this.models.forecast(network.name, at, target, options);
+        const run = this.models.runner(network, await series.originAt(origin));
+        const forecast = await run("forecast", target, options);
         trail.set(origin, forecast);
         return forecast;
       }),
@@ -199,9 +188,4 @@ function rawLine({ forecast, earlier }: Line): Line {
 
 function isOverlaid(view: View, name: string): boolean {
   return !view.game && name !== view.model && view.overlays.includes(name);
-}
-
-/** A failure shows when the rows are really needed. */
-function prefetch(series: Series, row: number): void {
-  series.originAt(row).catch(() => {});
 }

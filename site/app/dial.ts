@@ -1,6 +1,6 @@
 /** How one input of "What if" is set: its kind, and the values that its controls reach. */
 
-import type { Bounds, Ranges } from "./data/ranges";
+import { type Bounds, boundsOf, type Ranges } from "./data/ranges";
 import { type Change, HOLIDAY, type Lever } from "./forecast/changes";
 import { clamp, mean } from "./numbers";
 import type { Scene } from "./scene";
@@ -22,15 +22,13 @@ export class Dial {
     ranges: Ranges,
   ) {
     const { column, categories, original } = lever;
-    const isFlag = column === HOLIDAY || ranges.isFlag(column);
+    const stored = ranges.columns.find(({ name }) => name === column);
+    const isFlag = column === HOLIDAY || stored?.is_flag;
     this.kind = categories ? "category" : isFlag ? "flag" : "number";
-    this.seen = ranges.seen(
-      column,
-      scene.series.name,
-      scene.ahead?.hasLearnt ? "newest" : "tested",
-    );
+    const bySeries = stored?.[scene.ahead?.hasLearnt ? "newest" : "tested"] ?? [];
+    this.seen = boundsOf(bySeries, ranges.series.indexOf(scene.series.name));
     // A price's latest values may lie far from its earlier ones, and move by far less.
-    const unit = scene.series.units[scene.target];
+    const { unit } = scene;
     const present = original.filter(Number.isFinite);
     const around = lever.isTarget
       ? present.flatMap((x) => [x - 2 * unit, x + 2 * unit])

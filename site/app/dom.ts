@@ -10,9 +10,30 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   return found ?? document.createElement(tag);
 }
 
+export function create<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  properties: Partial<HTMLElementTagNameMap[Tag]>,
+): HTMLElementTagNameMap[Tag] {
+  return Object.assign(document.createElement(tag), properties);
+}
+
 /** Leaves unchanged text alone, which spares a layout and a screen reader's repeat. */
 export function setText(node: Element, text: string): void {
   if (node.textContent !== text) node.textContent = text;
+}
+
+/** Sets the text of the element with this id. */
+export function write(id: string, text: string): void {
+  setText(element("span", id), text);
+}
+
+/** In a table's body, each row starts with its name. */
+export function fillRows(part: HTMLTableSectionElement, rows: string[][]): void {
+  const scope = part.matches("thead") ? "col" : "row";
+  const cell = (textContent: string, i: number) =>
+    i && scope === "row" ? create("td", { textContent }) : create("th", { textContent, scope });
+  part.replaceChildren();
+  for (const texts of rows) part.insertRow().append(...texts.map(cell));
 }
 
 /**

@@ -40,8 +40,10 @@ if (document.body.classList.contains("embed")) view.game = view.asking = false;
 // Nothing moves until Play is pressed, and then gently for those who ask for that.
 if (matchMedia("(prefers-reduced-motion: reduce)").matches) view.speed = SPEEDS[0];
 const player = new Player(view, new Composer(library, models, ahead));
+const chart = new DetailChart(element("div", "chart"), clock, legendColour);
+const page = { replay, clock, library, models, player, chart };
 
-const pastcast = { ...createApi(library, models, ahead, clock), ready: start() };
+const pastcast = { ...createApi(page, ahead), ready: start() };
 pastcast.ready.catch(() => {}); // the page shows the failure itself
 Object.assign(window, { pastcast });
 
@@ -53,28 +55,26 @@ function start(): Promise<void> {
     document.documentElement.classList.add("from-disk");
     return Promise.reject(new Error("This page must be served: run pastcast serve."));
   }
-  const chart = element("div", "chart");
-  const detail = new DetailChart(chart, clock, legendColour);
-  const transport = transportPanel(player, clock);
-  addGestures(chart, player, replay, transport.togglePlay);
+  const transport = transportPanel(page);
+  addGestures(page, transport.togglePlay);
   addRanking(replay);
   addViewLinks(player);
   return new Promise((resolve, reject) => {
     player.add(
       failurePanel(player),
-      addressPanel(player, replay, clock),
-      snippetPanel(replay, clock),
-      choicesPanel(player, replay),
+      addressPanel(page),
+      snippetPanel(page),
+      choicesPanel(page),
       finderPanel(player, allNames),
-      ...(ahead ? [aheadPanel(player, ahead, clock), totalsLoader(player, ahead, clock)] : []),
+      ...(ahead ? [aheadPanel(page, ahead), totalsLoader(page, ahead)] : []),
       transport,
-      whatIfPanel(player, replay, detail, clock),
-      stepsPanel(player, clock),
-      gamePanel(player, replay, detail, clock),
+      whatIfPanel(page),
+      stepsPanel(page),
+      gamePanel(page),
       overviewChart(element("canvas", "overview")),
-      readoutPanel(player, replay, detail, clock),
-      selfCheckPanel(library, models),
-      whyPanel(player, replay, clock),
+      readoutPanel(page),
+      selfCheckPanel(page),
+      whyPanel(page),
       {
         draw() {
           resolve();
@@ -83,7 +83,7 @@ function start(): Promise<void> {
         fail: reject,
       },
     );
-    openLinkedView(player, replay, isKnown);
+    openLinkedView(page, isKnown);
   });
 }
 

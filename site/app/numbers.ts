@@ -13,6 +13,12 @@ export function mean(values: number[]): number {
   return finite.reduce((sum, value) => sum + value, 0) / finite.length;
 }
 
+/** The least of 1, 2, 5, 10, 20 and so on, or of their tenths, that is no less than `size`. */
+export function roundStep(size: number): number {
+  const steps = [1, 2, 5, 10].map((digit) => digit * 10 ** Math.floor(Math.log10(size || 1)));
+  return steps.find((step) => step >= size) ?? size;
+}
+
 /** Enough decimals to show a difference of `unit` to three digits. */
 export function decimalsFor(unit: number): number {
   return clamp(2 - Math.floor(Math.log10(unit)), 0, 20);

@@ -1,10 +1,11 @@
 /** Gathers the numbers of the forecast ahead, which lies past the replay's last origin. */
 
+import { columnOf } from "../forecaster/packing";
 import { lastAtMost } from "../forecaster/sorted";
-import { changeLag, named, type Replay } from "./data/replay";
+import { changeLag, type Replay } from "./data/replay";
 import type { Series } from "./data/series";
 import type { Ahead } from "./forecast/ahead";
-import { arrange, type Line, type Scene, usualSpan } from "./scene";
+import { arrange, type Line, type Scene, usualSpan, withRows } from "./scene";
 import type { View } from "./view";
 
 /** `tested` is the same series in the replay, if it was tested. The scene has all its lines. */
@@ -21,24 +22,21 @@ export async function aheadScene(
   const runners = await Promise.all(names.map((name) => ahead.runner(name, latest)));
   const [rows, ...lines] = await Promise.all([
     joinedRows(latest, tested, target, (view.span ?? usualSpan(replay, true)) + changeLag(replay)),
-    ...runners.map(async ({ name, models, at }) =>
-      line(name, await models.forecast(name, at, target)),
-    ),
+    ...runners.map(async (run, i) => line(names[i], await run("forecast", target))),
   ]);
   const { baseline } = ahead.index;
-  const point = [
-    ...latest.table("baseline").cells.filter((_, i) => i % replay.targets.length === target),
-  ];
+  const point = [...columnOf(latest.table("baseline"), target)];
   const hasBaseline = point.every(Number.isFinite);
   if (hasBaseline && view.overlays.includes(baseline)) {
     lines.push(line(baseline, { point, quantiles: point.map(() => []) }));
   }
   const origin = rows.times.indexOf(latest.times[latest.origins[0]]);
-  const layout = arrange(replay, view, origin, true);
   return {
-    ...layout,
-    network: named(replay.networks, view.model, "network"),
-    series: tested ?? latest,
+    ...withRows(replay, arrange(replay, view, origin, true), tested ?? latest, {
+      value: (row) => rows.values[row],
+      isObserved: (row) => rows.observed[row],
+      start: (row) => rows.starts[row],
+    }),
     isTested: tested !== null,
     ahead: {
       models: hasBaseline ? [...able, baseline] : able,
@@ -46,17 +44,9 @@ export async function aheadScene(
     },
     times: rows.times,
     runner: async () => runners[0],
-    windowStart: Math.max(origin - replay.window + 1, rows.starts[origin]),
     skill: Number.NaN,
     trail: [],
     lines,
-    actual: (row) => (rows.observed[row] ? rows.values[row] : Number.NaN),
-    lastValue: rows.values[layout.known],
-    reference(row) {
-      const earlier = row - changeLag(replay);
-      if (view.show === "levels") return 0;
-      return earlier >= rows.starts[row] ? rows.values[earlier] : Number.NaN;
-    },
   };
 }
 

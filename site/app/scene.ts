@@ -2,11 +2,11 @@
 
 import type { Forecast } from "../forecaster/decoding";
 import type { Clock } from "./clock";
-import type { NetworkEntry, Replay } from "./data/replay";
+import { changeLag, type Replay } from "./data/replay";
 import type { Series } from "./data/series";
-import type { Runner } from "./forecast/ahead";
 import { type Answer, type Change, type Edit, type Lever, timeOf } from "./forecast/changes";
-import { clamp } from "./numbers";
+import type { Runner } from "./forecast/models";
+import { clamp, decimalsFor } from "./numbers";
 import type { View } from "./view";
 
 /** Earlier forecasts are drawn only for horizons so short that one forecast is no picture. */
@@ -22,7 +22,6 @@ export interface Line {
 
 export interface Scene {
   view: View;
-  network: NetworkEntry;
   /** In the replay, unless it came after the test. */
   series: Series;
   isTested: boolean;
@@ -43,6 +42,9 @@ export interface Scene {
   origin: number;
   windowStart: number;
   target: number;
+  /** The mean error of no-change, and the decimals that suit it. */
+  unit: number;
+  decimals: number;
   /** The rows on the chart, both included. */
   first: number;
   last: number;
@@ -96,6 +98,36 @@ export function arrange(replay: Replay, view: View, origin: number, isAhead: boo
   };
 }
 
+/** Each by row. `start` is the first row of its sequence. */
+interface Rows {
+  value(row: number): number;
+  isObserved(row: number): unknown;
+  start(row: number): number;
+}
+
+/** What a scene reads from a series and its rows, in the replay and ahead alike. */
+export function withRows(
+  replay: Replay,
+  at: ReturnType<typeof arrange>,
+  series: Series,
+  rows: Rows,
+) {
+  const [unit, lag] = [series.units[at.target], changeLag(replay)];
+  return {
+    ...at,
+    series,
+    unit,
+    decimals: decimalsFor(unit),
+    windowStart: Math.max(at.origin - replay.window + 1, rows.start(at.origin)),
+    actual: (row: number) => (rows.isObserved(row) ? rows.value(row) : Number.NaN),
+    lastValue: rows.value(at.known),
+    reference(row: number) {
+      if (at.view.show === "levels") return 0;
+      return row - lag >= rows.start(row) ? rows.value(row - lag) : Number.NaN;
+    },
+  };
+}
+
 /** The step to read unless the visitor points at one: where edits matter most, or what comes next. */
 export function stepInFocus({ whatIf, lines, ahead, actual, firstForecast }: Scene): number {
   const { point } = lines[0].forecast;
@@ -109,9 +141,9 @@ export function stepInFocus({ whatIf, lines, ahead, actual, firstForecast }: Sce
 export async function withWhatIf(scene: Scene): Promise<Scene> {
   const { view, target } = scene;
   if (!view.asking && !view.edits.length) return { ...scene, whatIf: undefined };
-  const { name, models, at } = await scene.runner();
+  const run = await scene.runner();
   const changes = view.edits.map((edit) => ({ ...edit, step: stepOf(scene, edit) }));
-  return { ...scene, whatIf: { ...(await models.whatIf(name, at, target, changes)), changes } };
+  return { ...scene, whatIf: { ...(await run("whatIf", target, changes)), changes } };
 }
 
 /** NaN for a date that the scene lacks. */
@@ -136,6 +168,11 @@ export function rowOfStep({ known, firstForecast }: Scene, step: number): number
 export function stepLabel(scene: Scene, step: number, clock: Clock): string {
   const time = scene.times[rowOfStep(scene, step)];
   return time === undefined ? `${step} ahead` : clock.label(time);
+}
+
+/** What is forecast, in words. The series is named where the site has others. */
+export function subjectOf({ series, view, isTested }: Scene, { seriesCount }: Replay): string {
+  return seriesCount > 1 || !isTested ? `${series.name}, ${view.target}` : view.target;
 }
 
 export function latestValues({ whatIf, view }: Scene): Lever | undefined {

@@ -1,5 +1,7 @@
 /** The stored clock and its time zones. A time is microseconds since 1970, or a step number. */
 
+import type { Clock as Stored } from "./records";
+
 export const SECOND = 1e6;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
@@ -8,18 +10,7 @@ export const WEEK = 7 * DAY;
 export const MONTH = 2_629_746 * SECOND;
 
 /** Python's `Clock.model_dump()`, which explains each field. It must not change once used. */
-export interface Clock {
-  readonly kind: "continuous" | "sessions" | "steps";
-  readonly step: number;
-  readonly months: number;
-  readonly timezone: string;
-  readonly weekdays: readonly number[];
-  readonly hours: readonly (readonly number[])[];
-  readonly session_zone: string;
-  readonly month_days: readonly number[];
-  readonly due_weekday: number | null;
-  readonly roll: "preceding" | "following" | null;
-  readonly only_orders: boolean | null;
+export interface Clock extends Readonly<Omit<Stored, "calendar">> {
   /** From `Clock.closed_days`, in days since 1970. Other years have no holidays. */
   readonly closed_days?: readonly number[];
 }

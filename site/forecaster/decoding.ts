@@ -29,7 +29,7 @@ export interface Framing {
 }
 
 /** `before` is the same statistic at the step before. */
-export function held(value: number, { limits }: Framing, step: number, before = -Infinity): number {
+function held(value: number, { limits }: Framing, step: number, before = -Infinity): number {
   const { floor, ceiling, rises } = limits[step];
   return Math.max(Math.min(Math.max(value, floor), ceiling), rises ? before : -Infinity);
 }
@@ -73,12 +73,8 @@ export function toOutput(value: number, framing: Framing, step: number): number 
 /** By step. Unlike medians, these add up. */
 export function expected({ point, quantiles }: Forecast): number[] {
   return quantiles.map((values, step) =>
-    values.length ? sum(values.map((q, i) => q * MEAN_WEIGHTS[i])) : point[step],
+    values.length ? values.reduce((sum, q, i) => sum + q * MEAN_WEIGHTS[i], 0) : point[step],
   );
-}
-
-function sum(values: number[]): number {
-  return values.reduce((a, b) => a + b, 0);
 }
 
 function ascending(a: number, b: number): number {

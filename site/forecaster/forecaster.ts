@@ -7,13 +7,13 @@ import type { Features } from "./graph";
 import { type History, remembered, withRowsAhead } from "./history";
 import { blend, linear, type Model, type Outputs, stepNetwork, windowNetwork } from "./models";
 import { unpack } from "./packing";
-import type { Description, PortableForecaster } from "./records";
+import type { Description, Layout, PortableForecaster } from "./records";
 import { smoothing } from "./smoothing";
 import { lastAtMost } from "./sorted";
 import { timingOf } from "./timing";
 
 /** Finds what a record refers to. */
-export interface Store {
+interface Store {
   member(name: string): Promise<Forecaster>;
   network(path: string): Promise<Network>;
 }
@@ -54,14 +54,10 @@ export class Forecaster {
       }
       case "blend": {
         const members = await Promise.all(Object.keys(model.weights).map((x) => store.member(x)));
-        const weighted = Object.values(model.weights).map((weight, index) => ({
-          weight,
-          carries: members[index].carries,
-          // Only the blend's own bands are calibrated.
-          forecast: ({ history, origin, options }: Feed) =>
-            members[index].decoded(members[index].feed(history, origin, options)),
-        }));
-        return new Forecaster(record, blend(weighted), members);
+        // Only the blend's own bands are calibrated.
+        const forecastAll = ({ history, origin, options }: Feed) =>
+          members.map((member) => member.decoded(member.feed(history, origin, options)));
+        return new Forecaster(record, blend(Object.values(model.weights), forecastAll), members);
       }
       default:
         throw new Error(`A model of the type ${model.type} does not run in JavaScript.`);
@@ -74,7 +70,18 @@ export class Forecaster {
   }
 
   get carries(): boolean {
-    return this.model.carries ?? false;
+    return this.parts.some(({ model }) => model.carries);
+  }
+
+  /** Its own, with the columns that any of its parts reads. */
+  get layout(): Layout {
+    const all = this.parts.map(({ description }) => description.layout);
+    return {
+      ...all[0],
+      known: [...new Set(all.flatMap((layout) => layout.known))],
+      static: [...new Set(all.flatMap((layout) => layout.static))],
+      categories: Object.assign(Object.create(null), ...all.map((layout) => layout.categories)),
+    };
   }
 
   /** By origin and then target. A forecast reads no later row, but for known inputs. */
@@ -100,14 +107,15 @@ export class Forecaster {
   }
 
   feed(history: History, origin: number, options?: Options): Feed {
-    const { layout } = this.description;
-    const wanted = { rows: timingOf(layout).rowsAhead, staticColumns: layout.static };
-    const rows =
-      origin + wanted.rows < history.time.length
-        ? history
-        : remembered(history, `ahead ${layout.static}`, () =>
-            withRowsAhead(history, this.features.clock, wanted),
-          );
+    const rows = this.withRowsAhead(history, origin);
     return new Feed(rows, origin, this.description, this.features, options);
+  }
+
+  /** The history itself, where it has the rows that a forecast from this origin is about. */
+  withRowsAhead(history: History, origin: number): History {
+    if (origin + timingOf(this.description.layout).rowsAhead < history.time.length) return history;
+    const { layout, features } = this;
+    const longer = () => withRowsAhead(history, features.clock, layout);
+    return remembered(history, `ahead ${layout.static}`, longer);
   }
 }

@@ -3,8 +3,7 @@
 import type { Clock } from "./calendar";
 import type { Description } from "./records";
 
-export type Graph = Description["graph"];
-export type Operation = Graph[string];
+type Graph = Description["graph"];
 
 /** A graph, with what its nodes look up. */
 export interface Features {

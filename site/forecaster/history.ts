@@ -1,6 +1,8 @@
 /** One series' evenly spaced rows. `pastcast/formats/history.py` explains the fields. */
 
 import { type Clock, laterTime } from "./calendar";
+import type { Layout } from "./records";
+import { timingOf } from "./timing";
 
 /** It is never changed, since what is computed from it is kept. `edited` makes another. */
 export interface History {
@@ -46,22 +48,27 @@ export function edited(history: History, targets: string[], edits: Edit[]): Hist
   return { ...history, columns, observed, stateRows, states: mapValues(history.states, share) };
 }
 
-/** With so many rows after its end, where only the calendar and static columns are known. */
-export function withRowsAhead(
-  history: History,
-  clock: Clock,
-  { rows, staticColumns }: { rows: number; staticColumns: string[] },
-): History {
+/** With the rows that a forecast from its end is about. */
+export function withRowsAhead(history: History, clock: Clock, layout: Layout): History {
+  const last = history.time[history.time.length - 1];
+  const times = new Float64Array(timingOf(layout).rowsAhead);
+  return withTimes(
+    history,
+    times.map((_, i) => laterTime(clock, last, i + 1)),
+    layout.static,
+  );
+}
+
+/** With rows at these later times, where only the calendar and static columns are known. */
+export function withTimes(history: History, times: Float64Array, staticColumns: string[]): History {
   const count = history.time.length;
   const longer = (values: ArrayLike<number>, filler: number) => {
-    const result = new Float64Array(count + rows).fill(filler);
+    const result = new Float64Array(count + times.length).fill(filler);
     result.set(values);
     return result;
   };
   const time = longer(history.time, 0);
-  for (let step = 1; step <= rows; step++) {
-    time[count - 1 + step] = laterTime(clock, time[count - 1], step);
-  }
+  time.set(times, count);
   return {
     ...history,
     time,

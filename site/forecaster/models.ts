@@ -104,24 +104,17 @@ export function windowNetwork(
   };
 }
 
-export interface Member {
-  weight: number;
-  carries: boolean;
-  /** By target, with uncalibrated bands. */
-  forecast(feed: Feed): Forecast[];
-}
-
-export function blend(members: Member[]): Model {
+/** `forecastAll` gives the members' forecasts, by member and then target. */
+export function blend(weights: number[], forecastAll: (feed: Feed) => Forecast[][]): Model {
   return {
-    carries: members.some(({ carries }) => carries),
     outputs(feed) {
-      const forecasts = members.map((member) => member.forecast(feed));
+      const forecasts = forecastAll(feed);
       const framings = feed.targets.map((target) => feed.framing(target));
       return tabulate(feed, (target, step) => {
         const offsets = new Array<number>(STATISTICS).fill(0);
         let mean = 0;
         let banded = 0;
-        members.forEach(({ weight }, member) => {
+        weights.forEach((weight, member) => {
           const { point, quantiles } = forecasts[member][target];
           mean += weight * point[step];
           if (quantiles[step].length) banded += weight;

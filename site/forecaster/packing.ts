@@ -10,6 +10,10 @@ export interface Table {
 
 export type Tables = (name: string) => Table;
 
+export function columnOf({ width, cells }: Table, column: number): Float64Array {
+  return cells.filter((_, i) => i % width === column);
+}
+
 export function unpack({ tables, data }: Packed): Promise<Tables> {
   return read(tables, fromBase64(data));
 }

@@ -28,7 +28,7 @@ interface Without {
 
 /** Of one target. The history has the rows ahead. */
 export function partsOf(model: Forecaster, history: History, origin: number, target: number) {
-  const { layout } = model.description;
+  const { layout } = model;
   const { horizon, firstLead } = timingOf(layout);
   const first = origin + firstLead;
   const graph = Object.assign({}, ...model.parts.map(({ features }) => features.graph));
@@ -61,10 +61,8 @@ export function partsOf(model: Forecaster, history: History, origin: number, tar
   const noDates = [...days, ...(holidays.get("") ?? [])];
   holidays.delete("");
   for (const [name, nodes] of holidays) causes.push({ kind: "holiday", name, nodes });
-  const layouts = model.parts.map(({ description }) => description.layout);
-  const categories = new Map(layouts.flatMap((one) => Object.entries(one.categories)));
-  for (const name of new Set(layouts.flatMap(({ known }) => known))) {
-    const [values, names] = [history.columns.get(name) as Float64Array, categories.get(name)];
+  for (const name of layout.known) {
+    const [values, names] = [history.columns.get(name) as Float64Array, layout.categories[name]];
     const value = usualOf(recent(history, layout, values, origin), names);
     const usual = names?.[value] ?? value;
     causes.push({ kind: "column", name, usual, columns: [[name, atEachStep(value)]] });

@@ -1,16 +1,6 @@
 // The WebAssembly side of `Kernels` in site/runtime/kernels.ts, which documents each function.
 
-export {
-  addProduct,
-  mix,
-  product,
-  relu,
-  rescale,
-  sigmoid,
-  softsign,
-  sum,
-  tanh,
-} from "./elementwise";
+export * from "./elementwise";
 export { lstmSteps } from "./lstm";
 export { multiplyAdd } from "./multiply";
 export { standardise } from "./standardise";

@@ -1,6 +1,6 @@
 /** The page "Try your own series": takes a file or pasted rows, and asks the worker. */
 
-import { element, setText } from "../app/dom";
+import { element, write } from "../app/dom";
 import { range } from "../app/numbers";
 import { showTrial } from "./results";
 import type { Asked } from "./series";
@@ -19,8 +19,8 @@ let source = { name: "", text: "", answers: {} as Request["answers"], isNew: tru
 let latest = 0;
 
 function show(parts: { status?: string; problem?: string; choices?: boolean; results?: boolean }) {
-  setText(element("p", "status"), parts.status ?? "");
-  setText(element("span", "problem-text"), parts.problem ?? "");
+  write("status", parts.status ?? "");
+  write("problem-text", parts.problem ?? "");
   element("p", "problem").hidden = !parts.problem;
   element("div", "choices").hidden = !parts.choices;
   element("div", "results").hidden = !parts.results;
@@ -39,7 +39,7 @@ function ask(): void {
     fail("A browser will not run the network on a page opened from disk. Run: pastcast serve");
     return;
   }
-  setText(element("p", "status"), "Forecasting…");
+  write("status", "Forecasting…");
   worker ??= new Worker(workerUrl);
   worker.onmessage = ({ data }: MessageEvent<Reply>) => data.id === latest && receive(data);
   worker.onerror = () => {
@@ -64,7 +64,7 @@ function offer(asked: Asked): void {
 
 function receive(reply: Reply): void {
   offer(reply.asked);
-  setText(element("h2", "name"), source.name);
+  write("name", source.name);
   if ("error" in reply) {
     const choices = !source.isNew || selects.some(({ length }) => length > 1);
     const isOpen = selects.some(({ length, value }) => length > 1 && !value);

@@ -1,7 +1,7 @@
 /** Shows a trial. The visitor's text is only ever set as text. */
 
 import { Clock } from "../app/clock";
-import { element, setText } from "../app/dom";
+import { element, fillRows, write } from "../app/dom";
 import { counted, decimalsFor, formatNumber } from "../app/numbers";
 import { datesOnly, spell } from "../forecaster/calendar";
 import { DAY, HOUR, MINUTE, SECOND, WEEK } from "../forecaster/calendar-clock";
@@ -14,10 +14,6 @@ const UNITS = { week: WEEK, day: DAY, hour: HOUR, minute: MINUTE, second: SECOND
 const aheadChart = new FanChart(element("div", "ahead-chart"));
 const replayChart = new FanChart(element("div", "replay-chart"));
 const scrubber = element("input", "origin");
-
-function write(id: string, text: string): void {
-  setText(element("span", id), text);
-}
 
 export function showTrial(trial: Trial): void {
   const { kind, months } = trial.clock;
@@ -42,8 +38,8 @@ export function showTrial(trial: Trial): void {
   write("notes", trial.notes.join(" "));
 
   aheadChart.draw(trial, clock, { origin: last, forecast: ahead, naive: [] });
-  fillTable(
-    "ahead-rows",
+  fillRows(
+    element("tbody", "ahead-rows"),
     ahead.quantiles.map((band, index) => [
       label(last + 1 + index),
       ...[ahead.point[index], band[0], band[band.length - 1]].map(figure),
@@ -53,7 +49,7 @@ export function showTrial(trial: Trial): void {
 
   write("naive-name", nameOf(best));
   write("sentence", sentence(trial));
-  fillTable("score-rows", [
+  fillRows(element("tbody", "score-rows"), [
     ["network", figure(network.mae), figure(network.rmse), percent(network.coverage)],
     ...baselines.map((each) => [
       each.season > 1 ? `${nameOf(each)}, ${counted(each.season, "row")}` : nameOf(each),
@@ -101,16 +97,6 @@ function sentence({ network, replay, horizon, best }: Trial): string {
   const compared = size === "0%" ? "the same" : `${size} ${skill > 0 ? "lower" : "higher"}`;
   const forecasts = `${counted(replay.length, "forecast")} of ${counted(horizon, "step")}`;
   return `${rule} The network's mean error was ${compared}, and it was closer in ${best.beaten} of ${forecasts}.`;
-}
-
-function fillTable(id: string, rows: string[][]): void {
-  const body = element("tbody", id);
-  body.replaceChildren();
-  for (const [name, ...cells] of rows) {
-    const row = body.insertRow();
-    row.append(Object.assign(document.createElement("th"), { scope: "row", textContent: name }));
-    for (const cell of cells) row.insertCell().textContent = cell;
-  }
 }
 
 function offerDownload({ clock, isZoned, written, actual, ahead }: Trial): void {

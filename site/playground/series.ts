@@ -15,7 +15,13 @@ import { FEWEST_ROWS, seriesColumns, timeCandidates, valueColumns } from "./role
 
 const MOST_ROWS = 20_000;
 const FILE_ORDER = "row number";
-const NO_SETTINGS = { reading: {}, roles: {}, categories: {}, known: [], static: [] };
+const NO_SETTINGS = {
+  reading: {},
+  roles: {},
+  categories: {},
+  known: [],
+  static: [],
+} as unknown as Layout;
 
 export type Answers = Partial<Record<Question["topic"], string>>;
 /** `chosen` is -1 while a doubt has no answer. */
@@ -79,17 +85,8 @@ export function readSeries(text: string, answers: Answers, asked: Asked): Visito
   const clock = guessClock(time.isNumbered, (clock) =>
     readTimes(sheet, time.names, { clock, groups: [rows] }),
   );
-  const layout = {
-    ...NO_SETTINGS,
-    targets: [target],
-    time_columns: time.names,
-  } as unknown as Layout;
-  const table = readTable(sheet, {
-    layout,
-    clock,
-    names: [target],
-    groups: new Map([[name, rows]]),
-  });
+  const layout = { ...NO_SETTINGS, targets: [target], time_columns: time.names };
+  const table = readTable(sheet, new Map([[name, rows]]), { layout, clock, names: [target] });
   const [series] = table.series;
   const { length } = series.entries;
   if (length < FEWEST_ROWS) {

@@ -1,7 +1,7 @@
 /** Reads and forecasts off the page's thread. `pastcast/api/playground.py` writes its files. */
 
-import { Recent } from "../app/data/files";
 import { Refusal } from "../forecaster/reading/sheet";
+import { Recent } from "../forecaster/recent";
 import { download } from "../runtime/download";
 import { loadFromMemory } from "../runtime/index";
 import type { Network } from "../runtime/network";

@@ -118,8 +118,7 @@ export class DetailChart {
         y: {
           range: (_, low, high) => {
             const { scene, round } = now();
-            const unit = scene.series.units[scene.target];
-            return this.heldScale ?? padded([low, high, ...round.reach], unit);
+            return this.heldScale ?? padded([low, high, ...round.reach], scene.unit);
           },
         },
       },

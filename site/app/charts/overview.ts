@@ -1,5 +1,6 @@
 /** The whole test period: the series, and above or below a line, who forecast it better. */
 
+import { columnOf } from "../../forecaster/packing";
 import { clamp } from "../numbers";
 import type { Panel } from "../player";
 import type { Scene } from "../scene";
@@ -24,10 +25,7 @@ export function overviewChart(canvas: HTMLCanvasElement): Panel {
 function paint(canvas: HTMLCanvasElement, scene: Scene): void {
   const { pen, width, height } = freshCanvas(canvas);
   if (!scene.isTested) return;
-  const column = (name: string) => {
-    const table = scene.series.table(name);
-    return table.cells.filter((_, i) => i % table.width === scene.target);
-  };
+  const column = (name: string) => columnOf(scene.series.table(name), scene.target);
   const [levels, gains] = [column("level"), column(`gain/${scene.view.model}`)];
   const slice = width / levels.length;
 

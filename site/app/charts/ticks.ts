@@ -1,7 +1,8 @@
 /** Marks on the time axis. Rows are evenly spaced on it, so nights and weekends take no room. */
 
-import { DAY, HOUR, MINUTE, SECOND } from "../../forecaster/calendar-clock";
+import { DAY, HOUR, MINUTE, monthNumber, SECOND } from "../../forecaster/calendar-clock";
 import type { Clock } from "../clock";
+import { roundStep } from "../numbers";
 
 const MONTH = 30.44 * DAY;
 const SPACINGS = [
@@ -28,8 +29,7 @@ export function timeTicks(
   const apart = (last - first) / count;
   const wanted = apart * ((times[end] - times[first]) / Math.max(1, end - first));
   const { numbered } = clock.settings;
-  const round = [1, 2, 5, 10].map((digit) => digit * 10 ** Math.floor(Math.log10(wanted || 1)));
-  const spacing = (numbered ? round : SPACINGS).find((size) => size >= wanted) ?? wanted;
+  const spacing = numbered ? roundStep(wanted) : (SPACINGS.find((x) => x >= wanted) ?? wanted);
   const period = (row: number) =>
     numbered
       ? Math.floor(times[row] / spacing)
@@ -46,10 +46,7 @@ export function timeTicks(
 
 function periodOf(wall: number, spacing: number): number {
   if (spacing < MONTH) return Math.floor((wall - MONDAY) / spacing);
-  const date = new Date(wall / 1000);
-  return Math.floor(
-    (date.getUTCFullYear() * 12 + date.getUTCMonth()) / Math.round(spacing / MONTH),
-  );
+  return Math.floor((1970 * 12 + monthNumber(wall)) / Math.round(spacing / MONTH));
 }
 
 function label(clock: Clock, times: Float64Array, row: number, spacing: number): string {

@@ -2,7 +2,7 @@
 
 import type { Clock } from "../clock";
 import type { Totals } from "../forecast/groups";
-import { formatTick, range } from "../numbers";
+import { formatTick, range, roundStep } from "../numbers";
 import { colour, FONT, freshCanvas } from "./theme";
 
 const [TOP, BOTTOM, FEWEST_PAST, LABEL_WIDTH] = [10, 24, 8, 130];
@@ -20,9 +20,7 @@ export function paintTotals(
   );
   const values = [0, ...earlier.map(({ value }) => value), ...marks.flat()].filter(Number.isFinite);
   const [least, most] = [Math.min(...values), Math.max(...values)];
-  const rough = (most - least) / 5 || 1;
-  const steps = [1, 2, 5, 10].map((digit) => digit * 10 ** Math.floor(Math.log10(rough)));
-  const step = steps.find((size) => size >= rough) ?? rough;
+  const step = roundStep((most - least) / 5);
   const ticks = range(Math.floor(least / step), Math.ceil(most / step) || 1).map((n) => n * step);
   const [low, high] = [ticks[0], ticks[ticks.length - 1]];
   const y = (value: number) => TOP + ((high - value) / (high - low)) * (height - TOP - BOTTOM);

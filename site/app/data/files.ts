@@ -1,25 +1,8 @@
 import { type Tables, unpackFile } from "../../forecaster/packing";
+import { Recent } from "../../forecaster/recent";
 import { download } from "../../runtime/download";
 
-/** Keeps the results of recent loads. A failure is not kept, so asking again tries again. */
-export class Recent<Value> {
-  private readonly entries = new Map<string, Promise<Value>>();
-
-  constructor(private readonly capacity: number) {}
-
-  get(key: string, load: () => Promise<Value>): Promise<Value> {
-    const entry =
-      this.entries.get(key) ??
-      load().catch((error) => {
-        this.entries.delete(key);
-        throw error;
-      });
-    this.entries.delete(key);
-    this.entries.set(key, entry);
-    if (this.entries.size > this.capacity) this.entries.delete([...this.entries.keys()][0]);
-    return entry;
-  }
-}
+const kept = new Recent<unknown>(Number.POSITIVE_INFINITY);
 
 /** A file that `read` cannot take counts as damaged. */
 export function loadJson<Stored, Content = Stored>(
@@ -29,6 +12,11 @@ export function loadJson<Stored, Content = Stored>(
 ): Promise<Content> {
   const path = `${name}.json`;
   return download(`${folder}/${path}`, async (response) => read(await response.json()), path);
+}
+
+/** For a file that is asked for often, and is loaded once. */
+export function keptJson<Content>(folder: string, name: string): Promise<Content> {
+  return kept.get(`${folder}/${name}`, () => loadJson(folder, name)) as Promise<Content>;
 }
 
 export function loadTables(folder: string, name: string): Promise<Tables> {

@@ -1,11 +1,12 @@
 /** Loads what `exporter/bundle/source.py` writes. */
 
 import type { History } from "../../forecaster/history";
-import { type Tables, unpack } from "../../forecaster/packing";
+import { columnOf, type Tables, unpack } from "../../forecaster/packing";
+import { Recent } from "../../forecaster/recent";
 import type { SeriesFile, Source } from "../../forecaster/records";
 import { lastAtMost } from "../../forecaster/sorted";
 import { range } from "../numbers";
-import { loadJson, loadTables, Recent } from "./files";
+import { keptJson, loadJson, loadTables } from "./files";
 import { named } from "./replay";
 
 /** The origins within so many rows share a history, and so the work on its features. */
@@ -18,7 +19,7 @@ export interface Origin {
 }
 
 /** Some loaded rows of a series, which may span chunks. */
-export class LoadedRows {
+class LoadedRows {
   constructor(
     private readonly chunks: Tables[],
     /** Where the series' row 0 lies, counted from the first of these chunks. */
@@ -93,8 +94,8 @@ export class Series {
 
   /** Positions worth a visit, most extreme first. */
   moments(kind: "best" | "worst" | "volatile", network: string, target: number): number[] {
-    const { cells, width } = this.table(kind === "volatile" ? kind : `${kind}/${network}`);
-    return [...cells].filter((position, i) => i % width === target && !Number.isNaN(position));
+    const table = this.table(kind === "volatile" ? kind : `${kind}/${network}`);
+    return [...columnOf(table, target)].filter(Number.isFinite);
   }
 
   sequenceStart(row: number): number {
@@ -171,15 +172,14 @@ export class Library<Index extends Source = Source> {
   private readonly recentSeries = new Recent<Series>(16);
   private readonly recentFiles = new Recent<{ names: string[]; tables: Tables }>(2);
   private readonly recentTables = new Recent<Tables>(48);
-  private readonly allNames = new Recent<string[]>(1);
 
   constructor(readonly source: Index & { folder: string }) {}
 
   /** Of every series, by number. The index itself holds only the first few. */
   async names(): Promise<string[]> {
-    const { instruments, seriesCount, folder, path } = this.source;
+    const { instruments, seriesCount } = this.source;
     if (instruments.length === seriesCount) return instruments.map(({ name }) => name);
-    return this.allNames.get("", () => loadJson(folder, `${path}/names`));
+    return this.json("names");
   }
 
   /** -1 where there is no such series. */
@@ -207,6 +207,10 @@ export class Library<Index extends Source = Source> {
       const index = file && (number - 1) % seriesPerFile;
       return new Series(this, number, names[index], shareOf(tables, index));
     });
+  }
+
+  json<Content>(file: string): Promise<Content> {
+    return keptJson(this.source.folder, `${this.source.path}/${file}`);
   }
 
   tables(file: string): Promise<Tables> {

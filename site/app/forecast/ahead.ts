@@ -1,24 +1,16 @@
 /** The forecast ahead: which weights and rows make it, for a model and a series. */
 
-import type { History } from "../../forecaster/history";
-import { loadJson, Recent } from "../data/files";
+import { type History, withTimes } from "../../forecaster/history";
+import { Recent } from "../../forecaster/recent";
 import type { AheadIndex, Replay } from "../data/replay";
 import { Library, type Origin, type Series } from "../data/series";
 import { LATEST_VALUES } from "./changes";
 import type { Engine } from "./engine";
-import { Models } from "./models";
-
-/** A model, ready to forecast from one origin. */
-export interface Runner {
-  name: string;
-  models: Models;
-  at: Origin;
-}
+import { Models, type Runner } from "./models";
 
 export class Ahead {
   readonly library: Library<AheadIndex>;
   private readonly models: Models;
-  private readonly reasons = new Recent<[string, string][]>(1);
   private readonly extended = new Recent<Origin>(4);
 
   constructor(
@@ -39,8 +31,7 @@ export class Ahead {
 
   /** Each series that has no forecast, with the reason. */
   skipped(): Promise<[string, string][]> {
-    const { folder, path } = this.library.source;
-    return this.reasons.get("", () => loadJson(folder, `${path}/skipped`));
+    return this.library.json("skipped");
   }
 
   async whyNone(name: string): Promise<string> {
@@ -75,13 +66,13 @@ export class Ahead {
       );
     }
     const at = await series.originAt(series.origins[0], LATEST_VALUES);
-    if (this.isLive(name)) return { name, models: this.models, at };
+    if (this.isLive(name)) return this.models.runner(name, at);
     const borrowed = await this.extended.get(series.name, async () => {
       const tested = (await this.testedEnd(series)) as Series;
       const end = await tested.originAt(tested.times.length - 1, LATEST_VALUES);
       return { row: end.row, history: withPlan(end.history, at, this.tested.library.source) };
     });
-    return { name, models: this.tested.models, at: borrowed };
+    return this.tested.models.runner(name, borrowed);
   }
 
   private isLive(name: string): boolean {
@@ -102,24 +93,11 @@ export class Ahead {
 
 /** `history` ends at the origin `at`, whose rows ahead it gets. */
 function withPlan(history: History, at: Origin, { columns }: Replay): History {
-  const ahead = (values: Float64Array) => Array.from(values.subarray(at.row + 1));
-  const times = ahead(at.history.time);
-  const repeated = (values: ArrayLike<number>, filler = values[values.length - 1]) => [
-    ...Array.from(values),
-    ...times.map(() => filler),
-  ];
-  const longer = (name: string, values: Float64Array) => {
-    const kind = columns.find((column) => column.name === name)?.kind;
-    const plan = kind === "known" && at.history.columns.get(name);
-    if (plan) return [...values, ...ahead(plan)];
-    return repeated(values, kind === "static" ? undefined : Number.NaN);
-  };
-  return {
-    ...history,
-    time: Float64Array.from([...history.time, ...times]),
-    start: Int32Array.from(repeated(history.start)),
-    columns: new Map([...history.columns].map(([x, y]) => [x, Float64Array.from(longer(x, y))])),
-    observed: history.observed.map((flags) => Float64Array.from(repeated(flags, 0))),
-    given: new Map([...history.given].map(([x, y]) => [x, Float64Array.from(repeated(y))])),
-  };
+  const ofKind = (kind: string) => columns.filter((x) => x.kind === kind).map(({ name }) => name);
+  const longer = withTimes(history, at.history.time.subarray(at.row + 1), ofKind("static"));
+  for (const name of ofKind("known")) {
+    const plan = at.history.columns.get(name)?.subarray(at.row + 1) ?? [];
+    longer.columns.get(name)?.set(plan, history.time.length);
+  }
+  return longer;
 }

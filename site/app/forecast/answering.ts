@@ -1,55 +1,38 @@
 /** Forecasts again from changed inputs. It runs in the worker. */
 
-import { type Clock, localFields } from "../../forecaster/calendar";
+import { localFields } from "../../forecaster/calendar";
 import type { Forecaster } from "../../forecaster/forecaster";
-import { edited, type History, remembered, withRowsAhead } from "../../forecaster/history";
+import { edited, type History } from "../../forecaster/history";
 import { holidayCounts, holidaySpan, holidaysOf } from "../../forecaster/holidays";
 import { partsOf } from "../../forecaster/parts";
 import { localTimes, rowValues } from "../../forecaster/rows";
 import { timingOf } from "../../forecaster/timing";
+import type { Origin } from "../data/series";
 import { range } from "../numbers";
-import {
-  type Answer,
-  type Change,
-  type Explained,
-  HOLIDAY,
-  LATEST_VALUES,
-  type Lever,
-} from "./changes";
+import { type Answer, type Change, HOLIDAY, LATEST_VALUES, type Lever } from "./changes";
 
-interface Asked {
-  origin: number;
-  target: number;
-  changes: Change[];
+export function answer(model: Forecaster, at: Origin, target: number, changes: Change[]): Answer {
+  const { levers, rows } = withChanges(model, at, changes);
+  return { levers, forecast: rows && model.forecast(rows, [at.row])[0][target] };
 }
 
-export function answer(forecaster: Forecaster, given: History, asked: Asked): Answer {
-  const { levers, rows } = withChanges(forecaster, given, asked);
-  return { levers, forecast: rows && forecaster.forecast(rows, [asked.origin])[0][asked.target] };
-}
-
-export function explained(forecaster: Forecaster, given: History, asked: Asked): Explained {
-  const { history, rows } = withChanges(forecaster, given, asked);
-  const parts = (of: History) => partsOf(forecaster, of, asked.origin, asked.target);
+export function explained(model: Forecaster, at: Origin, target: number, changes: Change[]) {
+  const { history, rows } = withChanges(model, at, changes);
+  const parts = (of: History) => partsOf(model, of, at.row, target);
   return { planned: parts(history), edited: rows && parts(rows) };
 }
 
 /** The history with its rows ahead, and those rows as edited, which is null where none differs. */
-function withChanges(forecaster: Forecaster, given: History, { origin, changes }: Asked) {
+function withChanges(forecaster: Forecaster, at: Origin, changes: Change[]) {
   const { layout } = forecaster.description;
-  const { rowsAhead, firstLead, delay } = timingOf(layout);
-  const wanted = { rows: rowsAhead, staticColumns: [...columnsOf(forecaster, "static")] };
-  const history =
-    origin + rowsAhead < given.time.length
-      ? given
-      : remembered(given, `rows to change ${wanted.staticColumns}`, () =>
-          withRowsAhead(given, forecaster.features.clock, wanted),
-        );
+  const { firstLead, delay } = timingOf(layout);
+  const [history, origin] = [forecaster.withRowsAhead(at.history, at.row), at.row];
   const rowOf = (step: number) => origin + step + (step > 0 ? firstLead - 1 : -delay);
   const levers = leversOf(forecaster, history, origin, rowOf).map((lever) => {
     // A holiday lasts all day.
     const isHoliday = !history.columns.has(lever.column);
-    const day = (step: number) => dayOf(forecaster.features.clock, history.time[rowOf(step)]);
+    const day = (step: number) =>
+      localFields(forecaster.features.clock, history.time[rowOf(step)]).daysSince1970;
     return pulled(lever, changes, isHoliday ? day : (step) => step);
   });
   const edits = levers.flatMap(({ column, steps, original, values }) =>
@@ -66,35 +49,24 @@ function withChanges(forecaster: Forecaster, given: History, { origin, changes }
   return { levers, history, rows };
 }
 
-function dayOf(clock: Clock, time: number): number {
-  return localFields(clock, time).daysSince1970;
-}
-
-function columnsOf(forecaster: Forecaster, kind: "known" | "static"): Set<string> {
-  return new Set(forecaster.parts.flatMap(({ description }) => description.layout[kind]));
-}
-
 function leversOf(
   forecaster: Forecaster,
   history: History,
   origin: number,
   rowOf: (step: number) => number,
 ): Lever[] {
-  const { layout } = forecaster.description;
+  const { layout } = forecaster;
   const ahead = range(1, timingOf(layout).horizon);
   // What lies before the first state is summed up in it, and so cannot change.
   const earliest = Math.max(history.stateRows[0] ?? 0, history.start[origin]);
   const latest = range(1 - LATEST_VALUES, 0).filter((step) => rowOf(step) >= earliest);
-  const categories = new Map(
-    forecaster.parts.flatMap(({ description }) => Object.entries(description.layout.categories)),
-  );
   const lever = (column: string, steps: number[], at?: (row: number) => number): Lever => {
     const values = steps.map(rowOf).map(at ?? ((row) => history.columns.get(column)?.[row] ?? 0));
     const isTarget = steps === latest;
-    const names = categories.get(column) ?? null;
+    const names = layout.categories[column] ?? null;
     return { column, isTarget, categories: names, steps, original: values, values };
   };
-  const levers = [...columnsOf(forecaster, "known")].map((column) => lever(column, ahead));
+  const levers = layout.known.map((column) => lever(column, ahead));
   const flag = holidayFlag(forecaster);
   if (flag && !history.columns.has(HOLIDAY)) {
     const [counts] = rowValues(history, flag.features, [flag.node]);

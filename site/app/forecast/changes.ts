@@ -1,7 +1,6 @@
 /** What a visitor may change of a forecast's inputs, and what comes of it. */
 
 import type { Forecast } from "../../forecaster/decoding";
-import type { Part } from "../../forecaster/parts";
 import type { Clock } from "../clock";
 
 /** How many of a target's latest values can be changed, at most. */
@@ -37,12 +36,6 @@ export interface Answer {
   levers: Lever[];
   /** Null where no value differs. */
   forecast: Forecast | null;
-}
-
-export interface Explained {
-  planned: Part[];
-  /** Null where no value differs. */
-  edited: Part[] | null;
 }
 
 /** NaN for an edit that has no date. */

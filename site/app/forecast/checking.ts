@@ -18,7 +18,7 @@ export async function worstGap(
   let worst = 0;
   for (const [check, origin] of origins.slice(0, limit).entries()) {
     const series = await library.numbered(table("series").cells[check]);
-    const byTarget = await models.outputs(network.name, await series.originAt(origin));
+    const byTarget = await models.runner(network.name, await series.originAt(origin))("outputs");
     const outputs = byTarget[0].flatMap((_, step) => byTarget.flatMap((steps) => steps[step]));
     if (outputs.length !== width) return Number.POSITIVE_INFINITY;
     cells.subarray(check * width, (check + 1) * width).forEach((python, i) => {

@@ -1,48 +1,13 @@
 /** The page's side of the worker that runs the forecasters. */
 
-import type { Forecast } from "../../forecaster/decoding";
-import type { Options } from "../../forecaster/feed";
 import type { History } from "../../forecaster/history";
-import type { Outputs } from "../../forecaster/models";
 import { download } from "../../runtime/download";
 import { STALL_MS, Stalled } from "../../runtime/stall";
-import type { Answer, Change, Explained } from "./changes";
+import type { Origin } from "../data/series";
+import type { Reply, Request, Task } from "../worker";
 
 /** How many histories the worker keeps, with the features that it computed from them. */
 const SLOTS = 8;
-
-export type Task =
-  | { kind: "load" }
-  | { kind: "forecast"; origin: number; target: number; options: Options }
-  | { kind: "whatIf" | "parts"; origin: number; target: number; changes: Change[] }
-  | { kind: "outputs"; origin: number };
-
-export interface Results {
-  /** Whether it carries its state. */
-  load: boolean;
-  forecast: Forecast;
-  whatIf: Answer;
-  outputs: Outputs;
-  parts: Explained;
-}
-
-/** Where a source's forecasters lie. `folder` is a whole URL. */
-export interface Place {
-  folder: string;
-  path: string;
-  forecasters: string[];
-}
-
-export interface Request {
-  id: number;
-  place: Place;
-  model: string;
-  task: Task;
-  /** A history is sent once, and is then known by its slot. */
-  rows?: { slot: number; history?: History };
-}
-
-export type Reply = { id: number } & ({ result: Results[Task["kind"]] } | { error: string });
 
 /** Tasks for one model run in the order that they are sent. */
 export class Engine {
@@ -54,20 +19,9 @@ export class Engine {
 
   constructor(private readonly folder: string) {}
 
-  async run<Kind extends Task["kind"]>(
-    place: Place,
-    model: string,
-    task: Task & { kind: Kind },
-    history?: History,
-  ): Promise<Results[Kind]> {
+  async run(task: Task, at?: Origin): Promise<unknown> {
     const id = this.sent++;
-    const request = (): Request => ({
-      id,
-      place,
-      model,
-      task,
-      rows: history && this.rows(history),
-    });
+    const request = (): Request => ({ ...task, id, at: at && this.slotted(at) });
     this.worker ??= this.start();
     const reply = await new Promise<Reply>((resolve) => {
       this.waiting.set(id, resolve);
@@ -77,18 +31,18 @@ export class Engine {
       );
     });
     this.waiting.delete(id);
-    if ("result" in reply) return reply.result as Results[Kind];
-    throw new Error(`Could not run the model ${model}. ${reply.error}`);
+    if ("result" in reply) return reply.result;
+    throw new Error(`Could not run the model ${task.model}. ${reply.error}`);
   }
 
-  private rows(history: History): Request["rows"] {
+  private slotted({ history, row }: Origin): Request["at"] {
     const isNew = !this.slots.has(history);
     const [oldest] = this.slots.keys();
     const leaving = isNew && this.slots.size === SLOTS ? oldest : history;
     const slot = this.slots.get(leaving) ?? this.slots.size;
     this.slots.delete(leaving);
     this.slots.set(history, slot);
-    return isNew ? { slot, history } : { slot };
+    return isNew ? { row, slot, history } : { row, slot };
   }
 
   private async start(): Promise<Worker> {

@@ -1,12 +1,12 @@
 /** A group's history and its totals ahead, from what `exporter/ahead/groups.py` writes. */
 
-import type { Forecast } from "../../forecaster/decoding";
+import { columnOf } from "../../forecaster/packing";
+import { Recent } from "../../forecaster/recent";
 import type { TotalsIndex } from "../../forecaster/records";
 import { KNOTS, TERMS, termsOf } from "../../forecaster/totals/distribution";
 import { type Group, groupOf, LANES } from "../../forecaster/totals/paths";
 import { type Periods, periodsOf } from "../../forecaster/totals/periods";
 import { Adder, type Total } from "../../forecaster/totals/totals";
-import { loadJson, Recent } from "../data/files";
 import { shareOf } from "../data/series";
 import { range } from "../numbers";
 import type { Scene } from "../scene";
@@ -19,7 +19,7 @@ export const [ALL, THE_SERIES] = ["all", "series"];
 export interface Totals {
   name: string;
   /** Of whole periods. */
-  past: { first: number; last: number; value: number }[];
+  past: { first: number; value: number }[];
   ahead: Total[];
   /** The same without the edits of "What if", where those reach this group. */
   unedited: Total[] | null;
@@ -37,15 +37,10 @@ export class Groups {
   private readonly loaded = new Recent<Members>(8);
   private readonly adders: Adder[] = [];
 
-  private constructor(
+  constructor(
     readonly index: TotalsIndex,
     private readonly ahead: Ahead,
   ) {}
-
-  static async load(ahead: Ahead): Promise<Groups> {
-    const { folder, path } = ahead.library.source;
-    return new Groups(await loadJson(folder, `${path}/totals`), ahead);
-  }
 
   /** Each grouping's groups, as a view names them. */
   get keys(): string[][] {
@@ -63,24 +58,20 @@ export class Groups {
     };
   }
 
-  adder(target: number): Adder {
-    this.adders[target] ??= new Adder(this.index.dependence[target], this.index.cohorts[0].length);
-    return this.adders[target];
-  }
-
   async totals(view: View, scene: Scene): Promise<Totals> {
     const { group: key, period } = this.chosen(view);
-    const { cohorts, origin, clock, closedDays } = this.index;
-    const { instrument } = scene.view;
-    const members = await this.loaded.get(JSON.stringify([key, instrument, scene.target]), () =>
-      key === THE_SERIES ? this.alone(instrument, scene.target) : this.stored(key, scene),
+    const { cohorts, origin, clock, closedDays, dependence } = this.index;
+    const [{ instrument }, { target }] = [scene.view, scene];
+    const members = await this.loaded.get(JSON.stringify([key, instrument, target]), () =>
+      key === THE_SERIES ? this.alone(instrument, target) : this.stored(key, scene),
     );
     const periods: Periods = {
       period: period || undefined,
       start: cohorts[cohorts.length - 1][0],
       clock: { ...clock, closed_days: closedDays },
     };
-    const totalsOf = (group: Group) => this.adder(scene.target).totals(group, periods, origin);
+    this.adders[target] ??= new Adder(dependence[target], cohorts[0].length);
+    const totalsOf = (group: Group) => this.adders[target].totals(group, periods, origin);
     const [planned, edited] = [totalsOf(members.group), withEdits(members, scene)];
     return {
       name: members.name,
@@ -117,10 +108,7 @@ export class Groups {
     return {
       name: names[number],
       group: { strands, narrowing: table("narrowing").cells[target] },
-      past: {
-        times: past,
-        values: past.map((_, row) => values.cells[row * values.width + target]),
-      },
+      past: { times: past, values: [...columnOf(values, target)] },
       lane: ofSeries[series] === number ? place % LANES : undefined,
     };
   }
@@ -128,8 +116,8 @@ export class Groups {
   private async alone(name: string, target: number): Promise<Members> {
     const series = await this.ahead.series(name);
     if (!series) throw new Error(await this.ahead.whyNone(name));
-    const runner = await this.ahead.runner(this.ahead.issuer(series), series);
-    const forecast = await runner.models.forecast(runner.name, runner.at, target);
+    const run = await this.ahead.runner(this.ahead.issuer(series), series);
+    const forecast = await run("forecast", target);
     const last = series.origins[0];
     const first = Math.max(0, last + 1 - this.index.past.length);
     const rows = await series.load(first, last);
@@ -151,7 +139,7 @@ export class Groups {
 
 /** The group, with its series on the chart moved as "What if" moves that. */
 function withEdits({ group, lane }: Members, scene: Scene): Group | null {
-  const edited = scene.whatIf?.forecast as Forecast | undefined;
+  const edited = scene.whatIf?.forecast;
   if (!scene.ahead || !edited || lane === undefined) return null;
   const [before, after] = [scene.lines[0].forecast, edited].map(termsOf);
   const moved = (terms: number[], step: number) =>
@@ -172,7 +160,7 @@ function summed({ times, values }: Members["past"], periods: Periods): Totals["p
   const sums = new Map<number, Totals["past"][number]>();
   periodsOf(times, periods).forEach(({ key, isWhole }, row) => {
     const { first, value } = sums.get(key) ?? { first: times[row], value: 0 };
-    if (isWhole) sums.set(key, { first, last: times[row], value: value + values[row] });
+    if (isWhole) sums.set(key, { first, value: value + values[row] });
   });
   return [...sums.values()];
 }

@@ -1,16 +1,19 @@
-import type { Forecast } from "../../forecaster/decoding";
-import type { Options } from "../../forecaster/feed";
-import type { Outputs } from "../../forecaster/models";
+import { Recent } from "../../forecaster/recent";
 import type { Source } from "../../forecaster/records";
-import { Recent } from "../data/files";
 import type { Origin } from "../data/series";
-import type { Answer, Change, Explained } from "./changes";
-import type { Engine, Place } from "./engine";
+import type { Task, Tasks } from "../worker";
+import type { Engine } from "./engine";
+
+/** A model, ready to work from one origin. */
+export type Runner = <Kind extends keyof Tasks>(
+  kind: Kind,
+  ...given: Parameters<Tasks[Kind]> extends [unknown, unknown, ...infer Rest] ? Rest : never
+) => Promise<ReturnType<Tasks[Kind]>>;
 
 /** The forecasters of a source, which run in the engine's worker. */
 export class Models {
   private readonly loaded = new Recent<boolean>(Number.POSITIVE_INFINITY);
-  private readonly place: Place;
+  private readonly place: Task["place"];
 
   constructor(
     private readonly engine: Engine,
@@ -21,25 +24,12 @@ export class Models {
 
   /** Loads the model, and says whether consecutive forecasts can share their work. */
   carries(model: string): Promise<boolean> {
-    return this.loaded.get(model, () => this.engine.run(this.place, model, { kind: "load" }));
+    const task: Task = { place: this.place, model, kind: "carries", given: [] };
+    return this.loaded.get(model, () => this.engine.run(task) as Promise<boolean>);
   }
 
-  forecast(model: string, at: Origin, target: number, options: Options = {}): Promise<Forecast> {
-    const task = { kind: "forecast", origin: at.row, target, options } as const;
-    return this.engine.run(this.place, model, task, at.history);
-  }
-
-  whatIf(model: string, at: Origin, target: number, changes: Change[]): Promise<Answer> {
-    const task = { kind: "whatIf", origin: at.row, target, changes } as const;
-    return this.engine.run(this.place, model, task, at.history);
-  }
-
-  outputs(model: string, { history, row }: Origin): Promise<Outputs> {
-    return this.engine.run(this.place, model, { kind: "outputs", origin: row }, history);
-  }
-
-  parts(model: string, at: Origin, target: number, changes: Change[]): Promise<Explained> {
-    const task = { kind: "parts", origin: at.row, target, changes } as const;
-    return this.engine.run(this.place, model, task, at.history);
+  runner(model: string, at: Origin): Runner {
+    const { engine, place } = this;
+    return (kind, ...given) => engine.run({ place, model, kind, given }, at) as Promise<never>;
   }
 }

@@ -1,9 +1,7 @@
 /** Keeps the view in the URL, and follows the browser's Back and Forward. */
 
-import type { Clock } from "../clock";
-import type { Replay } from "../data/replay";
 import { element, setText } from "../dom";
-import type { Panel, Player } from "../player";
+import type { Page, Panel } from "../page";
 import { type View, viewFromQuery, viewToQuery } from "../view";
 
 /** Safari refuses more than 100 changes of history in 30 seconds. */
@@ -14,8 +12,7 @@ const STEPS = ["model", "instrument", "target", "ahead", "game"] as const;
 
 /** Shows the first view. A name that this site lacks gives way to the default, with a word. */
 export async function openLinkedView(
-  player: Player,
-  replay: Replay,
+  { player, replay }: Page,
   isKnown: (instrument: string) => Promise<boolean>,
 ): Promise<void> {
   // A failure to find out shows on the chart.
@@ -34,7 +31,7 @@ export async function openLinkedView(
   player.update({ instrument: view.instrument });
 }
 
-export function addressPanel(player: Player, replay: Replay, clock: Clock): Panel {
+export function addressPanel({ player, replay, clock }: Page): Panel {
   const toQuery = (view: View) => viewToQuery(view, replay, clock);
   let chosen = player.view;
   let written = toQuery(chosen);

@@ -1,17 +1,17 @@
 /** The pickers, the overlay boxes and the zoom. */
 
-import type { Replay } from "../data/replay";
 import { element } from "../dom";
-import type { Panel, Player } from "../player";
+import type { Page, Panel } from "../page";
 import { usualSpan } from "../scene";
 import { boundedSpan } from "../view";
 
-export function zoom(player: Player, replay: Replay, factor: number): void {
+export function zoom({ player, replay }: Page, factor: number): void {
   const span = player.view.span ?? usualSpan(replay, Boolean(player.scene?.ahead));
   player.update({ span: boundedSpan(replay, span * factor) });
 }
 
-export function choicesPanel(player: Player, replay: Replay): Panel {
+export function choicesPanel(page: Page): Panel {
+  const { player } = page;
   const pickers = (["model", "instrument", "target"] as const).map((key) => {
     const select = element("select", `pick-${key}`);
     select.addEventListener("change", () => {
@@ -41,8 +41,8 @@ export function choicesPanel(player: Player, replay: Replay): Panel {
     });
   }
 
-  element("button", "zoom-in").addEventListener("click", () => zoom(player, replay, 0.5));
-  element("button", "zoom-out").addEventListener("click", () => zoom(player, replay, 2));
+  element("button", "zoom-in").addEventListener("click", () => zoom(page, 0.5));
+  element("button", "zoom-out").addEventListener("click", () => zoom(page, 2));
 
   function tick(chosen: string, overlays: string[]): void {
     for (const box of boxes) {

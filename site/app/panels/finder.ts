@@ -1,6 +1,6 @@
 /** The picker for many series: a search field, with a short list of what matches. */
 
-import { element, setText } from "../dom";
+import { create, element, write } from "../dom";
 import { clamp, formatNumber } from "../numbers";
 import type { Panel, Player } from "../player";
 import { matcher } from "../search";
@@ -24,14 +24,14 @@ export function finderPanel(player: Player, loadAll: () => Promise<string[]>): P
         names = loaded;
         if (isAwaited) open(wanted);
       },
-      (error) => setText(element("p", "found-note"), `${error.message} Try again.`),
+      (error) => write("found-note", `${error.message} Try again.`),
     );
   }
 
   function open(typed: string): void {
     wanted = typed;
     if (!names) {
-      setText(element("p", "found-note"), "Loading the names…");
+      write("found-note", "Loading the names…");
       setOpen(true);
       loadNames();
       return;
@@ -43,15 +43,14 @@ export function finderPanel(player: Player, loadAll: () => Promise<string[]>): P
     list.replaceChildren(...listed.map(option));
     const more = found.length - listed.length;
     const rest = more ? `${formatNumber(more, 0)} more: type to narrow them down.` : "";
-    setText(element("p", "found-note"), found.length ? rest : "Nothing matches.");
+    write("found-note", found.length ? rest : "Nothing matches.");
     setOpen(true);
     activate(typed ? 0 : listed.indexOf(player.view.instrument));
   }
 
   function option(name: string, index: number): HTMLElement {
-    const item = Object.assign(document.createElement("li"), { id: `found-${index}` });
+    const item = create("li", { id: `found-${index}`, textContent: name });
     item.setAttribute("role", "option");
-    item.textContent = name;
     item.onclick = () => pick(name);
     return item;
   }

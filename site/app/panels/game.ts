@@ -1,11 +1,9 @@
 /** "Beat the model": the outcome is hidden until the visitor has forecast it. */
 
-import type { DetailChart } from "../charts/detail";
-import type { Clock } from "../clock";
-import { changeLag, type Replay } from "../data/replay";
-import { element, onDrag, setText } from "../dom";
-import { counted, decimalsFor, formatNumber } from "../numbers";
-import type { Panel, Player } from "../player";
+import { changeLag } from "../data/replay";
+import { create, element, onDrag, setText, write } from "../dom";
+import { counted, formatNumber } from "../numbers";
+import type { Page, Panel } from "../page";
 import { type Scene, stepInFocus } from "../scene";
 import { type PlayedRound, Shown, Tally } from "../tally";
 
@@ -15,54 +13,40 @@ const REACH = 4;
 const DEALT_FROM = 0.1;
 
 /** What a round asks. Its values are levels, and the visitor sees them less `base`. */
-class Riddle {
-  readonly at: number;
-  /** The furthest row forecast that has an outcome. */
-  readonly row: number;
-  readonly outcome: number;
-  readonly modelSays: number;
-  readonly ofChange: boolean;
-  readonly base: number;
-  readonly decimals: number;
-  readonly reach: number[];
-
-  constructor(readonly scene: Scene) {
-    const { series, firstForecast, actual, lastValue } = scene;
-    const { point } = scene.lines[0].forecast;
-    const unit = series.units[scene.target];
-    this.at = series.times[scene.origin];
-    this.row = firstForecast + stepInFocus(scene);
-    this.outcome = actual(this.row);
-    this.modelSays = point[this.row - firstForecast];
-    this.ofChange = scene.view.show === "changes" && Number.isFinite(scene.reference(this.row));
-    this.base = this.ofChange ? scene.reference(this.row) : 0;
-    this.decimals = decimalsFor(unit);
-    this.reach = [-1, 1].map((side) => lastValue + side * REACH * unit - this.base);
-  }
-
-  toField(level: number): string {
-    return (level - this.base).toFixed(this.decimals);
-  }
+function riddleOf(scene: Scene) {
+  const { series, firstForecast, lastValue, unit, decimals } = scene;
+  const at = series.times[scene.origin];
+  // The furthest row forecast that has an outcome.
+  const row = firstForecast + stepInFocus(scene);
+  const outcome = scene.actual(row);
+  const modelSays = scene.lines[0].forecast.point[row - firstForecast];
+  const ofChange = scene.view.show === "changes" && Number.isFinite(scene.reference(row));
+  const base = ofChange ? scene.reference(row) : 0;
+  const reach = [-1, 1].map((side) => lastValue + side * REACH * unit - base);
+  const toField = (level: number) => (level - base).toFixed(decimals);
 
   /** All play with the same digits, so that nobody wins by rounding. */
-  play(guess: number): PlayedRound {
-    const forecasts = [guess, this.modelSays, this.scene.lastValue];
-    const rounded = forecasts.map((level) => Number(this.toField(level)) + this.base);
-    return { at: this.at, guess, errors: rounded.map((level) => Math.abs(level - this.outcome)) };
+  function play(guess: number): PlayedRound {
+    const rounded = [guess, modelSays, lastValue].map((level) => Number(toField(level)) + base);
+    return { at, guess, errors: rounded.map((level) => Math.abs(level - outcome)) };
   }
 
-  result({ errors: [yours, models] }: PlayedRound): string {
-    const [truth, said] = [this.outcome, this.modelSays].map((level) =>
-      formatNumber(level - this.base, this.decimals, this.ofChange),
+  function result({ errors: [yours, models] }: PlayedRound): string {
+    const [truth, said] = [outcome, modelSays].map((x) =>
+      formatNumber(x - base, decimals, ofChange),
     );
     const closer =
       yours === models ? "A tie." : yours < models ? "You were closer." : "The model was closer.";
     return `It was ${truth}, and the model said ${said}. ${closer}`;
   }
+
+  return { scene, at, row, outcome, ofChange, base, reach, toField, play, result };
 }
 
+type Riddle = ReturnType<typeof riddleOf>;
+
 /** This panel draws the detail chart, since it decides what that may reveal. */
-export function gamePanel(player: Player, replay: Replay, chart: DetailChart, clock: Clock): Panel {
+export function gamePanel({ player, replay, chart, clock }: Page): Panel {
   const section = element("section", "replay");
   const toggle = element("button", "game-toggle");
   const field = element("input", "guess");
@@ -70,9 +54,8 @@ export function gamePanel(player: Player, replay: Replay, chart: DetailChart, cl
   const submit = element("button", "guess-submit");
   const result = element("p", "game-result");
   // Apart from Reveal, so that a double tap on one cannot press the other.
-  const next = Object.assign(document.createElement("button"), { type: "button", id: "game-next" });
+  const next = create("button", { type: "button", id: "game-next", className: "primary" });
   next.textContent = "Next round";
-  next.className = "primary";
   result.after(next);
 
   let riddle: Riddle | null = null;
@@ -102,7 +85,7 @@ export function gamePanel(player: Player, replay: Replay, chart: DetailChart, cl
     const over = isOver(asked);
     const guessed = Number.isFinite(guess);
     const marked = guessed ? guess : scene.lastValue;
-    [slider.min, slider.max] = reach.map((end) => end.toFixed(asked.decimals));
+    [slider.min, slider.max] = reach.map((end) => end.toFixed(scene.decimals));
     slider.value = asked.toField(marked);
     // What is being typed stays as it is.
     if (guessed && field.valueAsNumber + asked.base !== guess) field.value = asked.toField(guess);
@@ -119,9 +102,9 @@ export function gamePanel(player: Player, replay: Replay, chart: DetailChart, cl
     let hint = over ? "The data has no outcome here." : "Point on the chart, slide, or type.";
     if (isSpoilt) hint = "You have seen this outcome, so it is not scored.";
     const end = isLast ? ` No unseen outcome is left for this ${replay.noun}.` : "";
-    setText(element("label", "guess-label"), `Your forecast of ${what} ${dateOf(row)}`);
+    write("guess-label", `Your forecast of ${what} ${dateOf(row)}`);
     setText(result, (played ? asked.result(played) : hint) + end);
-    showTally(tallyOf(scene), played?.errors ?? [], asked.decimals);
+    showTally(tallyOf(scene), played?.errors ?? [], scene.decimals);
     chart.draw(scene, { hidden: !over, guess: { row, value: marked }, reach });
   }
 
@@ -175,7 +158,7 @@ export function gamePanel(player: Player, replay: Replay, chart: DetailChart, cl
       const wasPlaying = riddle !== null;
       section.classList.toggle("in-game", game);
       setText(toggle, game ? "Back to the replay" : "Beat the model");
-      riddle = game ? new Riddle(scene) : null;
+      riddle = game ? riddleOf(scene) : null;
       const question = riddle ? `${subjectOf(scene)} ${riddle.at}` : "";
       const isNew = question !== posed;
       posed = question;
@@ -198,7 +181,7 @@ export function gamePanel(player: Player, replay: Replay, chart: DetailChart, cl
 }
 
 function showTally(tally: Tally, errors: number[], decimals: number): void {
-  setText(element("caption", "tally-rounds"), `${counted(tally.items.length, "round")} played`);
+  write("tally-rounds", `${counted(tally.items.length, "round")} played`);
   element("tbody", "tally")
     .querySelectorAll("tr")
     .forEach(({ cells }, who) => {

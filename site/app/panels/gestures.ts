@@ -1,18 +1,13 @@
 /** Dragging and the wheel on the chart, and the keys anywhere in the replay. */
 
-import type { Replay } from "../data/replay";
-import { onDrag } from "../dom";
-import type { Player } from "../player";
+import { element, onDrag } from "../dom";
+import type { Page } from "../page";
 import { zoom } from "./choices";
 
 const TAKES_KEYS = "textarea, select, input:not([type=range], [type=checkbox])";
 
-export function addGestures(
-  chart: HTMLElement,
-  player: Player,
-  replay: Replay,
-  togglePlay: () => void,
-): void {
+export function addGestures(page: Page, togglePlay: () => void): void {
+  const [{ player }, chart] = [page, element("div", "chart")];
   onDrag(chart, (down) => {
     const from = player.position();
     const rows = player.scene ? player.scene.last - player.scene.first : 0;
@@ -28,7 +23,7 @@ export function addGestures(
   const onWheel = (event: WheelEvent) => {
     if (!event.ctrlKey) return;
     event.preventDefault();
-    zoom(player, replay, event.deltaY > 0 ? 1.1 : 1 / 1.1);
+    zoom(page, event.deltaY > 0 ? 1.1 : 1 / 1.1);
   };
   chart.addEventListener("wheel", onWheel, { passive: false });
 
@@ -40,8 +35,8 @@ export function addGestures(
     const stride = event.shiftKey ? 10 : 1;
     if (event.key === "ArrowLeft") player.step(-stride);
     else if (event.key === "ArrowRight") player.step(stride);
-    else if (event.key === "+" || event.key === "=") zoom(player, replay, 0.5);
-    else if (event.key === "-") zoom(player, replay, 2);
+    else if (event.key === "+" || event.key === "=") zoom(page, 0.5);
+    else if (event.key === "-") zoom(page, 2);
     else if (event.key === " " && target.matches("#chart, #scrubber")) togglePlay();
     else return;
     event.preventDefault();

@@ -1,11 +1,10 @@
 /** Says when something failed to load, or when this device's numbers are not Python's. */
 
-import type { NetworkEntry, Replay } from "../data/replay";
-import type { Library } from "../data/series";
-import { element, setText } from "../dom";
+import type { NetworkEntry } from "../data/replay";
+import { element, setText, write } from "../dom";
 import { TOLERANCE, worstGap } from "../forecast/checking";
-import type { Models } from "../forecast/models";
-import type { Panel, Player } from "../player";
+import type { Page, Panel } from "../page";
+import type { Player } from "../player";
 
 /** A shorter wait is not worth a flicker. */
 const NOTICEABLE_MS = 400;
@@ -34,13 +33,13 @@ export function failurePanel(player: Player): Panel {
     },
     fail(error) {
       setState("failed");
-      setText(element("span", "failure-cause"), error.message);
+      write("failure-cause", error.message);
     },
   };
 }
 
 /** Checks each network once, when it is first shown. `pastcast.check()` is the thorough form. */
-export function selfCheckPanel(library: Library<Replay>, models: Models): Panel {
+export function selfCheckPanel({ library, models }: Page): Panel {
   const begun = new Set<NetworkEntry>();
   const gaps = new Map<NetworkEntry, number>();
 
@@ -51,7 +50,7 @@ export function selfCheckPanel(library: Library<Replay>, models: Models): Panel 
       report(gaps);
     } catch (error) {
       const cause = (error as Error).message;
-      setText(element("span", "self-check"), `This device's numbers are unchecked. ${cause}`);
+      write("self-check", `This device's numbers are unchecked. ${cause}`);
     }
   }
 
@@ -76,8 +75,5 @@ function report(gaps: Map<NetworkEntry, number>): void {
         "Do not trust this replay. The scores below were computed in Python, and still hold.",
     );
   }
-  setText(
-    element("span", "self-check"),
-    wrong.length ? "" : "This device's numbers were checked against Python's.",
-  );
+  write("self-check", wrong.length ? "" : "This device's numbers were checked against Python's.");
 }

@@ -1,27 +1,19 @@
 /** The numbers beside the chart, which are also its legend. */
 
 import { expected, type Forecast } from "../../forecaster/decoding";
-import type { DetailChart } from "../charts/detail";
-import type { Clock } from "../clock";
-import { changeLag, type Replay } from "../data/replay";
-import { element, setText } from "../dom";
-import { counted, decimalsFor, formatNumber, mean } from "../numbers";
-import type { Panel, Player } from "../player";
-import { type Scene, stepInFocus } from "../scene";
+import { changeLag } from "../data/replay";
+import { element, setText, write } from "../dom";
+import { counted, formatNumber, mean } from "../numbers";
+import type { Page, Panel } from "../page";
+import { type Scene, stepInFocus, subjectOf } from "../scene";
 
 /** More characters than this leave no room for a model's name beside its figures. */
 const LONGEST_FIGURE = 7;
 
-export function readoutPanel(
-  player: Player,
-  replay: Replay,
-  chart: DetailChart,
-  clock: Clock,
-): Panel {
+export function readoutPanel({ player, replay, chart, clock }: Page): Panel {
   const { units } = replay;
   const table = element("table", "readout");
   const modelRows = [...table.querySelectorAll<HTMLTableRowElement>("tr[data-model]")];
-  const say = (id: string, text: string) => setText(element("span", id), text);
 
   /** The step that the mouse is over, if any. It is negative over the history. */
   let pointedStep = Number.NaN;
@@ -35,8 +27,7 @@ export function readoutPanel(
   }
 
   function draw(scene: Scene): void {
-    const { series, times, view, firstForecast, origin, target } = scene;
-    const decimals = decimalsFor(series.units[target]);
+    const { times, view, firstForecast, origin, target, decimals } = scene;
     const outcomes = scene.lines[0].forecast.point.map((_, i) => scene.actual(firstForecast + i));
     const readable = outcomes.map((outcome) => scene.ahead !== null || Number.isFinite(outcome));
     const step = readable[pointedStep] ? pointedStep : stepInFocus(scene);
@@ -45,20 +36,16 @@ export function readoutPanel(
     const shown = (value: number, at = row) =>
       formatNumber(value - scene.reference(at), decimals, changes);
 
-    const subject =
-      replay.seriesCount > 1 || !scene.isTested ? `${series.name}, ${view.target}` : view.target;
+    const subject = subjectOf(scene, replay);
     const lag = counted(changeLag(replay), "step");
-    say("subject", changes ? `${subject}: change over ${lag}` : subject);
-    say("units", units[target] && units[target] !== view.target ? `(${units[target]})` : "");
+    write("subject", changes ? `${subject}: change over ${lag}` : subject);
+    write("units", units[target] && units[target] !== view.target ? `(${units[target]})` : "");
     if (view.game) return;
 
-    say("forecast-time", clock.label(times[row]));
-    say("forecast-origin", clock.label(times[origin]));
-    say("actual", shown(outcomes[step]));
-    table.classList.toggle(
-      "long",
-      formatNumber(series.units[target], decimals).length > LONGEST_FIGURE,
-    );
+    write("forecast-time", clock.label(times[row]));
+    write("forecast-origin", clock.label(times[origin]));
+    write("actual", shown(outcomes[step]));
+    table.classList.toggle("long", formatNumber(scene.unit, decimals).length > LONGEST_FIGURE);
     for (const modelRow of modelRows) {
       const line = scene.lines.find(({ name }) => name === modelRow.dataset.model);
       const point = line?.forecast.point ?? [];
@@ -71,11 +58,11 @@ export function readoutPanel(
     const [{ name, forecast }, edited] = [scene.lines[0], scene.whatIf?.forecast];
     const band = ({ quantiles }: Forecast) =>
       `${shown(quantiles[step][0])} to ${shown(quantiles[step][6])}`;
-    say("band", band(forecast));
-    say("expected", shown(expected(forecast)[step]));
-    say("what-if-figure", edited ? shown(edited.point[step]) : "");
-    say("what-if-band", edited ? band(edited) : "");
-    say("what-if-expected", edited ? shown(expected(edited)[step]) : "");
+    write("band", band(forecast));
+    write("expected", shown(expected(forecast)[step]));
+    write("what-if-figure", edited ? shown(edited.point[step]) : "");
+    write("what-if-band", edited ? band(edited) : "");
+    write("what-if-expected", edited ? shown(expected(edited)[step]) : "");
 
     // One line, where these figures have no room beside the chart.
     const pointed = firstForecast + pointedStep;
@@ -88,9 +75,9 @@ export function readoutPanel(
         ];
     const at = isPast ? pointed : row;
     if (isPast || !scene.ahead) reading.push(`actual ${shown(scene.actual(at), at)}`);
-    say("reading", `${clock.label(times[at])}: ${reading.join(", ")}`);
+    write("reading", `${clock.label(times[at])}: ${reading.join(", ")}`);
     const { skill } = scene;
-    say("running-skill", Number.isFinite(skill) ? `${formatNumber(skill, 2, true)}%` : "–");
+    write("running-skill", Number.isFinite(skill) ? `${formatNumber(skill, 2, true)}%` : "–");
   }
 
   return {

@@ -1,9 +1,6 @@
-/** The article around the replay: its folded sections, its links to the chart, and the snippet. */
-
-import type { Clock } from "../clock";
-import type { Replay } from "../data/replay";
 import { element, setText } from "../dom";
-import type { Panel, Player } from "../player";
+import type { Page, Panel } from "../page";
+import type { Player } from "../player";
 import { viewToQuery } from "../view";
 
 /** A link to a folded section opens it. */
@@ -34,21 +31,8 @@ export function addViewLinks(player: Player): void {
   });
 }
 
-/** A copy of a table's row, under another name. Its link, if any, leads to that series. */
-export function rowLike(pattern: HTMLTableRowElement, name: string): HTMLTableRowElement {
-  const row = pattern.cloneNode(true) as HTMLTableRowElement;
-  const link = row.querySelector("a");
-  setText(link ?? row.cells[0], name);
-  if (link) {
-    const query = new URLSearchParams(link.search);
-    query.set("instrument", name);
-    link.href = `?${query}`;
-  }
-  return row;
-}
-
 /** Keeps the snippet's address that of the view on the chart. */
-export function snippetPanel(replay: Replay, clock: Clock): Panel {
+export function snippetPanel({ replay, clock }: Page): Panel {
   const address = element("span", "embed-address");
   const copy = element("button", "copy-snippet");
   const url = new URL(address.textContent || "embed.html", location.href);

@@ -2,30 +2,28 @@
 
 import { expected, type Forecast, QUANTILE_NAMES } from "../../forecaster/decoding";
 import type { Clock } from "../clock";
-import { element, setText } from "../dom";
-import { decimalsFor, formatNumber } from "../numbers";
-import type { Panel, Player } from "../player";
+import { create, element, setText, write } from "../dom";
+import { formatNumber } from "../numbers";
+import type { Page, Panel } from "../page";
 import { type Scene, stepLabel } from "../scene";
 
 const COLUMNS = `model instrument target origin step time forecast ${QUANTILE_NAMES.join(" ")}
   expected original_forecast original_expected`.split(/\s+/);
 
-export function stepsPanel(player: Player, clock: Clock): Panel {
+export function stepsPanel({ player, clock }: Page): Panel {
   const body = element("tbody", "step-rows");
   element("button", "download-edited").addEventListener("click", () => {
     const { scene } = player;
     if (!scene?.whatIf?.forecast) return;
     const file = new Blob([editedCsv(scene, scene.whatIf.forecast, clock)], { type: "text/csv" });
-    const link = { href: URL.createObjectURL(file), download: "forecast-edited.csv" };
-    Object.assign(document.createElement("a"), link).click();
+    create("a", { href: URL.createObjectURL(file), download: "forecast-edited.csv" }).click();
   });
 
   return {
     draw(scene) {
       const [planned, edited] = [scene.lines[0].forecast, scene.whatIf?.forecast];
       if (!body.rows.length || (!scene.ahead && !edited)) return;
-      const decimals = decimalsFor(scene.series.units[scene.target]);
-      const shown = (value: number) => formatNumber(value, decimals);
+      const shown = (value: number) => formatNumber(value, scene.decimals);
       const both = [planned, edited ?? planned];
       const means = both.map(expected);
       for (const step of planned.point.keys()) {
@@ -40,8 +38,8 @@ export function stepsPanel(player: Player, clock: Clock): Panel {
         row.cells[0].dataset.weekday = clock.weekday(scene.times[scene.firstForecast + step]);
       }
       const totals = means.map((values) => values.reduce((sum, value) => sum + value));
-      setText(element("td", "total-planned"), shown(totals[0]));
-      setText(element("td", "total-edited"), shown(totals[1]));
+      write("total-planned", shown(totals[0]));
+      write("total-edited", shown(totals[1]));
     },
   };
 }
@@ -51,13 +49,12 @@ function editedCsv(scene: Scene, edited: Forecast, clock: Clock): string {
   const { series, times, view, whatIf } = scene;
   const { name, forecast: original } = scene.lines[0];
   const inputs = whatIf?.levers.filter(({ isTarget }) => !isTarget) ?? [];
-  const decimals = decimalsFor(series.units[scene.target]) + 1;
   const [means, originalMeans] = [edited, original].map(expected);
   const time = (row: number) => (times[row] === undefined ? "" : clock.spell(times[row]));
   const rows = edited.point.map((point, i) => [
     ...[name, series.name, view.target, time(scene.origin), i + 1, time(scene.firstForecast + i)],
     ...[point, ...edited.quantiles[i], means[i], original.point[i], originalMeans[i]].map((value) =>
-      Number(value.toFixed(decimals)),
+      Number(value.toFixed(scene.decimals + 1)),
     ),
     ...inputs.map(({ categories, values }) =>
       categories ? (categories[values[i]] ?? "") : values[i],

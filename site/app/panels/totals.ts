@@ -1,20 +1,20 @@
 /** Totals by group and period, the amount for a service level, and the chance of passing a number. */
 
+import { Recent } from "../../forecaster/recent";
 import { CALENDAR_PERIODS } from "../../forecaster/totals/periods";
 import type { Total } from "../../forecaster/totals/totals";
 import { onAppearanceChange } from "../charts/theme";
 import { paintTotals } from "../charts/totals";
 import type { Clock } from "../clock";
-import { Recent } from "../data/files";
-import { element, setText } from "../dom";
+import { create, element, fillRows, setText } from "../dom";
 import type { Ahead } from "../forecast/ahead";
 import { Groups, THE_SERIES, type Totals } from "../forecast/groups";
 import { decimalsFor, formatNumber, mean } from "../numbers";
-import type { Panel, Player } from "../player";
+import type { Page, Panel } from "../page";
 import type { Scene } from "../scene";
 import { TOTALS_KEYS, type View } from "../view";
 
-export function totalsPanel(player: Player, ahead: Ahead, clock: Clock): Panel {
+export function totalsPanel({ player, clock }: Page, ahead: Ahead): Panel {
   const box = element("div", "totals");
   const [group, period] = [element("select", "totals-group"), element("select", "totals-period")];
   const [level, above] = [element("input", "totals-level"), element("input", "totals-above")];
@@ -26,13 +26,14 @@ export function totalsPanel(player: Player, ahead: Ahead, clock: Clock): Panel {
   let paint = () => {};
 
   async function load(): Promise<Groups> {
-    const groups = await Groups.load(ahead);
+    const groups = new Groups(await ahead.library.json("totals"), ahead);
     const { keys, index } = groups;
     const lists = index.groupings.map(({ column, names }, i) => {
       const options = names.map((name, j) => new Option(name, keys[i][j]));
-      const list = Object.assign(document.createElement("optgroup"), { label: column });
-      list.append(...(column === null ? [] : options));
-      return column === null ? options[0] : list;
+      if (column === null) return options[0];
+      const list = create("optgroup", { label: column });
+      list.append(...options);
+      return list;
     });
     group.replaceChildren(...lists.slice(0, 1), theSeries, ...lists.slice(1));
     period.append(...index.periods.map((x) => new Option(`Each ${CALENDAR_PERIODS.get(x)}`, x)));
@@ -105,25 +106,9 @@ function fillTable(table: HTMLTableElement, totals: Totals, view: View, clock: C
   }
   columns.push(["90% band", (total) => band(total).map(shown).join(" to ")]);
   if (unedited) columns.push(["Unedited", (_, row) => shown(unedited[row].expected)]);
-  const rowOf = (texts: string[], isHead = false) => {
-    const row = document.createElement("tr");
-    for (const [i, textContent] of texts.entries()) {
-      const [tag, scope] = [isHead || !i ? "th" : "td", isHead ? "col" : "row"];
-      row.append(
-        Object.assign(document.createElement(tag), { textContent }, tag === "th" && { scope }),
-      );
-    }
-    return row;
-  };
-  table.tHead?.replaceChildren(
-    rowOf(
-      columns.map(([head]) => head),
-      true,
-    ),
-  );
-  table.tBodies[0].replaceChildren(
-    ...ahead.map((total, row) => rowOf(columns.map(([, cell]) => cell(total, row)))),
-  );
+  fillRows(table.createTHead(), [columns.map(([head]) => head)]);
+  const rows = ahead.map((total, row) => columns.map(([, cell]) => cell(total, row)));
+  fillRows(table.tBodies[0], rows);
 }
 
 function periodInWords({ first, last, isWhole }: Total, clock: Clock): string {

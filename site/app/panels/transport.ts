@@ -2,15 +2,15 @@
 
 import type { Clock } from "../clock";
 import type { Series } from "../data/series";
-import { element, onDrag, setText } from "../dom";
+import { element, onDrag, setText, write } from "../dom";
 import { clamp } from "../numbers";
-import type { Panel, Player } from "../player";
+import type { Page, Panel } from "../page";
 import type { Scene } from "../scene";
 
 /** A date field is rebuilt whenever it is written, which is too dear for every frame. */
 const FIELD_PAUSE_MS = 150;
 
-export function transportPanel(player: Player, clock: Clock): Panel & { togglePlay(): void } {
+export function transportPanel({ player, clock }: Page): Panel & { togglePlay(): void } {
   const scrubber = element("input", "scrubber");
   const field = element("input", "moment");
   const speed = element("select", "speed");
@@ -28,8 +28,8 @@ export function transportPanel(player: Player, clock: Clock): Panel & { togglePl
     scrubber.max = String(series.origins.length - 1);
     field.min = clock.toField(first);
     field.max = clock.toField(last);
-    setText(element("span", "period-start"), clock.label(first));
-    setText(element("span", "period-end"), clock.label(last));
+    write("period-start", clock.label(first));
+    write("period-end", clock.label(last));
   }
 
   function showPosition(series: Series): void {
@@ -37,7 +37,7 @@ export function transportPanel(player: Player, clock: Clock): Panel & { togglePl
     const now = series.timeAt(position);
     scrubber.value = String(position);
     scrubber.setAttribute("aria-valuetext", clock.label(now));
-    setText(element("p", "moment-note"), outsideNote(series, player.view.at, clock));
+    write("moment-note", outsideNote(series, player.view.at, clock));
     // Writing to the field would undo what is being typed.
     if (document.activeElement === field && fieldHolds === player.view.at) return;
     if (player.playing && performance.now() - fieldWrittenAt < FIELD_PAUSE_MS) return;
@@ -92,8 +92,8 @@ export function transportPanel(player: Player, clock: Clock): Panel & { togglePl
     if (player.scene) field.value = clock.toField(player.scene.series.timeAt(player.position()));
   });
   for (const kind of ["best", "worst", "volatile"] as const) {
-    const jump = ({ series, network, target, isTested }: Scene) => {
-      const moments = isTested ? series.moments(kind, network.name, target) : [];
+    const jump = ({ series, view, target, isTested }: Scene) => {
+      const moments = isTested ? series.moments(kind, view.model, target) : [];
       setPlaying(false);
       // Another press goes to the runner-up.
       player.seek(moments[(moments.indexOf(player.position()) + 1) % moments.length]);

@@ -1,12 +1,11 @@
 /** "What if" by mouse or finger: painting an input's steps, and dragging the latest values. */
 
-import type { DetailChart } from "../charts/detail";
 import { locateInStrip } from "../charts/strip";
 import type { Dial } from "../dial";
 import { element, followPointer, isPress } from "../dom";
 import type { Change } from "../forecast/changes";
-import { clamp, decimalsFor, range } from "../numbers";
-import type { Player } from "../player";
+import { clamp, range } from "../numbers";
+import type { Page } from "../page";
 import { latestValues, rowOfStep } from "../scene";
 
 /** Each step that is painted lengthens the link, and hosts refuse a very long one. */
@@ -43,11 +42,7 @@ export function paintOnStrip(
   });
 }
 
-export function dragLatestValues(
-  player: Player,
-  chart: DetailChart,
-  change: (made: Change) => void,
-): void {
+export function dragLatestValues({ player, chart }: Page, change: (made: Change) => void): void {
   const handle = element("div", "latest-values");
   chart.onDraw = (scene) => {
     const lever = latestValues(scene);
@@ -65,10 +60,9 @@ export function dragLatestValues(
     const isCrowded = chart.leftOf(1) - chart.leftOf(0) < FINGER && down.pointerType === "touch";
     const step = isCrowded ? 0 : clamp(Math.round(start.row) - scene.known, lever.steps[0], 0);
     const from = lever.values[lever.steps.indexOf(step)];
-    const decimals = decimalsFor(scene.series.units[scene.target]);
     // The value moves as the pointer does, so that a finger need not cover it.
     const move = (event: PointerEvent) => {
-      const value = (from + chart.locate(event).value - start.value).toFixed(decimals);
+      const value = (from + chart.locate(event).value - start.value).toFixed(scene.decimals);
       change({ column: lever.column, step, value: String(Number(value)) });
     };
     chart.holdScale(true);

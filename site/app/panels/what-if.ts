@@ -1,26 +1,20 @@
 /** "What if": the controls that change a forecast's inputs, and the words on what came of it. */
 
 import { expected } from "../../forecaster/decoding";
-import type { DetailChart } from "../charts/detail";
 import { paintStrip } from "../charts/strip";
 import { onAppearanceChange } from "../charts/theme";
 import type { Clock } from "../clock";
-import { Ranges } from "../data/ranges";
-import type { Replay } from "../data/replay";
+import type { Ranges } from "../data/ranges";
 import { Dial } from "../dial";
-import { element, setText } from "../dom";
+import { element, setText, write } from "../dom";
 import { type Change, timeOf, withEdit } from "../forecast/changes";
-import { decimalsFor, formatNumber, mean } from "../numbers";
-import type { Panel, Player } from "../player";
+import { formatNumber, mean } from "../numbers";
+import type { Page, Panel } from "../page";
 import { dated, type Scene, stepLabel } from "../scene";
 import { dragLatestValues, paintOnStrip } from "./what-if-drags";
 
-export function whatIfPanel(
-  player: Player,
-  replay: Replay,
-  chart: DetailChart,
-  clock: Clock,
-): Panel {
+export function whatIfPanel(page: Page): Panel {
+  const { player, library, clock } = page;
   const [section, box] = [element("section", "replay"), element("div", "what-if")];
   const [toggle, reset] = [element("button", "what-if-toggle"), element("button", "what-if-reset")];
   const [inputs, steps] = [element("select", "what-if-input"), element("select", "what-if-step")];
@@ -51,7 +45,7 @@ export function whatIfPanel(
 
   function loadRanges(): void {
     ranges = "loading";
-    Ranges.load(replay).then(
+    library.json<Ranges>("ranges").then(
       (loaded) => {
         ranges = loaded;
         choose(chosen);
@@ -81,8 +75,8 @@ export function whatIfPanel(
     box.dataset.kind = kind;
     paintStrip(strip, shown, typeof step === "number" ? lever.steps.indexOf(step) : -1);
     const ends = [0, lever.steps.length - 1].map((i) => stepLabel(scene, lever.steps[i], clock));
-    setText(element("span", "what-if-first"), ends[0]);
-    setText(element("span", "what-if-last"), ends[1]);
+    write("what-if-first", ends[0]);
+    write("what-if-last", ends[1]);
     if (scene.view !== player.view) return; // the visitor's hand is further on
     const value = shown.valueAt(step, scene.whatIf?.changes ?? []);
     const half = Number(shown.spell((reach[1] - reach[0]) / 2));
@@ -115,10 +109,10 @@ export function whatIfPanel(
     if (!whatIf) return;
     if (!chosen.column) chosen = whatIf.changes.at(-1) ?? {};
     reset.disabled = !view.edits.length;
-    setText(element("span", "what-if-result"), result(scene));
+    write("what-if-result", result(scene));
     if (!ranges) loadRanges();
-    if (!(ranges instanceof Ranges)) return;
     const loaded = ranges;
+    if (!loaded || loaded === "loading") return;
     const all = whatIf.levers.map((lever) => new Dial(lever, scene, loaded));
     dial = all.find(({ lever }) => lever.column === chosen.column) ?? all[0] ?? null;
     const absent = leftOut(scene, clock);
@@ -149,7 +143,7 @@ export function whatIfPanel(
   });
   onAppearanceChange(strip, () => dial && choose(chosen));
   paintOnStrip(strip, () => dial, change, choose);
-  dragLatestValues(player, chart, change);
+  dragLatestValues(page, change);
   return { draw };
 }
 
@@ -192,7 +186,7 @@ function leftOut({ view, whatIf, times, firstForecast }: Scene, clock: Clock): s
   });
 }
 
-function result({ whatIf, lines, series, target, view }: Scene): string {
+function result({ whatIf, lines, decimals, view }: Scene): string {
   const [{ name, forecast: original }, edited] = [lines[0], whatIf?.forecast];
   if (!whatIf?.levers.length) return `${name} reads nothing that can be changed here.`;
   if (!edited) {
@@ -201,7 +195,6 @@ function result({ whatIf, lines, series, target, view }: Scene): string {
     return `Change an input${canDrag ? ", or drag the latest values on the chart" : ""}.`;
   }
   const [before, after] = [original, edited].map((forecast) => mean(expected(forecast)));
-  const decimals = decimalsFor(series.units[target]);
   const what = edited.point.length > 1 ? "The average expected value" : "The expected value";
   const [from, to] = [before, after].map((value) => formatNumber(value, decimals));
   const share = before > 0 ? ` (${formatNumber(100 * (after / before - 1), 1, true)}%)` : "";

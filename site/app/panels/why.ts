@@ -1,37 +1,35 @@
 /** The forecast as signed parts, as planned and as edited. It works only while it is in sight. */
 
 import type { Part } from "../../forecaster/parts";
-import type { Clock } from "../clock";
-import type { Replay } from "../data/replay";
-import { element, setText } from "../dom";
+import { element, setText, write } from "../dom";
 import { explain, measuredFrom, nameOf, peaks } from "../explanation";
-import type { Explained } from "../forecast/changes";
-import { clamp, decimalsFor, formatNumber } from "../numbers";
-import type { Panel, Player } from "../player";
-import { type Scene, stepInFocus, stepLabel } from "../scene";
+import { clamp, formatNumber } from "../numbers";
+import type { Page, Panel } from "../page";
+import { type Scene, stepInFocus, stepLabel, subjectOf } from "../scene";
 
-export function whyPanel(player: Player, replay: Replay, clock: Clock): Panel {
+export function whyPanel({ player, replay, clock }: Page): Panel {
   const [box, body] = [element("div", "parts"), element("tbody", "part-rows")];
   const slider = element("input", "parts-step");
   const [pattern] = body.rows;
   let inSight = false;
   let shown: { scene: Scene; planned: Part[]; edited: Part[] } | null = null;
 
-  function show(scene: Scene, { planned, edited }: Explained): void {
-    const { series, target, view, lines, times, origin } = scene;
-    const subject = replay.seriesCount > 1 ? `${series.name}, ${view.target}` : view.target;
+  /** `edited` is null where no value differs. */
+  function show(scene: Scene, planned: Part[], edited: Part[] | null): void {
+    const { target, lines, times, origin } = scene;
+    const subject = subjectOf(scene, replay);
     const from = clock.label(times[origin]);
-    setText(element("span", "parts-subject"), `: ${subject}, by ${lines[0].name}, from ${from}`);
+    write("parts-subject", `: ${subject}, by ${lines[0].name}, from ${from}`);
     const isDated = !clock.settings.numbered && !replay.months;
     const wording = {
       at: edited ? stepInFocus(scene) : undefined,
-      typicalError: series.units[target],
+      typicalError: scene.unit,
       units: replay.units[target],
       when: (step: number) =>
         `${isDated ? "on" : replay.months ? "in" : "at"} ${stepLabel(scene, step + 1, clock)}`,
     };
-    setText(element("span", "parts-planned"), explain(planned, wording));
-    setText(element("span", "parts-edited"), edited ? explain(edited, wording) : "");
+    write("parts-planned", explain(planned, wording));
+    write("parts-edited", edited ? explain(edited, wording) : "");
     const [before, after] = aligned(planned, edited ?? planned);
     shown = { scene, planned: before, edited: after };
     const [largest] = peaks(after);
@@ -41,8 +39,8 @@ export function whyPanel(player: Player, replay: Replay, clock: Clock): Panel {
     const steps = largest.part.values.length;
     box.style.setProperty("--steps", String(steps));
     box.classList.toggle("one-step", steps === 1);
-    setText(element("span", "parts-first"), stepLabel(scene, 1, clock));
-    setText(element("span", "parts-last"), stepLabel(scene, steps, clock));
+    write("parts-first", stepLabel(scene, 1, clock));
+    write("parts-last", stepLabel(scene, steps, clock));
     slider.max = String(steps - 1);
     read(wording.at ?? largest.step);
   }
@@ -54,21 +52,17 @@ export function whyPanel(player: Player, replay: Replay, clock: Clock): Panel {
     setText(note, measuredFrom(part));
     const largest = part.kind === "level" ? Math.max(size, ...part.values.map(Math.abs)) : size;
     const [above, below, before] = row.querySelectorAll("path");
-    const bars = (values: number[], draws: (value: number, step: number) => boolean) =>
-      values
-        .map((x, step) => (draws(x, step) ? `M${step + 0.1} 0v${-x / largest}h.8V0` : ""))
-        .join("");
-    above.setAttribute(
-      "d",
-      bars(part.values, (value) => value > 0),
-    );
-    below.setAttribute(
-      "d",
-      bars(part.values, (value) => value < 0),
-    );
-    const differs = (value: number, step: number) =>
-      Math.abs(value - part.values[step]) > size / 50;
-    before.setAttribute("d", bars(planned.values, differs));
+    const draw = (
+      path: Element,
+      { values }: Part,
+      has: (value: number, step: number) => boolean,
+    ) => {
+      const bars = values.map((x, i) => (has(x, i) ? `M${i + 0.1} 0v${-x / largest}h.8V0` : ""));
+      path.setAttribute("d", bars.join(""));
+    };
+    draw(above, part, (value) => value > 0);
+    draw(below, part, (value) => value < 0);
+    draw(before, planned, (value, step) => Math.abs(value - part.values[step]) > size / 50);
     row.querySelector("svg")?.setAttribute("viewBox", `0 -1 ${part.values.length} 2`);
     row.dataset.kind = part.kind;
     return row;
@@ -78,12 +72,12 @@ export function whyPanel(player: Player, replay: Replay, clock: Clock): Panel {
   function read(step: number): void {
     if (!shown) return;
     const { scene, planned, edited } = shown;
-    const decimals = decimalsFor(scene.series.units[scene.target]);
+    const { decimals } = scene;
     const label = stepLabel(scene, step + 1, clock);
     slider.value = String(step);
     slider.setAttribute("aria-valuetext", label);
     box.style.setProperty("--step", String(step));
-    setText(element("span", "parts-time"), label);
+    write("parts-time", label);
     [planned, edited].forEach((parts, column) => {
       parts.forEach(({ values }, i) => {
         setText(body.rows[i].cells[2 + column], formatNumber(values[step], decimals, i > 0));
@@ -114,10 +108,10 @@ export function whyPanel(player: Player, replay: Replay, clock: Clock): Panel {
 
     async *elaborate(scene) {
       if (!inSight || !pattern) return;
-      const { name, models, at } = await scene.runner();
-      const explained = await models.parts(name, at, scene.target, scene.whatIf?.changes ?? []);
+      const run = await scene.runner();
+      const { planned, edited } = await run("parts", scene.target, scene.whatIf?.changes ?? []);
       yield;
-      show(scene, explained);
+      show(scene, planned, edited);
       box.dataset.state = "done";
     },
   };

@@ -5,6 +5,7 @@ import type { Clock } from "../calendar";
 import { Forecaster } from "../forecaster";
 import { fromBase64 } from "../packing";
 import { toHistory } from "../reading/filling";
+import { Recent } from "../recent";
 import type { Candidate } from "../records";
 import { sharedAcross } from "../rows";
 import { timingOf } from "../timing";
@@ -16,7 +17,7 @@ import type * as Public from "./types";
 
 const { layout, candidates } = index;
 const clock: Clock = { ...layout.clock, closed_days: index.closedDays };
-const loaded = new Map<string, Promise<Forecaster>>();
+const loaded = new Recent<Forecaster>(Number.POSITIVE_INFINITY);
 
 /** The newest weights are loaded now, and any others when a forecast first needs them. */
 export const load: typeof Public.load = async () => {
@@ -63,19 +64,13 @@ function warn(instrument: string, reason: string): void {
   console.warn(`No forecast for ${instrument}. ${reason}`);
 }
 
-/** A failure is not kept, so that asking again tries again. */
 function forecasterOf(candidate: Candidate, name = candidate.name): Promise<Forecaster> {
-  const key = JSON.stringify([candidates.indexOf(candidate), name]);
-  const read = async () => {
+  return loaded.get(JSON.stringify([candidates.indexOf(candidate), name]), async () => {
     const { forecaster, networks } = (await files[candidate.files[name]]()).default;
     return Forecaster.load(forecaster, {
       member: (member) => forecasterOf(candidate, member),
       network: (part) =>
         loadFromMemory(JSON.parse(networks[part].model), fromBase64(networks[part].weights).buffer),
     });
-  };
-  const forecaster = loaded.get(key) ?? read();
-  loaded.set(key, forecaster);
-  forecaster.catch(() => loaded.delete(key));
-  return forecaster;
+  });
 }

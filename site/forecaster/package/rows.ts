@@ -26,7 +26,7 @@ export function readRows(
     );
   }
   const groups = grouped(lone === null ? seriesNames(sheet, keys) : rows.map(() => lone));
-  const table = readTable(sheet, { layout, clock, names: index.columns, groups });
+  const table = readTable(sheet, groups, { layout, clock, names: index.columns });
   refuseAnotherStep(
     table.series.flatMap(({ entries }) => gapsOf(entries.map(({ time }) => time))),
     index,

@@ -3,7 +3,6 @@
 import { absentBefore, type Clock, laterTime } from "../calendar";
 import { type History, withRowsAhead } from "../history";
 import type { Layout } from "../records";
-import { timingOf } from "../timing";
 import type { Entry, SeriesRows, Table } from "./table";
 
 /** Fills short gaps forward, starts a sequence after each long one, and adds the rows ahead. */
@@ -46,8 +45,7 @@ export function toHistory(series: SeriesRows, table: Table, layout: Layout, cloc
     stateRows: [],
     states: new Map(),
   };
-  const wanted = { rows: timingOf(layout).rowsAhead, staticColumns: layout.static };
-  const history = withRowsAhead(past, clock, wanted);
+  const history = withRowsAhead(past, clock, layout);
   for (const [name, values] of history.columns) {
     const cells = table.columns.get(name) as Float64Array;
     for (let i = rows.length; i < values.length && layout.known.includes(name); i++) {

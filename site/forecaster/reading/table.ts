@@ -41,12 +41,8 @@ export interface Table {
 /** `names` are the columns of values that the forecast reads. */
 export function readTable(
   sheet: Sheet,
-  {
-    layout,
-    clock,
-    names,
-    groups,
-  }: { layout: Layout; clock: Clock; names: string[]; groups: Groups },
+  groups: Groups,
+  { layout, clock, names }: { layout: Layout; clock: Clock; names: string[] },
 ): Table {
   const [first = "time", ...others] = layout.time_columns;
   // A time in several columns may come as one, under the first name.
