@@ -75,7 +75,7 @@ function percent(share: number): string {
 function pace({ clock: { kind, step, months, month_days, weekdays } }: Trial): string {
   if (kind === "steps") return "numbered";
   if (kind === "sessions") return `${weekdays.length} days a week`;
-  if (month_days.length) return "twice a month";
+  if (month_days.length > 1) return "twice a month";
   const [unit, size] = months
     ? ["month", step / months]
     : (Object.entries(UNITS).find(([, length]) => step % length === 0) ?? ["millisecond", 1000]);

@@ -182,3 +182,10 @@ def test_it_can_be_left_out(labelled, tmp_path):
     export(out)
     assert "playground" not in (site(out) / "index.html").read_text("utf-8")
     assert not list(out.rglob("playground*"))
+
+
+def test_each_months_last_weekday_is_one_row_a_month(built, visit):
+    days = pd.date_range("2020-01-01", periods=40, freq="BME")
+    page = opened(visit, built)
+    paste(page, "\n".join(["date,sales", *(f"{x:%F},{100 + x.month}" for x in days)]))
+    expect(page["facts"]).to_contain_text("40 rows, one every month")
