@@ -12,7 +12,7 @@ from pastcast import api
 from tests.chain import chain
 from tests.sharing import shared_build
 from tests.site.node import ScriptError
-from tests.site.pages import figures
+from tests.site.pages import compiled, figures
 from tests.site.test_module import forecast
 
 
@@ -143,3 +143,23 @@ def test_the_workbook_has_a_grid_of_series_and_groups_by_period(grouped, ahead):
         for name, totals in ahead.totals(period="1w", **question).groupby("instrument"):
             np.testing.assert_allclose(got[name], totals["total"], rtol=1e-4)
     assert book["By step"].max_column == 3 + 15
+
+
+def test_the_charts_last_label_stays_clear_of_the_one_before(context):
+    script = """() => {
+        const canvas = document.body.appendChild(document.createElement("canvas"));
+        canvas.style.cssText = "width: 660px; height: 230px";
+        const [pen, labels] = [canvas.getContext("2d"), []];
+        pen.fillText = (text, x) => pen.textAlign === "center" && labels.push(x);
+        pen.measureText = (text) => ({ width: text === "a long date" ? 125 : 20 });
+        const past = Array(8).fill({ first: 0, value: 1 });
+        const ahead = [{ first: 0, expected: 1, distribution: { quantile: () => 1 } }];
+        const clock = { label: () => "a long date" };
+        app.paintTotals(canvas, { past, ahead }, { level: 0.9, above: null, clock });
+        return labels;
+    }"""
+    with context.new_page() as page:
+        page.add_script_tag(content=compiled('export * from "./charts/totals";'))
+        centres = sorted(page.evaluate(script))
+    assert centres[-1] == 660 - 125 / 2
+    assert np.diff(centres).min() > 125

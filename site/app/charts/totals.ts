@@ -2,10 +2,10 @@
 
 import type { Clock } from "../clock";
 import type { Totals } from "../forecast/groups";
-import { formatTick, range, roundStep } from "../numbers";
+import { clamp, formatTick, range, roundStep } from "../numbers";
 import { colour, FONT, freshCanvas } from "./theme";
 
-const [TOP, BOTTOM, FEWEST_PAST, LABEL_WIDTH] = [10, 24, 8, 130];
+const [TOP, BOTTOM, FEWEST_PAST, LABEL_WIDTH, LABEL_GAP] = [10, 24, 8, 130, 8];
 
 /** `level` is a service level to mark on each bar ahead, and `above` an amount to draw a line at. */
 export function paintTotals(
@@ -61,9 +61,15 @@ export function paintTotals(
   });
   if (above !== null && above >= low && above <= high) rule(above, colour("ink"));
   const every = Math.ceil(LABEL_WIDTH / cell);
-  for (let place = earlier.length % every; place < periods.length; place += every) {
+  // A label that is moved in from an edge may reach the one before it, which then gives way.
+  let taken = Number.POSITIVE_INFINITY;
+  for (const place of range(0, periods.length - 1).reverse()) {
+    if ((place - earlier.length) % every) continue;
     const text = clock.label(periods[place].first);
     const half = pen.measureText(text).width / 2;
-    write(text, Math.min(Math.max(middle(place), half), width - half), height - 6, "center");
+    const x = clamp(middle(place), half, width - half);
+    if (x + half + LABEL_GAP > taken) continue;
+    write(text, x, height - 6, "center");
+    taken = x - half;
   }
 }
