@@ -1,6 +1,7 @@
 /** How old a forecast is, by the visitor's clock: the page itself holds no time of building. */
 
-import { DAY, HOUR, MINUTE, MONTH, utcOffset } from "../forecaster/calendar-clock";
+import { laterTime, localFields } from "../forecaster/calendar";
+import { clockOf, DAY, HOUR, instantOf, MINUTE, MONTH, WEEK } from "../forecaster/calendar-clock";
 import type { Clock } from "./clock";
 import { counted } from "./numbers";
 
@@ -26,10 +27,14 @@ export function horizonPassed(clock: Clock, last: number): string {
 }
 
 /** As `trainer/task/ending.py` has it: a long period may be dated by its last day. */
-function periodEnd({ settings, months }: Clock, time: number): number {
-  if (!settings.datesOnly) return time + settings.step;
-  const date = new Date(time / 1000);
-  let wall = time + (date.getUTCDay() === 1 && !months ? settings.step : DAY);
-  if (months && date.getUTCDate() <= 4) wall = date.setUTCMonth(date.getUTCMonth() + months) * 1000;
-  return wall - utcOffset(wall, settings.timezone);
+function periodEnd({ settings, months, calendar }: Clock, time: number): number {
+  const { datesOnly, step, timezone } = settings;
+  if (!datesOnly) return time + step;
+  const clock = clockOf({ step, months, ...calendar });
+  const { day, weekday } = localFields(clock, time);
+  const startsPeriod =
+    months || clock.month_days.length
+      ? day <= 4
+      : (weekday === 0 && clock.step >= WEEK) || (calendar.resampled && clock.step > DAY);
+  return instantOf(startsPeriod ? laterTime(clock, time, 1) : time + DAY, timezone);
 }

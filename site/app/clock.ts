@@ -11,7 +11,7 @@ import {
   utcOffset,
   weekdayOf,
 } from "../forecaster/calendar-clock";
-import type { ClockSettings } from "./data/replay";
+import type { Calendar, ClockSettings } from "./data/replay";
 
 const ISO =
   /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d(?:\.\d+)?))?\s*(?:Z|([+-])(\d\d):?(\d\d)?)?)?$/i;
@@ -25,6 +25,7 @@ export class Clock {
     readonly settings: ClockSettings,
     /** Calendar months in a step, for monthly and longer steps. */
     readonly months = 0,
+    readonly calendar: Calendar = {},
   ) {
     this.zone = settings.datesOnly ? "UTC" : settings.timezone;
   }

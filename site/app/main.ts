@@ -30,7 +30,7 @@ import { Player } from "./player";
 import { SPEEDS, viewFromQuery } from "./view";
 
 const replay: Replay = JSON.parse(element("script", "replay-index").text);
-const clock = new Clock(replay.clock, replay.months);
+const clock = new Clock(replay.clock, replay.months, replay.calendar);
 const library = new Library(replay);
 const engine = new Engine(replay.folder);
 const models = new Models(engine, replay);

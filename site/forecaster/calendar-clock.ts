@@ -15,6 +15,23 @@ export interface Clock extends Readonly<Omit<Stored, "calendar">> {
   readonly closed_days?: readonly number[];
 }
 
+export function clockOf(fields: Partial<Clock>): Clock {
+  return {
+    kind: "continuous",
+    step: SECOND,
+    months: 0,
+    timezone: "UTC",
+    weekdays: [0, 1, 2, 3, 4],
+    hours: [],
+    session_zone: "UTC",
+    month_days: [],
+    due_weekday: null,
+    roll: null,
+    only_orders: null,
+    ...fields,
+  };
+}
+
 export function datesOnly(clock: Pick<Clock, "kind" | "step">): boolean {
   return clock.kind !== "steps" && clock.step >= DAY;
 }
@@ -78,4 +95,9 @@ export function instantsOf(wall: number, zone: string): number[] {
   return [before, after]
     .filter((offset) => utcOffset(wall - offset, zone) === offset)
     .map((offset) => wall - offset);
+}
+
+/** When the zone's clocks first showed this, or would have if they had not skipped it. */
+export function instantOf(wall: number, zone: string): number {
+  return instantsOf(wall, zone)[0] ?? wall - utcOffset(wall - DAY, zone);
 }

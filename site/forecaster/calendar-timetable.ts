@@ -6,11 +6,10 @@ import {
   datesOnly,
   dayOf,
   HOUR,
-  instantsOf,
+  instantOf,
   MONTH,
   monthNumber,
   monthStart,
-  utcOffset,
   WEEK,
   weekdayOf,
 } from "./calendar-clock";
@@ -86,13 +85,11 @@ class Timetable {
     }
     const local = clock.hours.length ? clock.session_zone : clock.timezone;
     const zone = datesOnly(clock) ? "UTC" : local;
-    const instant = (wall: number) =>
-      instantsOf(wall, zone)[0] ?? wall - utcOffset(wall - DAY, zone);
     const runs = dayRuns(clock);
     const closed = new Set(clock.closed_days);
     for (let day = dayOf(first - MARGIN); day <= dayOf(last + MARGIN); day++) {
       for (const [start, end] of closed.has(day) ? [] : runs[weekdayOf(day)]) {
-        this.add(instant(day * DAY + start), instant(day * DAY + end));
+        this.add(instantOf(day * DAY + start, zone), instantOf(day * DAY + end, zone));
       }
     }
   }

@@ -5,6 +5,7 @@
 
 import {
   type Clock,
+  clockOf,
   DAY,
   dayOf,
   HOUR,
@@ -25,23 +26,6 @@ const ROUND_STEPS = [
 /** An hour or a weekday with under this share of the busiest one's rows is closed. */
 const CLOSED = 0.25;
 const [FRIDAY, SATURDAY, LAST_DAY] = [4, 5, 31];
-
-export function clockOf(fields: Partial<Clock>): Clock {
-  return {
-    kind: "continuous",
-    step: SECOND,
-    months: 0,
-    timezone: "UTC",
-    weekdays: [0, 1, 2, 3, 4],
-    hours: [],
-    session_zone: "UTC",
-    month_days: [],
-    due_weekday: null,
-    roll: null,
-    only_orders: null,
-    ...fields,
-  };
-}
 
 function median(values: number[]): number {
   return Float64Array.from(values).sort()[values.length >> 1];

@@ -2,7 +2,7 @@
 
 import { counted } from "../app/numbers";
 import { absentBefore, type Clock, spell } from "../forecaster/calendar";
-import { DAY } from "../forecaster/calendar-clock";
+import { clockOf, DAY } from "../forecaster/calendar-clock";
 import { unitOf } from "../forecaster/reading/names";
 import { type Question, quoted, Refusal, type Sheet } from "../forecaster/reading/sheet";
 import { roundOf, stepOf } from "../forecaster/reading/steps";
@@ -10,7 +10,7 @@ import { grouped, readTable, seriesNames, type Table } from "../forecaster/readi
 import { hasZone, readTimes, timeTexts } from "../forecaster/reading/times";
 import type { Layout } from "../forecaster/records";
 import { type Line, readDelimited } from "./delimited";
-import { clockOf, cyclesOf, dailyClock, intradayClock, SHORTEST_DAY, usualGap } from "./planning";
+import { cyclesOf, dailyClock, intradayClock, SHORTEST_DAY, usualGap } from "./planning";
 import { FEWEST_ROWS, seriesColumns, timeCandidates, valueColumns } from "./roles";
 
 const MOST_ROWS = 20_000;

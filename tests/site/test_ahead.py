@@ -6,13 +6,16 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import tomli_w
 from playwright.sync_api import Error, expect
 
 from pastcast import api
+from pastcast.clock import DAY
 from pastcast.errors import UserError
 from pastcast.exporter.ahead import downloads, table
 from pastcast.exporter.ahead.folder import AheadFolder
 from pastcast.exporter.ahead.latest import Latest
+from pastcast.exporter.bundle.folder import Bundle
 from pastcast.exporter.site import build_site
 from pastcast.forecasting.decoding import QUANTILE_NAMES
 from pastcast.formats.live import Live
@@ -177,6 +180,16 @@ def test_the_age_comes_from_the_visitors_clock(days_on, has_passed, updated, vis
     expect(site["ahead-age"]).to_have_text(", 2 days ago")
     assert site["ahead-passed"].is_visible() == has_passed
     assert ("horizon has passed" in site["ahead-note"].text_content()) == has_passed
+
+
+@pytest.mark.parametrize("step", [None, "3d"])
+def test_a_resampled_period_lasts_its_whole_step(step, updated, visit, tmp_path):
+    out = shutil.copytree(updated.parent, tmp_path / "copy") / updated.name
+    slower = {"step": 3 * DAY, "roll": "following", "calendar": "US"}
+    clock = Bundle.open(out).contents.manifest.clock.model_copy(update=slower)
+    rebuild(out, clock=clock, config=tomli_w.dumps({"data": {"step": step} if step else {}}))
+    site = visit(out).dated(day(LATER + 3.1)).open(ahead="true")
+    assert site["ahead-passed"].is_visible() == (step is None)
 
 
 def test_the_table_needs_no_script_and_search_reaches_every_series(labelled, living, visit):

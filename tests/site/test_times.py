@@ -1,14 +1,18 @@
 """Times are the data's own, and no finer than its step."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
-from pastcast.clock import DAY, HOUR, Clock
+from pastcast.clock import DAY, HOUR, MONTH, WEEK, Clock
+from pastcast.config import DataConfig
 from pastcast.exporter.site import words
+from pastcast.formats.forecaster import Layout
 from pastcast.formats.run import Run
+from pastcast.trainer.task.ending import Present
 from tests.site.pages import compiled, origins, rebuild
 
 TICKS = """([timezone, step, times, count]) => app.timeTicks(
@@ -20,7 +24,7 @@ TICKS = """([timezone, step, times, count]) => app.timeTicks(
 @pytest.fixture(scope="module")
 def page(context):
     with context.new_page() as opened:
-        entry = 'export * from "./clock"; export * from "./charts/ticks";'
+        entry = "".join(f'export * from "./{x}";' for x in ("age", "clock", "charts/ticks"))
         opened.add_script_tag(content=compiled(entry))
         yield opened
 
@@ -101,3 +105,38 @@ def test_months_are_shown_and_chosen_as_months(copy, visit):
     site["moment"].fill(f"{days[0]:%Y-%m}")
     expect(site["forecast-origin"]).to_have_text(f"{days[0]:%b %Y}")
     assert "UTC" not in site["replay"].inner_text()
+
+
+@pytest.mark.parametrize(
+    ("fields", "resampled", "last"),
+    [
+        ({"step": MONTH // 2, "month_days": (1, 16)}, None, "2024-03-01"),
+        ({"step": MONTH // 2, "month_days": (15, 31)}, None, "2024-01-15"),  # a Monday
+        ({"step": MONTH, "months": 1}, None, "2024-02-01"),
+        ({"step": MONTH, "months": 1}, None, "2024-02-29"),
+        ({"step": MONTH, "months": 1, "month_days": (1,), "roll": "following"}, None, "2024-06-03"),
+        ({"step": WEEK}, None, "2024-03-04"),
+        ({"step": WEEK}, None, "2024-03-10"),
+        ({"step": WEEK}, "1w", "2024-03-06"),
+        ({"step": 3 * DAY}, None, "2024-03-04"),
+        ({"step": 3 * DAY}, "3d", "2024-03-06"),
+        ({"step": DAY, "timezone": "Australia/Sydney"}, None, "2024-04-06"),  # clocks go back
+    ],
+)
+def test_a_horizon_passes_when_python_says_that_its_period_ended(page, fields, resampled, last):
+    clock, time = Clock(kind="continuous", **fields), micros(last)
+    reading = DataConfig(step=resampled)
+    layout = Layout(reading=reading, clock=clock, targets=[], horizon=1, longest_gap=0)
+    moments = pd.date_range(last, periods=24 * 35, freq="h", tz="UTC")
+    script = """([calendar, last, moments]) => moments.map(now => {
+        Date.now = () => now;
+        const clock = new app.Clock({ ...calendar, datesOnly: true }, calendar.months, calendar);
+        return !app.isCurrent(clock, last);
+    })"""
+    calendar = clock.model_dump(mode="json") | {"resampled": bool(resampled)}
+    passed = page.evaluate(script, [calendar, time, [x.value // 10**6 for x in moments]])
+    end = passed.index(True)
+    ended = [
+        Present(x, layout, None).has_ended(np.array([time]))[0] for x in moments[end - 1 :][:2]
+    ]
+    assert ended == [False, True]

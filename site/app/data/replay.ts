@@ -1,5 +1,6 @@
 /** What the page knows before it loads anything. `exporter/bundle/replay.py` writes it. */
 
+import type { Clock } from "../../forecaster/calendar-clock";
 import type { ReplayIndex, Source } from "../../forecaster/records";
 
 export type { ClockSettings, NetworkEntry } from "../../forecaster/records";
@@ -18,6 +19,9 @@ export interface AheadIndex extends Source {
   known: string[];
 }
 
+/** The run's clock, and whether `data.step` made its rows. */
+export type Calendar = Partial<Clock> & { resampled?: boolean };
+
 /** The bundle's index, and what `exporter/site/page.py` adds to it. */
 export interface Replay extends ReplayIndex {
   /** The folder of this deployment's files. */
@@ -27,6 +31,8 @@ export interface Replay extends ReplayIndex {
   whatIf: boolean;
   /** Calendar months in a step, or 0. */
   months: number;
+  /** `layout.html` adds it, unless a user has replaced that file. */
+  calendar?: Calendar;
   /** By target. */
   units: string[];
   /** What the data calls a series, such as "shop". */
