@@ -32,7 +32,7 @@ def counted(count: int, noun: str) -> str:
 
 def plural(noun: str) -> str:
     """A column may be named in the plural already."""
-    if re.search(r"(ss|us|x|ch|sh)$", noun):
+    if re.search(r"(ss|(?<!sk)us|x|ch|sh)$", noun):
         return f"{noun}es"
     if re.search(r"[^aeiou]y$", noun):
         return f"{noun[:-1]}ies"

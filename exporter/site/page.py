@@ -1,6 +1,7 @@
 """Renders the pages. `docs/site.md` lists what a template is given."""
 
 import itertools
+import tomllib
 from pathlib import Path
 
 import jinja2
@@ -54,6 +55,7 @@ def render_pages(
         | {
             "folder": folder,
             "months": manifest.clock.months,
+            "calendar": _calendar(manifest, ahead),
             "units": units,
             "noun": manifest.series_noun,
             "ahead": _index(ahead),
@@ -91,6 +93,16 @@ def _index(ahead: AheadContents | None) -> dict[str, object] | None:
         return None
     facts = issue.model_dump(include={"last", "issued", "baseline", "learnt", "known"})
     return issue.source.model_dump() | facts | {"learntUntil": issue.learnt_until}
+
+
+def _calendar(manifest: Manifest, ahead: AheadContents | None) -> dict[str, object]:
+    """What `site/app/age.ts` needs to tell when the last period forecast ends."""
+    clock, closed = manifest.clock, []
+    if clock.roll and ahead and ahead.issue:  # a date may roll past a holiday
+        year = int(str(clock.spell(ahead.issue.last))[:4])
+        closed = clock.closed_days(year - 1, year + 1)
+    resampled = "step" in tomllib.loads(manifest.config).get("data", {})
+    return clock.model_dump() | {"closed_days": closed, "resampled": resampled}
 
 
 def _colours(manifest: Manifest) -> dict[str, str]:

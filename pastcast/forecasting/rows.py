@@ -172,11 +172,10 @@ def _decay(node: str, operation: ops.Decay, *inputs: Array, history: History) ->
 
 
 def _decayed(values: Array, factor: float) -> Any:
-    if factor == 1:  # all that a quick forecast needs, which SciPy's import would outlast
+    """Not by SciPy's filter, whose import would outlast a quick forecast or an update."""
+    if factor >= 1:
         return values.cumsum()
-    from scipy.signal import lfilter
-
-    return lfilter([1], [1, -factor], values)
+    return pd.Series(values).ewm(alpha=1 - max(factor, 0)).sum()
 
 
 def _across(values: Array, history: History) -> Array:

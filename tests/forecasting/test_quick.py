@@ -109,6 +109,13 @@ def test_folds_repeat_the_forecast_from_each_earlier_end():
         api.cross_validate(frame, horizon=7, folds=30)
 
 
+def test_folds_stop_at_the_end_that_is_set():
+    frame = shops()
+    end = frame.ds.max() - pd.Timedelta(days=20)
+    rows = api.cross_validate(frame, horizon=7, settings=[f"split.test_end={end:%Y-%m-%d}"])
+    pd.testing.assert_frame_equal(rows, api.cross_validate(frame[frame.ds < end], horizon=7))
+
+
 @settings(max_examples=3)
 @given(day=st.integers(118, 132))
 def test_no_later_value_changes_a_fold(day):

@@ -125,7 +125,7 @@ def test_each_target_has_its_own_units(awkward, tmp_path, visit):
 def test_a_columns_name_has_a_plural():
     nouns = ["series", "shop", "country", "day", "branch", "class", "SKU", "stores"]
     plurals = ["series", "shops", "countries", "days", "branches", "classes", "SKUs", "stores"]
-    assert list(map(words.plural, nouns)) == plurals
+    assert list(map(words.plural, [*nouns, "skus", "bus"])) == [*plurals, "skus", "buses"]
 
 
 @pytest.mark.parametrize("build", ["awkward", "labelled"])

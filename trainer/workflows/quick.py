@@ -29,8 +29,7 @@ RECENT_HORIZONS, MOST_STEPS, FEWEST_TIMES, MOST_TIMES = 30, 30_000, 8, 60
 
 
 def forecast(table: Table, config: Config) -> Ahead:
-    if config.split.test_end is not None:
-        table = table.before(table.clock.parse(config.split.test_end, setting="split.test_end"))
+    table = _until_the_end(table, config)
     task = _task(table, _with_horizon(table, config))
     forecaster, lineup = _fitted(task), Lineup(models=[NAME])
     ahead = Ahead.of(task.everyone.history, Candidates.of(lineup, {NAME: forecaster})).required()
@@ -66,6 +65,7 @@ def cross_validate(table: Table, config: Config, *, folds: int, step: int | None
 
     from pastcast.trainer.workflows.predictions import prediction_rows
 
+    table = _until_the_end(table, config)
     config, times = _with_horizon(table, config), distinct_times(table.time)
     horizon = config.forecast.horizon
     places = len(times) - 1 - horizon - (step or horizon) * np.arange(folds)
@@ -86,6 +86,12 @@ def cross_validate(table: Table, config: Config, *, folds: int, step: int | None
     scored = forecaster.forecast(history, origins), actuals.after(origins)
     rows = prediction_rows(table.clock, history.names, NAME, "test", *scored)
     return pa.concat_tables(rows).to_pandas()
+
+
+def _until_the_end(table: Table, config: Config) -> Table:
+    if (end := config.split.test_end) is None:
+        return table
+    return table.before(table.clock.parse(end, setting="split.test_end"))
 
 
 def _periods(table: Table, config: Config) -> Periods:
