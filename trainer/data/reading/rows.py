@@ -1,6 +1,5 @@
 """Puts rows in order, and leaves out duplicates."""
 
-
 import numpy as np
 import pandas as pd
 
