@@ -12,7 +12,7 @@ Labels = dict[str, dict[str, str]]
 
 # The prior was chosen on the rows before the everyday tasks' test periods.
 PRIOR_STRETCH = 1.2  # for adding up steps, and again for adding up series
-PRIOR_EVIDENCE = 8.0
+PRIOR_EVIDENCE = 5.0
 LONG_AGO = -(2**62)
 
 
