@@ -72,7 +72,6 @@ def test_with_no_season_the_rest_is_the_trend():
     assert (np.diff(table.part_rest) > 0).all()
 
 
-@pytest.mark.xfail(strict=True, reason="With no season, the network's slope is 12% too steep")
 def test_a_straight_line_goes_on_at_its_own_slope():
     table = explained(pd.DataFrame({"step": range(80), "y": 100 + 2.0 * np.arange(80)}))
     np.testing.assert_allclose(table.part_rest, 2 * np.arange(14), atol=3)

@@ -41,7 +41,8 @@ def _days(*rows: int, week: int = 7) -> tuple[Rhythm, ...]:
 _FOUND = (2, 3, 5, 6, 7, 8, 9, 10, 11, 13, 14, 17, 18, 20, 24, 26, 30, 37, 45, 60, 100, 365)
 _TWO_FOUND = ((4, 20), (5, 21), (6, 30), (7, 28), (7, 30), (10, 70), (12, 60), (12, 132), (24, 100))
 CALENDARS = (
-    Calendar(7, (Rhythm(),), (20, 600), 14),
+    Calendar(4, (Rhythm(),), (16, 60), 8),
+    Calendar(5, (Rhythm(),), (40, 600), 14),
     Calendar(5, (Rhythm(),), (800, 9000), FARTHEST_STEP),
     Calendar(7, (Rhythm(4),), (8, 50), 2),
     Calendar(14, (Rhythm(12),), (4, 45), 1.5),

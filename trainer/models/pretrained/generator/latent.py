@@ -20,7 +20,8 @@ def latent_series(draws: Draws, rhythm: Rhythm, pushed: Array) -> Array:
     noise = _noise(draws, rhythm, pattern) + pushed
     # Some series are nearly exact, such as smoothed or simulated ones.
     calm = np.where(draws.chance(0.15), draws.log_uniform(0.01, 0.3), np.float32(1))
-    latent = pattern + levels(draws, rhythm) + (noise + _incidents(draws, rhythm, pattern)) * calm
+    level = levels(draws, rhythm, unrest=np.where(draws.chance(0.4), calm * calm, np.float32(1)))
+    latent = pattern + level + (noise + _incidents(draws, rhythm, pattern)) * calm
     if rhythm.is_within_day:  # and some are averages over many years, as a climate's are
         latent = np.where(draws.chance(0.12), _averaged(draws, rhythm, noise), latent)
     return np.asarray(latent)
@@ -84,8 +85,11 @@ def _kinds_of_day(draws: Draws, day: int) -> Array:
     return np.asarray(total).reshape(draws.series, -1)[:, : draws.rows]
 
 
-def levels(draws: Draws, rhythm: Rhythm) -> Array:
-    """Trends that bend and break, a walk, and shifts. Finer rows move less from one to the next."""
+def levels(draws: Draws, rhythm: Rhythm, *, unrest: Array | int = 1) -> Array:
+    """Trends that bend and break, a walk, and shifts. Finer rows move less from one to the next.
+
+    unrest: a factor on all but the steady trend.
+    """
     season = rhythm.season
     pace = 0.5 / season if rhythm.week else min(4 / season, 1) ** 0.7
     every = max(season // 2, 1)
@@ -95,10 +99,13 @@ def levels(draws: Draws, rhythm: Rhythm) -> Array:
     )
     steady = (draws.normal(1) + 0.8) * draws.log_uniform(0.02, 0.2 if rhythm.week else 1.2)
     slope = bending * draws.chance(0.45) + breaking * draws.chance(0.2)
-    slope += steady * draws.chance(0.3 if rhythm.week else 0.65)
+    if season == 1:  # over years, growth seldom keeps its pace
+        slowing = draws.drifting(draws.log_uniform(3, 30))
+        slope += steady * slowing * draws.uniform(-0.5, 1.5).clip(0)
     walk = draws.normal() * draws.log_uniform(0.03, 1) * draws.chance(0.7) * pace**0.5
     shifts = draws.jumps(draws.log_uniform(0.5, 8) / draws.rows) * draws.log_uniform(0.7, 6)
-    level = (slope * pace + walk + shifts * draws.chance(0.3)).cumsum(1)
+    moves = (slope * pace + walk + shifts * draws.chance(0.3)) * unrest
+    level = (moves + steady * pace * draws.chance(0.3 if rhythm.week else 0.65)).cumsum(1)
     if rhythm.is_within_day:  # some are set once a day
         row = np.arange(draws.rows)
         since = (row + draws.integer(season)) % season * draws.chance(0.25)

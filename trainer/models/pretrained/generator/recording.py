@@ -13,7 +13,10 @@ def measured(draws: Draws, rhythm: Rhythm, latent: Array) -> tuple[Array, Array]
     """
     latent, kind = standardised(latent).astype(float), draws.uniform()
     swing = np.where(draws.chance(0.6), draws.uniform(0.15, 1), draws.log_uniform(0.02, 0.5))
-    amounts = np.exp((latent * swing).clip(-7, 5))
+    amounts = np.exp(logs := (latent * swing).clip(-7, 5))
+    if rhythm.season == 1:  # as an amount grows, its rate of growth mostly falls
+        easing = draws.uniform(-0.3, 1).clip(0.01)
+        amounts = (np.logaddexp(0, 8 + 8 * easing * logs) / 8) ** (1 / easing)
     plain = latent + np.where(draws.chance(0.3), draws.normal(1), draws.log_uniform(3, 40))
     softness = draws.uniform(0.05, 0.5)
     stopped = latent + draws.uniform(0, 1.8)
